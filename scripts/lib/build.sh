@@ -5,7 +5,7 @@
 has_server() {
 	command -v "$1" >/dev/null &&
 		[[ -x $("$1" --bindir 2>/dev/null)/postgres &&
-			-f $("$1" --includedir-server 2>/dev/null)/postgres.h ]]
+		-f $("$1" --includedir-server 2>/dev/null)/postgres.h ]]
 }
 
 # Sets PG_CONFIG, PG_MAJOR, CC and BUILD_DIR, installing what is missing.
@@ -30,7 +30,7 @@ find_postgresql() {
 		CC=gcc
 	fi
 	BUILD_DIR=$BUILD_ROOT/pg$PG_MAJOR-$(cksum <<<"$PG_CONFIG $CC ${COPT:-}" | cut -d ' ' -f 1)
-	export PG_CONFIG
+	export PG_CONFIG C_INCLUDE_PATH=$ROOT/scripts/lib/include
 }
 
 # PostgreSQL finds its files relative to its programs, so only those need to be real copies.
