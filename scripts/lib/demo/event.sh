@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# The demo on one server: load, track, update, rank, finalize.
+
+SCORES=$RUN_DIR/scores.tsv
+
+# read_scores FILE: checks the file, which may be a pipe, and leaves a clean copy in SCORES.
+read_scores() {
+	local raw=$RUN_DIR/raw decode=(cat)
+	[[ ! -d $1 ]] || die "$1 is a directory, not a file of scores"
+	cat -- "$1" >"$raw" 2>/dev/null || die "cannot read $1: no such file, or no permission"
+	# Excel saves tab-separated "Unicode text" as UTF-16.
+	case $(od -An -N2 -tx1 "$raw") in
+	*'ff fe' | *'fe ff') decode=(iconv -f UTF-16 -t UTF-8) ;;
+	esac
+	"${decode[@]}" "$raw" | LC_ALL=C sed 's/\r*$//' | tr '\r\0' '\n?' >"$raw.text"
+	FILE=$1 MAX_PLAYERS=100000000 LC_ALL=C awk -f "$ROOT/scripts/lib/demo/scores.awk" \
+		<"$raw.text" >"$SCORES"
+}
+
+# generate_players FIRST_ID LAST_ID MEDIAN: log-normal scores, the same in every run.
+generate_players() {
+	sql -o /dev/null -c "SELECT setseed(1.0 / $1)" -c "
+		INSERT INTO scores
+		SELECT id, $3 * exp(sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random()))
+		FROM generate_series($1, $2) AS id"
+}
+
+create_scores() {
+	sql -c 'CREATE EXTENSION approx_rank' \
+		-c 'CREATE TABLE scores (player_id bigint PRIMARY KEY, points bigint NOT NULL)'
+}
+
+load_players() {
+	create_scores
+	if [[ -f $SCORES ]]; then
+		heading "Loading the file's players"
+		sql -c 'CREATE TEMP TABLE counts (score bigint, players integer)' \
+			-c 'COPY counts FROM STDIN' -o /dev/null -c 'SELECT setseed(1)' \
+			-c 'INSERT INTO scores SELECT row_number() OVER (ORDER BY random()), score
+				FROM counts, generate_series(1, players)' <"$SCORES"
+	else
+		heading "Generating a million players"
+		generate_players 1 1000000 5000
+	fi
+	note "$(value "SELECT format('%s players, with scores from %s to %s',
+		to_char(count(*), 'FM999,999,999'), min(points), max(points)) FROM scores")"
+}
+
+# track_scores ASCENDING
+track_scores() {
+	local started options=
+	[[ $1 == false ]] || options=', ascending => true'
+	heading "Tracking the table"
+	started=$(milliseconds)
+	run "SELECT approx_rank_track('weekly', 'scores', 'player_id', 'points'$options)"
+	PLAYERS=$(value "SELECT approx_rank_count('weekly')")
+	note "The board was ready in $(grouped $(($(milliseconds) - started))) ms."
+}
+
+# update_scores ASCENDING: random players improve, one transaction each.
+update_scores() {
+	local each=10000 started gain='1 + div(abs(points::numeric) * :permille, 1000)' improved
+	improved="least(points + ($gain), 9223372036854775807)"
+	[[ $1 == false ]] || improved="greatest(points - ($gain), least(points, 0))"
+	heading "Playing: random players improve their scores"
+	started=$(milliseconds)
+	quietly pgbench -n -M prepared -c 2 -t "$each" --random-seed 1 -f - <<-END
+		\\set player random(1, $PLAYERS)
+		\\set permille random(0, 50)
+		UPDATE scores SET points = $improved WHERE player_id = :player;
+	END
+	note "$(grouped $((2 * each))) updates from 2 connections in $(grouped $(($(milliseconds) - started))) ms."
+}
+
+compare_ranks() {
+	heading "Live ranks beside exact ones"
+	note "The exact rank is a count(*) over an index on the score, which approx_rank does not need."
+	sql -c 'CREATE INDEX ON scores (points)' -c 'VACUUM ANALYZE scores'
+	sql -v ascending="$1" -f "$ROOT/scripts/lib/demo/compare.sql" | sed '/^$/d; s/^/  /'
+}
+
+# The view shows only shared boards, and this connection has built none of its own.
+confirm_shared_memory() {
+	local sizes
+	sizes=$(value "
+		SELECT format('the board takes %s, beside %s for the table and its indexes',
+			pg_size_pretty(bytes), pg_size_pretty(pg_total_relation_size('scores')))
+		FROM approx_rank_metrics, approx_rank_info
+		WHERE state = 'ready' AND entries = $PLAYERS AND memory_used >= bytes AND faults = 0")
+	[[ -n $sizes ]] || die "the board is not ready in shared memory: $(value 'TABLE approx_rank_metrics')"
+	note "Served from shared memory: $sizes."
+}
+
+# play_event ASCENDING
+play_event() {
+	heading "Starting a private server"
+	start_cluster demo 'fsync = off' 'shared_buffers = 256MB' 'work_mem = 64MB' 'jit = off'
+	note "in $PGHOST, with no network port"
+	load_players
+	track_scores "$1"
+	update_scores "$1"
+
+	heading "The top ten"
+	show "SELECT * FROM approx_rank_top('weekly', 10)"
+	compare_ranks "$1"
+	confirm_shared_memory
+
+	heading "Ending the event with exact results"
+	show "SELECT approx_rank_finalize('weekly', 'weekly_results') AS rows_written"
+	note ''
+	show "SELECT * FROM weekly_results ORDER BY place LIMIT 5"
+}
