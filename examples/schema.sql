@@ -1,0 +1,11 @@
+-- The table behind both example programs: each player's best score of each week.
+CREATE EXTENSION IF NOT EXISTS approx_rank;
+
+CREATE TABLE scores (
+    week   integer,
+    player text,
+    points bigint NOT NULL,
+    PRIMARY KEY (week, player)
+);
+
+SELECT approx_rank_track('weekly', 'scores', 'player', 'points', board_column => 'week');
