@@ -21,6 +21,10 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+.PHONY: dist deb
+dist deb:
+	scripts/package $@
+
 # Rebuild an object, and its bitcode with it, when a header that it includes changes.
 -include $(OBJS:.o=.d)
 $(OBJS:.o=.bc): %.bc: %.o

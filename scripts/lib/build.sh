@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Builds the extension and installs it in a private copy of the PostgreSQL installation.
 
+EXTRA_CFLAGS=${COPT:-}
+if [[ -n ${SANITIZE:-} ]]; then
+	EXTRA_CFLAGS+=' -O1 -g -DUSE_ASSERT_CHECKING -fno-sanitize-recover=all'
+	EXTRA_CFLAGS+=' -fsanitize=address,undefined,float-cast-overflow'
+fi
+
 # has_server PG_CONFIG: whether the installation has a server and the headers to build for it.
 has_server() {
 	command -v "$1" >/dev/null &&
@@ -8,7 +14,7 @@ has_server() {
 		-f $("$1" --includedir-server 2>/dev/null)/postgres.h ]]
 }
 
-# Sets PG_CONFIG, PG_MAJOR, CC and BUILD_DIR, installing what is missing.
+# Sets PG_CONFIG, PG_MAJOR, PGXS_TESTS, CC and BUILD_DIR, installing what is missing.
 find_postgresql() {
 	need make pgrep:procps flock:util-linux
 	if [[ -n ${PG_CONFIG:-} ]]; then
@@ -29,11 +35,13 @@ find_postgresql() {
 		[[ -e /usr/include/stdio.h ]] || need_packages libc6-dev
 		CC=gcc
 	fi
-	BUILD_DIR=$BUILD_ROOT/pg$PG_MAJOR-$(cksum <<<"$PG_CONFIG $CC ${COPT:-}" | cut -d ' ' -f 1)
-	export PG_CONFIG C_INCLUDE_PATH=$ROOT/scripts/lib/include
+	PGXS_TESTS=$(dirname "$("$PG_CONFIG" --pgxs)")/../test
+	BUILD_DIR=$BUILD_ROOT/pg$PG_MAJOR-$(cksum <<<"$PG_CONFIG $CC $EXTRA_CFLAGS" | cut -d ' ' -f 1)
+	export PG_CONFIG PGXS_TESTS C_INCLUDE_PATH=$ROOT/scripts/lib/include
 }
 
-# PostgreSQL finds its files relative to its programs, so only those need to be real copies.
+# copy_installation DESTDIR: sets PG_BIN. PostgreSQL finds its files relative to its programs, so
+# only those need to be real copies.
 copy_installation() {
 	local bindir directory
 	bindir=$("$PG_CONFIG" --bindir)
@@ -71,9 +79,22 @@ build_extension() (
 			[[ $file != */* || -d ${file%/*} ]] || mkdir -p "${file%/*}"
 			ln -s "$ROOT/$file" "$file"
 		done
-	make -s -j "$(nproc)" install CC="$CC" CFLAGS="$(compiler_flags) ${COPT:-}" with_llvm=no \
+	make -s -j "$(nproc)" install CC="$CC" CFLAGS="$(compiler_flags) $EXTRA_CFLAGS" with_llvm=no \
 		DESTDIR="$1" >&2
 )
+
+# AddressSanitizer's runtime must be the first library of a process. PostgreSQL frees little at
+# exit, and measures its stack by the addresses of local variables.
+preload_sanitizer() {
+	mv "$PG_BIN/postgres" "$PG_BIN/postgres.real"
+	cat >"$PG_BIN/postgres" <<-END
+		#!/bin/sh
+		export LD_PRELOAD='$("$CC" -print-file-name=libasan.so)' UBSAN_OPTIONS=print_stacktrace=1
+		export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1
+		exec '$PG_BIN/postgres.real' "\$@"
+	END
+	chmod 755 "$PG_BIN/postgres"
+}
 
 # Makes a private installation with the current build in it, and puts its programs first on PATH.
 # Sets PG_BIN, and what find_postgresql sets.
@@ -83,5 +104,6 @@ install_extension() {
 	destdir=$RUN_DIR/pg$PG_MAJOR
 	copy_installation "$destdir"
 	build_extension "$destdir" || die "the build failed"
+	[[ -z ${SANITIZE:-} ]] || preload_sanitizer
 	PATH=$PG_BIN:$PATH
 }

@@ -29,11 +29,11 @@ use_cluster() {
 	export PGHOST=$RUN_DIR/$1 PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 }
 
-# init_cluster NAME
+# init_cluster NAME [INITDB_OPTION...]
 init_cluster() {
 	server_directory "$1"
 	quietly as_server_user "$PG_BIN/initdb" --no-sync --no-locale --encoding=UTF8 --auth=trust \
-		--username=postgres "$RUN_DIR/$1/data" || die "could not create a cluster"
+		--username=postgres "${@:2}" "$RUN_DIR/$1/data" || die "could not create a cluster"
 }
 
 # run_cluster NAME [SETTING...]: starts a data directory with these lines added to its settings.

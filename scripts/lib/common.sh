@@ -30,24 +30,30 @@ usage() {
 	sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
 }
 
-# Lists the project's files relative to ROOT, each ended by a NUL. An unpacked archive has no git.
+extension_version() {
+	sed -n "s/^default_version = '\(.*\)'/\1/p" "$ROOT/approx_rank.control"
+}
+
+# project_files [--cached]: lists the project's files relative to ROOT, each ended by a NUL;
+# --cached leaves out those that git does not track yet. An unpacked archive has no git.
 project_files() (
 	cd "$ROOT" || exit
 	if [[ -e .git ]] && command -v git >/dev/null; then
-		git -c safe.directory="$ROOT" ls-files -z --cached --others --exclude-standard |
+		git -c safe.directory="$ROOT" ls-files -z --cached "${1:---others}" --exclude-standard |
 			while IFS= read -r -d '' file; do
 				[[ ! -e $file ]] || printf '%s\0' "$file"
 			done
 	else
 		find . \( -path ./build -o -name .git -o -name node_modules \) -prune -o -type f \
-			! -name '*.o' ! -name '*.d' ! -name '*.bc' ! -name '*.so' -printf '%P\0'
+			! -name '*.o' ! -name '*.d' ! -name '*.bc' ! -name '*.so' \
+			! -name '*.tar.gz' ! -name '*.deb' -printf '%P\0'
 	fi
 )
 
-# copy_project DIRECTORY: copies the working tree without build products.
+# copy_project DIRECTORY [--cached]: copies the working tree without build products.
 copy_project() {
 	mkdir -p "$1"
-	project_files | tar -C "$ROOT" --null -T - -cf - | tar -C "$1" --no-same-owner -xf -
+	project_files "${2:-}" | tar -C "$ROOT" --null -T - -cf - | tar -C "$1" --no-same-owner -xf -
 }
 
 # end_children PID: ends the descendants of a process, which a signal to it alone leaves running.

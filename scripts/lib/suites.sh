@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # The suites of scripts/test. Each takes the names of the tests to run, or none for all.
 
-# Server tests run in TREE, a copy of the project that the server's user can read and write.
+# Server tests run in a copy of the project that the server's user can read and write.
+TREE=
+
 prepare_server_tests() {
-	[[ -z ${TREE:-} ]] || return 0
+	[[ -z $TREE ]] || return 0
 	install_extension
 	TREE=$RUN_DIR/tree
-	PGXS_TESTS=$(dirname "$("$PG_CONFIG" --pgxs)")/../test
 	copy_project "$TREE"
 	chown -R "$SERVER_USER" "$TREE"
 	cd "$TREE" || exit
@@ -103,9 +104,10 @@ suite_docs() {
 }
 
 suite_tap() {
-	local home=$RUN_DIR/tap files total failed flags
+	local home=$RUN_DIR/tap modules files total failed flags
 	prepare_server_tests
-	if [[ ! -f $PGXS_TESTS/perl/PostgreSQL/Test/Cluster.pm ]]; then
+	modules=${TAP_MODULES:-$PGXS_TESTS/perl}
+	if [[ ! -f $modules/PostgreSQL/Test/Cluster.pm ]]; then
 		skip "TAP tests, because this PostgreSQL $PG_MAJOR lacks PostgreSQL::Test::Cluster"
 		return
 	fi
@@ -120,9 +122,37 @@ suite_tap() {
 	capture as_server_user env TESTDIR="$home" TESTDATADIR="$home/tmp_check" TMPDIR="$home" \
 		TESTLOGDIR="$home/tmp_check/log" PG_TEST_PORT_DIR="$home/ports" \
 		PG_REGRESS="$PGXS_TESTS/regress/pg_regress" \
-		prove -j 2 --timer -I "$PGXS_TESTS/perl" -I "$TREE/test/tap" "${flags[@]}" "${files[@]/%/.pl}"
+		prove -j 2 --timer -I "$modules" -I "$TREE/test/tap" "${flags[@]}" "${files[@]/%/.pl}"
 	total=$(awk -F '[=,]' '/^Files=/ { n = $4 } END { print n + 0 }' "$OUTPUT")
 	failed=$(awk '/Wstat:.* Failed: / { n += $NF } END { print n + 0 }' "$OUTPUT")
 	tally $((total - failed)) "$failed" "$(lines_matching '\.\. skipped: ')"
 	((STATUS == 0)) || keep_results tap "$home/tmp_check/log/."
+}
+
+suite_sanitize() {
+	local suite
+	for suite in unit regress isolation; do
+		count_script env SANITIZE=1 "$ROOT/scripts/test" "$suite"
+	done
+}
+
+suite_demo() {
+	count_script "$ROOT/test/demo/run"
+}
+
+suite_clients() {
+	count_script "$ROOT/test/clients/run"
+}
+
+suite_install() {
+	count_script "$ROOT/test/install/run" "$@"
+}
+
+suite_upgrade() {
+	count_script "$ROOT/test/upgrade/run" "$@"
+}
+
+# A report from a background worker might fail no test.
+sanitizers_silent() {
+	! grep -rhaE -A 30 --include='*.log' 'runtime error:|AddressSanitizer|^TRAP:' "$RUN_DIR"
 }

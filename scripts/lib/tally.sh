@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Counts test results, for the last line of a run.
 
-PASSED=0 FAILED=0 SKIPPED=0
+PASSED=0 FAILED=0 SKIPPED=0 SUMMARY=
 OUTPUT=$RUN_DIR/output
 
 # capture COMMAND...: shows the output, keeps it in OUTPUT and the exit status in STATUS.
@@ -44,6 +44,15 @@ count_script() {
 	tally "$passed" "$failed" "$skipped"
 }
 
+# step TITLE COMMAND...: count_script, with a heading now and a line in the report.
+step() {
+	local started=$SECONDS passed=$PASSED failed=$FAILED skipped=$SKIPPED
+	echo "==== $1"
+	count_script "${@:2}"
+	printf -v SUMMARY '%s%-16s %4d s   passed: %-5d failed: %-3d skipped: %d\n' "$SUMMARY" "$1" \
+		$((SECONDS - started)) $((PASSED - passed)) $((FAILED - failed)) $((SKIPPED - skipped))
+}
+
 # check DESCRIPTION COMMAND...: one test, which passes if the command succeeds.
 check() {
 	if "${@:2}"; then
@@ -53,6 +62,11 @@ check() {
 		echo "not ok - $1"
 		FAILED=$((FAILED + 1))
 	fi
+}
+
+# check_equal DESCRIPTION GOT WANTED
+check_equal() {
+	check "$1" diff -u --label wanted <(echo "$3") --label got <(echo "$2")
 }
 
 # skip REASON
@@ -65,6 +79,6 @@ skip() {
 report() {
 	local line="$PASSED passed, $FAILED failed"
 	((SKIPPED == 0)) || line+=", $SKIPPED skipped"
-	echo "$line"
+	echo "${SUMMARY:+$'==== summary\n'}$SUMMARY$line"
 	((FAILED == 0))
 }
