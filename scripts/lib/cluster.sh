@@ -9,13 +9,15 @@ done
 # PostgreSQL refuses to run as root.
 SERVER_USER=$(if ((EUID == 0)); then echo nobody; else id -un; fi)
 
-# as_server_user COMMAND...: runs in RUN_DIR if that user cannot enter the current directory.
+# as_server_user COMMAND...: runs in RUN_DIR unless the current directory is inside it, because
+# that user may be unable to enter any other.
 as_server_user() (
 	if ((EUID != 0)); then
 		exec "$@"
 	fi
-	[[ $PWD == "$RUN_DIR"/* ]] || cd "$RUN_DIR" || exit
-	HOME=$RUN_DIR USER=$SERVER_USER LOGNAME=$SERVER_USER exec setpriv --clear-groups \
+	local home=${RUN_DIR:-/}
+	[[ $PWD == "$home"/* ]] || cd "$home" || exit
+	HOME=$home USER=$SERVER_USER LOGNAME=$SERVER_USER exec setpriv --clear-groups \
 		--reuid="$SERVER_USER" --regid="$(id -g "$SERVER_USER")" "$@"
 )
 

@@ -82,7 +82,9 @@ clean_up() {
 # shellcheck source=scripts/lib/cluster.sh
 . "$ROOT/scripts/lib/cluster.sh"
 
-RUN_DIR=$(mktemp -d "${TMPDIR:-/tmp}/approx_rank.XXXXXX")
+# The servers' user must be able to reach TMPDIR, and a socket's path must be short and plain.
+[[ ${TMPDIR:-} =~ ^/[[:alnum:]_./-]{1,40}$ ]] && as_server_user test -x "$TMPDIR" || TMPDIR=/tmp
+RUN_DIR=$(mktemp -d "${TMPDIR%/}/approx_rank.XXXXXX")
 trap clean_up EXIT
 chmod 755 "$RUN_DIR"
 umask 022
