@@ -19,44 +19,48 @@
 #define BOARD_MAX_LOW_MAX 100000
 #define BOARD_NO_LOW (-1)
 #define BOARD_MAX_ENTRIES ((int64) PG_UINT32_MAX)
+#define BOARD_MAX_ID_BYTES ((Size) 960 * 1024 * 1024) /* of all listed ids */
+
+/* What board_fit_size() gives past those two limits; no allocation succeeds. */
+#define BOARD_IMPOSSIBLE_SIZE (SIZE_MAX / 2)
 
 typedef struct BoardSpec
 {
-	int32		top_size;
-	int32		low_max;		/* BOARD_NO_LOW unless scores are integers */
-	bool		ascending;		/* keys are flipped */
-	bool		float_keys;		/* keys come from board_key_from_float() */
-	bool		byte_ids;		/* ids are byte strings, not numbers */
+	int32 top_size;
+	int32 low_max;	 /* BOARD_NO_LOW unless scores are integers */
+	bool ascending;	 /* keys are flipped */
+	bool float_keys; /* keys come from board_key_from_float() */
+	bool byte_ids;	 /* ids are byte strings, not numbers */
 } BoardSpec;
 
 /* An id is a number or a byte string; the unused fields are zero. */
 typedef struct BoardId
 {
-	int64		number;
+	int64 number;
 	const char *bytes;
-	uint32		length;
+	uint32 length;
 } BoardId;
 
 typedef struct BoardEntry
 {
-	BoardKey	key;
-	BoardId		id;
+	BoardKey key;
+	BoardId id;
 } BoardEntry;
 
 /* How many entries are strictly better than a key. */
 typedef struct BoardBounds
 {
-	int64		estimate;
-	int64		least;
-	int64		most;
+	int64 estimate;
+	int64 least;
+	int64 most;
 } BoardBounds;
 
 typedef enum BoardResult
 {
 	BOARD_OK,
-	BOARD_NEEDS_ROOM,			/* nothing changed; see board_grown_size() */
-	BOARD_FULL,					/* nothing changed; a fixed limit is reached */
-	BOARD_MISSING				/* nothing changed; no such entry is counted */
+	BOARD_NEEDS_ROOM, /* nothing changed; see board_grown_size() */
+	BOARD_FULL,		  /* nothing changed; a fixed limit is reached */
+	BOARD_MISSING	  /* nothing changed; no such entry is counted */
 } BoardResult;
 
 typedef struct Board Board;
@@ -65,7 +69,8 @@ typedef struct BoardFit BoardFit;
 typedef struct BoardAudit BoardAudit;
 
 /* List order: best key first, then smallest id (bytewise, shorter first). */
-extern int	board_entry_compare(const BoardEntry *a, const BoardEntry *b);
+extern int board_entry_compare(const BoardEntry *a, const BoardEntry *b);
+extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length);
 
 /* An entry's share of board_digest(); the same on any byte order. */
 extern uint64 board_entry_digest(const BoardEntry *entry);
@@ -97,8 +102,8 @@ extern uint64 board_digest(const Board *board);
 extern uint64 board_top_version(const Board *board);
 
 /* The list holds exactly the first board_listed() entries in list order. */
-extern int	board_list_capacity(const BoardSpec *spec);
-extern int	board_listed(const Board *board);
+extern int board_list_capacity(const BoardSpec *spec);
+extern int board_listed(const Board *board);
 extern BoardEntry board_listed_entry(const Board *board, int place);
 
 /* Fewer than min(top_size, entries) are listed: the board may not be served. */
@@ -135,8 +140,8 @@ extern bool board_wants_fit(const Board *board, double tolerance, int allowance)
 extern void board_sort_keys(BoardKey *keys, BoardKey *scratch, Size count);
 extern Size board_fit_scratch_size(void);
 extern Size board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes);
-extern void board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec,
-							int64 entries, Size id_bytes, uint64 digest);
+extern void board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries,
+							Size id_bytes, uint64 digest);
 extern void board_fit_list(BoardFit *fit, const BoardEntry *entry);
 extern void board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count);
 extern void board_fit_end(BoardFit *fit);
@@ -157,7 +162,6 @@ extern bool board_refill(Board *to, const Board *from, const Board *part);
 extern Size board_audit_size(const Board *board);
 extern void board_audit_begin(BoardAudit *audit, const Board *board);
 extern void board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count);
-extern const char *board_audit_end(BoardAudit *audit, double *error_sum,
-								   double *error_max);
+extern const char *board_audit_end(BoardAudit *audit, double *error_sum, double *error_max);
 
 #endif

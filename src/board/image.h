@@ -18,52 +18,52 @@ typedef enum ScoreType
 	SCORE_INT2 = 1,
 	SCORE_INT4 = 2,
 	SCORE_INT8 = 3,
-	SCORE_FLOAT4 = 4,			/* float keys, widened to double */
-	SCORE_FLOAT8 = 5,			/* float keys */
-	SCORE_DECIMAL = 6,			/* value * 10^scale; NaN is PG_INT64_MAX */
-	SCORE_NUMERIC = 7,			/* float keys */
-	SCORE_INTERVAL = 8			/* microseconds */
+	SCORE_FLOAT4 = 4,  /* float keys, widened to double */
+	SCORE_FLOAT8 = 5,  /* float keys */
+	SCORE_DECIMAL = 6, /* value * 10^scale; NaN is PG_INT64_MAX */
+	SCORE_NUMERIC = 7, /* float keys */
+	SCORE_INTERVAL = 8 /* microseconds */
 } ScoreType;
 
 /* Types of ids and of labels.  A label is a board's value, as bytes. */
 typedef enum ValueType
 {
-	VALUE_NONE = 0,				/* empty label: the metric has one board */
-	VALUE_INT = 1,				/* id: a number; label: 8 bytes, big-endian */
-	VALUE_UUID = 2,				/* 16 bytes */
-	VALUE_TEXT = 3,				/* any bytes but zero */
-	VALUE_DATE = 4,				/* label only: days from 2000-01-01, as an int */
-	VALUE_BOOL = 5,				/* label only: 0 or 1, as an int */
-	VALUE_ENUM = 6				/* label only: in an image, the name as text */
+	VALUE_NONE = 0, /* empty label: the metric has one board */
+	VALUE_INT = 1,	/* id: a number; label: 8 bytes, big-endian */
+	VALUE_UUID = 2, /* 16 bytes */
+	VALUE_TEXT = 3, /* any bytes but zero */
+	VALUE_DATE = 4, /* label only: days from 2000-01-01, as an int */
+	VALUE_BOOL = 5, /* label only: 0 or 1, as an int */
+	VALUE_ENUM = 6	/* label only: in an image, the name as text */
 } ValueType;
 
 /* All that must agree for two servers' boards to count together. */
 typedef struct Shape
 {
-	BoardSpec	spec;
-	ScoreType	score_type;
-	int32		scale;			/* of SCORE_DECIMAL (-1000 to 1000), else 0 */
-	ValueType	id_type;
-	ValueType	label_type;
+	BoardSpec spec;
+	ScoreType score_type;
+	int32 scale; /* of SCORE_DECIMAL (-1000 to 1000), else 0 */
+	ValueType id_type;
+	ValueType label_type;
 } Shape;
 
 typedef struct Label
 {
 	const char *bytes;
-	uint32		length;
+	uint32 length;
 } Label;
 
 typedef struct ImageHeader
 {
-	Shape		shape;
-	int32		encoding;		/* pg_enc of text ids and labels */
-	bool		public_read;
-	int64		as_of;			/* a TimestampTz */
-	uint32		boards;
+	Shape shape;
+	int32 encoding; /* pg_enc of text ids and labels */
+	bool public_read;
+	int64 as_of; /* a TimestampTz */
+	uint32 boards;
 } ImageHeader;
 
 /* Labels sort bytewise, the shorter first. */
-extern int	label_compare(Label a, Label b);
+extern int label_compare(Label a, Label b);
 
 /*
  * Writing: a header, then header->boards non-empty boards in label order,
@@ -90,8 +90,8 @@ typedef struct ImageReader
 	ImageHeader header;
 	const char *next;
 	const char *end;
-	Label		label;			/* of the current board */
-	uint32		boards_read;
+	Label label; /* of the current board */
+	uint32 boards_read;
 } ImageReader;
 
 extern const char *image_open(ImageReader *reader, const char *image, Size length);

@@ -37,7 +37,7 @@ board_key_to_int(BoardKey key, bool ascending)
 static inline BoardKey
 board_key_from_float(double value, bool ascending)
 {
-	uint64		bits = 0;
+	uint64 bits = 0;
 
 	if (isnan(value))
 		bits = BOARD_KEY_NAN_BITS;
@@ -51,8 +51,8 @@ board_key_from_float(double value, bool ascending)
 static inline double
 board_key_to_float(BoardKey key, bool ascending)
 {
-	uint64		bits = board_key_flip(key, ascending);
-	double		value;
+	uint64 bits = board_key_flip(key, ascending);
+	double value;
 
 	bits = (bits & BOARD_KEY_SIGN) ? bits ^ BOARD_KEY_SIGN : ~bits;
 	memcpy(&value, &bits, sizeof(value));

@@ -1,0 +1,112 @@
+/*-------------------------------------------------------------------------
+ *
+ * audit.c
+ *	  Checking a board against the keys that it should hold.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "c.h"
+
+#include "board/layout.h"
+
+struct BoardAudit
+{
+	const Board *board;
+	int64 seen;
+	BoardKey last_key;
+	double last_error;
+	double error_sum;
+	double error_max;
+	const char *problem;
+	uint32 bucket; /* of the last key */
+	int64 cut_ties;
+
+	/* What the buckets, and after them the low counters, should hold. */
+	uint32 counts[FLEXIBLE_ARRAY_MEMBER];
+};
+
+Size
+board_audit_size(const Board *board)
+{
+	return offsetof(BoardAudit, counts) + (board->room.buckets + board->lows) * sizeof(uint32);
+}
+
+void
+board_audit_begin(BoardAudit *audit, const Board *board)
+{
+	memset(audit, 0, board_audit_size(board));
+	audit->board = board;
+}
+
+static void
+count_key(BoardAudit *audit, BoardKey key)
+{
+	const Board *board = audit->board;
+
+	if (audit->seen < board->listed)
+	{
+		if (board_slots(board)[audit->seen].key != key)
+			audit->problem = "the top list has a wrong score";
+	}
+	else if (key > board->cut_key)
+		audit->problem = "the top list lacks an entry";
+	else if (key == board->cut_key)
+		audit->cut_ties++;
+	else
+	{
+		while (board_floors(board)[audit->bucket] > key)
+			audit->bucket++;
+		audit->counts[audit->bucket]++;
+		if (audit->bucket == board->low_bucket)
+			audit->counts[board->buckets + (board->low_ceiling - key)]++;
+	}
+}
+
+void
+board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count)
+{
+	for (Size i = 0; i < count; i++)
+	{
+		if (audit->seen == 0 || keys[i] != audit->last_key)
+		{
+			int64 miss = board_better(audit->board, keys[i]).estimate - audit->seen;
+
+			Assert(audit->seen == 0 || keys[i] < audit->last_key);
+			audit->last_key = keys[i];
+			audit->last_error = fabs((double) miss) / (double) (audit->seen + 1);
+			audit->error_max = Max(audit->error_max, audit->last_error);
+		}
+		audit->error_sum += audit->last_error;
+		count_key(audit, keys[i]);
+		audit->seen++;
+	}
+}
+
+static bool
+tally_matches(Tally tally, const uint32 *counts, uint32 length)
+{
+	for (uint32 block = 0; block < tally_blocks(length); block++)
+		if (tally.totals[block] != tally_block_sum(tally, block, length))
+			return false;
+	return memcmp(tally.counts, counts, length * sizeof(uint32)) == 0;
+}
+
+const char *
+board_audit_end(BoardAudit *audit, double *error_sum, double *error_max)
+{
+	const Board *board = audit->board;
+
+	*error_sum = audit->error_sum;
+	*error_max = audit->error_max;
+	if (audit->seen != board->entries)
+		return "the number of entries is wrong";
+	if (audit->problem != NULL)
+		return audit->problem;
+	if (audit->cut_ties != board->cut_ties)
+		return "the count of ties at the end of the top list is wrong";
+	if (!tally_matches(board_lows(board), audit->counts + board->buckets, board->lows))
+		return "the count of a low score is wrong";
+	if (!tally_matches(board_counts(board), audit->counts, board->buckets))
+		return "the count of a bucket is wrong";
+	return NULL;
+}

@@ -1,0 +1,67 @@
+/*-------------------------------------------------------------------------
+ *
+ * curve.h
+ *	  Where inside a bucket its entries are taken to lie.
+ *
+ * Density is a broken line through the bucket's ceiling, centre and floor, and
+ * the estimate is the area under it from the ceiling to the key.  A key's
+ * position is rounded once, by steps that keep order; from there on all is exact
+ * in integers.  So rounding cannot make an estimate run backwards.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_CURVE_H
+#define APPROX_RANK_CURVE_H
+
+#include "board/layout.h"
+
+#define CURVE_POSITION_BITS 20
+#define CURVE_END (INT64CONST(1) << CURVE_POSITION_BITS)
+#define CURVE_HEIGHT_BITS 12
+#define CURVE_FLAT (1 << CURVE_HEIGHT_BITS)
+
+typedef struct Curve
+{
+	union
+	{
+		BoardKey key;
+		double value; /* if by_value */
+	} ceiling;
+	double scale;  /* from a distance to a position */
+	uint32 better; /* entries above the bucket */
+	uint32 count;  /* zero if the bucket is exact */
+	int16 height;  /* of the line at the ceiling */
+	int16 rise;	   /* from there to the centre */
+	int16 bend;	   /* how much more it rises in the second half */
+	uint8 shift;   /* makes a distance in keys fit an int64 */
+	bool by_value;
+} Curve;
+
+/* Flipping a float's key negates it, so one direction serves for distances. */
+static inline double
+curve_value(BoardKey key)
+{
+	return board_key_to_float(key, false);
+}
+
+/* The estimate of how many entries are better than a key in the bucket. */
+static inline int64
+curve_better(const Curve *curve, BoardKey key)
+{
+	double distance = curve->by_value
+						  ? curve->ceiling.value - curve_value(key)
+						  : (double) (int64) ((curve->ceiling.key - key) >> curve->shift);
+	int64 position = (int64) (distance * curve->scale);
+	int64 past_centre = Max(position - CURVE_END / 2, 0);
+	uint64 area = (curve->height * CURVE_END + curve->rise * position) * position +
+				  curve->bend * past_centre * past_centre;
+	uint64 fraction = area >> (2 * CURVE_POSITION_BITS + CURVE_HEIGHT_BITS - 31);
+	uint64 inside = (fraction * curve->count + (1 << 30)) >> 31;
+
+	/* An entry with this very key would not be better than itself. */
+	return (int64) (curve->better + Min(inside, (uint32) (curve->count - 1)));
+}
+
+extern void board_curves(const Board *board, uint32 first, uint32 end, int64 better, Curve *curves);
+
+#endif

@@ -1,0 +1,202 @@
+/*-------------------------------------------------------------------------
+ *
+ * index.c
+ *	  Many estimates from one board, each in a few nanoseconds.
+ *
+ * The index holds every bucket's curve, the running sums of the low counters, and
+ * a table that leads from a key to its bucket or close to it.  The table's cells
+ * are even steps in the logarithm of a key's distance from an origin just under
+ * the bulk of the entries.  That suits both bell shapes and long tails; where it
+ * does not, a cell has many buckets and bisection finishes the job.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "c.h"
+
+#include <float.h>
+
+#include "board/curve.h"
+#include "port/pg_bitutils.h"
+
+#define CELLS 2048
+
+/* The parts of the histogram that lie under the table and under its knee. */
+#define BASE_DIVISOR 64
+#define KNEE_DIVISOR 6
+
+/* Maps keys to cells, keeping their order. */
+typedef struct Scale
+{
+	BoardKey base;	/* this and all worse keys go to cell zero */
+	BoardKey limit; /* better keys go to this one's cell */
+	double base_value;
+	double knee; /* steps are even up to here, then widen */
+	int shift;
+	bool by_value;
+} Scale;
+
+struct BoardIndex
+{
+	const Board *board;
+	BoardKey cut_key;
+
+	/* The rest is there only if some entries are unlisted. */
+	Scale scale;
+	const uint32 *low_better;	/* for each low key, within the low bucket */
+	uint16 first_bucket[CELLS]; /* the best one that a cell touches */
+	Curve curves[FLEXIBLE_ARRAY_MEMBER];
+};
+
+static inline uint64
+double_bits(double value)
+{
+	uint64 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+static inline double
+distance_from_base(const Scale *scale, BoardKey key)
+{
+	key = Min(key, scale->limit);
+	key = Max(key, scale->base);
+	if (scale->by_value)
+		return curve_value(key) - scale->base_value;
+	return (double) (int64) (key - scale->base);
+}
+
+/* The bits of a positive double rise with its logarithm. */
+static inline uint64
+cell_of(const Scale *scale, BoardKey key)
+{
+	double distance = distance_from_base(scale, key) + scale->knee;
+
+	return (double_bits(distance) - double_bits(scale->knee)) >> scale->shift;
+}
+
+/* The floor of the bucket under which lie at most "worse" entries. */
+static BoardKey
+floor_above(const Board *board, int64 worse)
+{
+	const uint32 *counts = board_counts(board).counts;
+	uint32 bucket = board->buckets - 1;
+
+	while (bucket > 0 && (worse -= counts[bucket]) >= 0)
+		bucket--;
+	return board_floors(board)[bucket];
+}
+
+static BoardKey
+nearest_finite(BoardKey key)
+{
+	key = Min(key, board_key_from_float(DBL_MAX, false));
+	return Max(key, board_key_from_float(-DBL_MAX, false));
+}
+
+static Scale
+choose_scale(const Board *board)
+{
+	int64 counted = board->entries - board_above_histogram(board);
+	Scale scale = {.by_value = board->spec.float_keys};
+	double knee;
+
+	scale.limit = board->cut_key;
+	scale.base = Min(floor_above(board, counted / BASE_DIVISOR), scale.limit);
+	if (scale.by_value)
+	{
+		scale.base = nearest_finite(scale.base);
+		scale.limit = nearest_finite(scale.limit);
+		scale.base_value = curve_value(scale.base);
+	}
+	else if (scale.limit - scale.base > PG_INT64_MAX)
+		scale.limit = scale.base + PG_INT64_MAX;
+
+	/* With many ties at the bottom, settle for a small part of the range. */
+	knee = distance_from_base(&scale, floor_above(board, counted / KNEE_DIVISOR));
+	if (knee == 0)
+		knee = distance_from_base(&scale, scale.limit) / CELLS;
+	scale.knee = Max(knee, DBL_MIN);
+	scale.shift = pg_leftmost_one_pos64(cell_of(&scale, scale.limit) / (CELLS / 2) | 1);
+	return scale;
+}
+
+static void
+fill_table(BoardIndex *index, const Board *board)
+{
+	const BoardKey *floors = board_floors(board);
+	uint16 above = 0;
+
+	memset(index->first_bucket, 0, sizeof(index->first_bucket));
+	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
+		index->first_bucket[cell_of(&index->scale, floors[bucket])]++;
+	for (int cell = CELLS - 1; cell >= 0; cell--)
+	{
+		uint16 inside = index->first_bucket[cell];
+
+		index->first_bucket[cell] = above;
+		above += inside;
+	}
+}
+
+Size
+board_index_size(const Board *board)
+{
+	if (board->room.buckets == 0)
+		return offsetof(BoardIndex, scale);
+	return offsetof(BoardIndex, curves) + board->room.buckets * sizeof(Curve) +
+		   (board->lows + 1) * sizeof(uint32);
+}
+
+void
+board_index_build(BoardIndex *index, const Board *board)
+{
+	const uint32 *lows = board_lows(board).counts;
+	uint32 *low_better;
+	uint32 better = 0;
+
+	index->board = board;
+	index->cut_key = board->cut_key;
+	if (board->listed == board->entries)
+		return;
+
+	index->scale = choose_scale(board);
+	fill_table(index, board);
+	board_curves(board, 0, board->buckets, board_above_histogram(board), index->curves);
+
+	low_better = (uint32 *) &index->curves[board->buckets];
+	low_better[0] = 0;
+	for (uint32 low = 0; low < board->lows; low++)
+	{
+		low_better[low] = better;
+		better += lows[low];
+	}
+	index->low_better = low_better;
+}
+
+int64
+board_index_better(const BoardIndex *index, BoardKey key)
+{
+	const Board *board = index->board;
+	const BoardKey *floors = board_floors(board);
+	uint64 low = board->low_ceiling - key;
+	uint64 cell;
+	Size bucket;
+
+	if (unlikely(key >= index->cut_key))
+		return board_top_better(board, key);
+
+	cell = cell_of(&index->scale, key);
+	bucket = index->first_bucket[cell];
+	bucket += floors[bucket] > key;
+	if (unlikely(floors[bucket] > key))
+	{
+		Size last = cell > 0 ? index->first_bucket[cell - 1] : board->buckets - 1;
+
+		bucket += board_search_floors(&floors[bucket], last - bucket + 1, key);
+	}
+
+	/* Other keys read the first low key's sum, which is zero. */
+	low &= -(uint64) (low < board->lows);
+	return curve_better(&index->curves[bucket], key) + index->low_better[low];
+}

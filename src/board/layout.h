@@ -1,0 +1,211 @@
+/*-------------------------------------------------------------------------
+ *
+ * layout.h
+ *	  The inside of a Board, private to this directory.
+ *
+ * Every entry is counted in exactly one of three places:
+ *
+ * - the list, whose keys are all at least cut_key;
+ * - cut_ties, if it is unlisted and its key is cut_key;
+ * - the histogram, if its key is below cut_key.
+ *
+ * The histogram's buckets run best first and cover all keys: each reaches from
+ * its floor to just under the floor before it, and the last floor is zero.  One
+ * bucket spans exactly the low scores, and the low counters divide up its count.
+ * No other bucket that holds entries reaches up to cut_key.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_LAYOUT_H
+#define APPROX_RANK_LAYOUT_H
+
+#include "board/board.h"
+#include "board/tally.h"
+
+#define BOARD_SLACK 128
+#define BOARD_MAX_BUCKETS 1024
+#define BOARD_NO_BUCKET PG_UINT32_MAX
+#define BOARD_CUT_ID_BYTES 40
+
+/* In the heap, each id follows a tag; see top.c. */
+#define BOARD_TAG_SIZE sizeof(uint32)
+
+typedef struct BoardSlot
+{
+	BoardKey key;
+	union
+	{
+		int64 number;
+		struct
+		{
+			uint32 offset;
+			uint32 length;
+		} heap;
+	} id;
+} BoardSlot;
+
+/* What a block has space for.  Without buckets it has no low counters. */
+typedef struct BoardRoom
+{
+	uint32 slots;
+	uint32 buckets;
+	Size heap;
+} BoardRoom;
+
+struct Board
+{
+	/* What a change below the list uses comes first, to share a cache line. */
+	uint64 digest;
+	uint64 changes;		  /* since the last fit */
+	BoardKey cut_key;	  /* zero while every entry is listed */
+	BoardKey low_ceiling; /* the key of the first low counter */
+	uint32 lows;		  /* how many low counters there are */
+	uint32 entries;
+	uint32 listed;
+	uint32 cut_ties;
+	uint32 buckets;
+	uint32 low_bucket; /* or BOARD_NO_BUCKET */
+	uint32 counts_offset;
+	uint32 lows_offset;
+
+	BoardRoom room;
+	BoardSpec spec;
+	uint32 slots_offset;
+	uint32 heap_offset;
+	uint32 heap_used;
+	uint32 heap_dead; /* the part of heap_used that is garbage */
+	float fit_share;  /* of its rank that the fit let a bucket hold */
+
+	uint64 top_version;
+	uint64 floors_version;
+	uint64 lows_version;
+
+	/* No id among the cut_ties sorts before this one, which may be a prefix. */
+	int64 cut_id_number;
+	uint32 cut_id_length;
+	char cut_id_bytes[BOARD_CUT_ID_BYTES];
+};
+
+#define BOARD_HEADER_SIZE TYPEALIGN(sizeof(BoardKey), sizeof(Board))
+
+static inline BoardKey *
+board_floors(const Board *board)
+{
+	return (BoardKey *) ((char *) board + BOARD_HEADER_SIZE);
+}
+
+static inline Tally
+board_counts(const Board *board)
+{
+	return tally_at((char *) board + board->counts_offset, board->room.buckets);
+}
+
+static inline Tally
+board_lows(const Board *board)
+{
+	return tally_at((char *) board + board->lows_offset, board->lows);
+}
+
+static inline BoardSlot *
+board_slots(const Board *board)
+{
+	return (BoardSlot *) ((char *) board + board->slots_offset);
+}
+
+static inline char *
+board_heap(const Board *board)
+{
+	return (char *) board + board->heap_offset;
+}
+
+/* The entries that are better than every entry in the histogram. */
+static inline int64
+board_above_histogram(const Board *board)
+{
+	return (int64) board->listed + board->cut_ties;
+}
+
+static inline bool
+board_key_is_low(const Board *board, BoardKey key)
+{
+	return board->low_ceiling - key < board->lows;
+}
+
+static inline BoardKey
+board_low_floor(const Board *board)
+{
+	return board->low_ceiling - (board->lows - 1);
+}
+
+/* The best key in a bucket's range. */
+static inline BoardKey
+board_ceiling(const Board *board, uint32 bucket)
+{
+	return bucket == 0 ? PG_UINT64_MAX : board_floors(board)[bucket - 1] - 1;
+}
+
+/* How far apart the bounds are for keys in a bucket, at most. */
+static inline uint32
+board_bucket_doubt(const Board *board, uint32 bucket)
+{
+	if (bucket == board->low_bucket || board_floors(board)[bucket] == board_ceiling(board, bucket))
+		return 0;
+	return board_counts(board).counts[bucket];
+}
+
+/*
+ * The first of "length" floors that is at most "key"; the last one must be.
+ * Keys come in no order, so the search uses a mask where a branch would miss.
+ */
+static inline uint32
+board_search_floors(const BoardKey *floors, uint32 length, BoardKey key)
+{
+	Size first = 0;
+
+	while (length > 1)
+	{
+		Size half = length / 2;
+
+		first += half & -(Size) (floors[first + half - 1] > key);
+		length -= half;
+	}
+	return (uint32) first;
+}
+
+static inline uint32
+board_bucket_of(const Board *board, BoardKey key)
+{
+	return board_search_floors(board_floors(board), board->buckets, key);
+}
+
+/* block.c */
+extern Size board_room_size(const BoardSpec *spec, BoardRoom room);
+extern uint32 board_bucket_room(const BoardSpec *spec, int64 entries);
+extern Size board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes);
+extern void board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room);
+extern void board_copy(Board *to, const Board *from, BoardRoom room);
+
+/* top.c */
+extern uint32 board_top_better(const Board *board, BoardKey key);
+extern int board_top_find(const Board *board, const BoardEntry *entry);
+extern Size board_top_id_bytes(const Board *board);
+extern bool board_top_heap_has_room(const Board *board, const BoardEntry *entry);
+extern void board_top_append(Board *board, const BoardEntry *entry);
+extern void board_top_insert(Board *board, const BoardEntry *entry);
+extern void board_top_delete(Board *board, uint32 place);
+
+/* board.c */
+extern BoardEntry board_cut(const Board *board);
+extern void board_set_cut(Board *board, const BoardEntry *entry, uint32 ties);
+
+/* histogram.c */
+extern void board_histogram_init(Board *board);
+extern void board_histogram_add(Board *board, BoardKey key, uint32 count);
+extern int64 board_histogram_remove(Board *board, BoardKey key, uint32 count);
+extern BoardKey board_histogram_best(const Board *board);
+extern bool board_histogram_clip(Board *board, BoardKey key);
+
+/* fold.c */
+extern void board_fold(Board *board);
+
+#endif

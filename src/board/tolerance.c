@@ -1,0 +1,62 @@
+/*-------------------------------------------------------------------------
+ *
+ * tolerance.c
+ *	  How wide a board's bounds are, and whether a fit would narrow them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "c.h"
+
+#include "board/layout.h"
+
+/*
+ * A new spike can put the estimate out by its whole size.  So a fit is due when
+ * a bucket has gained this part of the tolerance, long before its bound breaks.
+ */
+#define GAIN 0.3
+#define LEAST_ALARM 0.45
+
+/* Small buckets swell and shrink by chance, by about their square root. */
+#define CHANCE 3.0
+
+/* A fit that missed the tolerance is retried once this part has changed. */
+#define RETRY_DIVISOR 4
+
+int64
+board_widest_bound(const Board *board)
+{
+	uint32 widest = 0;
+
+	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
+		widest = Max(widest, board_bucket_doubt(board, bucket));
+	return widest;
+}
+
+bool
+board_wants_fit(const Board *board, double tolerance, int allowance)
+{
+	const uint32 *counts = board_counts(board).counts;
+	double rank = (double) board_above_histogram(board) + 1;
+	double alarm = Max(board->fit_share + GAIN * tolerance, LEAST_ALARM * tolerance);
+	bool reachable =
+		board->fit_share <= tolerance || board->changes > board->entries / RETRY_DIVISOR;
+
+	if (board->changes == 0)
+		return false;
+	if (!reachable)
+		alarm = (1 + 2 * GAIN) * board->fit_share;
+
+	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
+	{
+		double doubt = board_bucket_doubt(board, bucket);
+		double excess = doubt - alarm * rank;
+
+		if (reachable && doubt > Max(tolerance * rank, allowance))
+			return true;
+		if (excess > 0 && excess * excess > CHANCE * CHANCE * alarm * rank &&
+			(reachable || doubt > allowance))
+			return true;
+		rank += counts[bucket];
+	}
+	return false;
+}
