@@ -1,0 +1,1 @@
+"""What the benchmark's sections share: servers, data, races and reports."""

@@ -1,0 +1,1 @@
+"""The benchmark's sections.  Each has run(), which starts servers of its own."""
