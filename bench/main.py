@@ -81,16 +81,16 @@ def main() -> None:
 
     print(report.hardware(context))
     figures = []
-    for name in arguments.sections or list(results if arguments.stored else SECTIONS):
+    for name in arguments.sections or SECTIONS:
         print(f"\n{name}", end="", flush=True)
         if not arguments.stored:
             start = time.monotonic()
             results[name] = SECTIONS[name](context)
             report.write(output / "results.json", results)
             print(f" ({time.monotonic() - start:.0f} s)", end="")
-        if name in results:
-            figures += results[name].figures
-            print(f"\n{report.for_terminal(results[name].figures)}", flush=True)
+        found = results.get(name, Result([])).figures
+        figures += found
+        print(f"\n{report.for_terminal(found)}", flush=True)
 
     draw_plots(results, output)
     if arguments.write_docs:

@@ -44,10 +44,11 @@ def measure(sql: Connection, metric: str, table: str, ascending: bool = False) -
         GROUP BY floor(log(exact::float8) * {_BANDS_A_DECADE}) ORDER BY 1"""
     )
     ranks, counts, means, worsts = ([float(cell) for cell in column] for column in zip(*rows))
+    ranks.append(sum(counts))  # the last band reaches the last entry
     return Errors(
         entries=int(sum(counts)),
         mean=sum(count * mean for count, mean in zip(counts, means)) / sum(counts),
         worst=max(worsts),
-        mean_curve=list(zip(ranks, means)),
-        worst_curve=list(zip(ranks, worsts)),
+        mean_curve=list(zip(ranks, means + means[-1:])),
+        worst_curve=list(zip(ranks, worsts + worsts[-1:])),
     )

@@ -60,7 +60,8 @@ def run(context: Context) -> Result:
         for name, query, ascending in cases(context):
             sql.run("SELECT setseed(0.5)")
             sql.run(
-                f"CREATE TABLE scores (id, score) AS SELECT row_number() OVER (), * FROM ({query}) q"
+                "CREATE TABLE scores (id, score)"
+                f" AS SELECT row_number() OVER (), * FROM ({query}) q"
             )
             tables.track(sql, "scores", f"ascending => {ascending}")
             found = errors.measure(sql, "scores", "scores", ascending)
