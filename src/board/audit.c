@@ -83,12 +83,12 @@ board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count)
 }
 
 static bool
-tally_matches(Tally tally, const uint32 *counts, uint32 length)
+counters_matches(Counters counters, const uint32 *counts, uint32 length)
 {
-	for (uint32 block = 0; block < tally_blocks(length); block++)
-		if (tally.totals[block] != tally_block_sum(tally, block, length))
+	for (uint32 block = 0; block < counters_blocks(length); block++)
+		if (counters.totals[block] != counters_block_sum(counters, block, length))
 			return false;
-	return memcmp(tally.counts, counts, length * sizeof(uint32)) == 0;
+	return memcmp(counters.counts, counts, length * sizeof(uint32)) == 0;
 }
 
 const char *
@@ -104,9 +104,9 @@ board_audit_end(BoardAudit *audit, double *error_sum, double *error_max)
 		return audit->problem;
 	if (audit->cut_ties != board->cut_ties)
 		return "the count of ties at the end of the top list is wrong";
-	if (!tally_matches(board_lows(board), audit->counts + board->buckets, board->lows))
+	if (!counters_matches(board_lows(board), audit->counts + board->buckets, board->lows))
 		return "the count of a low score is wrong";
-	if (!tally_matches(board_counts(board), audit->counts, board->buckets))
+	if (!counters_matches(board_counts(board), audit->counts, board->buckets))
 		return "the count of a bucket is wrong";
 	return NULL;
 }

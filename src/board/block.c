@@ -36,8 +36,9 @@ place_sections(Board *board, const BoardSpec *spec, BoardRoom room)
 	board->room = room;
 	board->lows = low_counters(spec, room);
 	board->counts_offset = BOARD_HEADER_SIZE + room.buckets * sizeof(BoardKey);
-	board->lows_offset = board->counts_offset + tally_size(room.buckets);
-	board->slots_offset = TYPEALIGN(sizeof(BoardKey), board->lows_offset + tally_size(board->lows));
+	board->lows_offset = board->counts_offset + counters_size(room.buckets);
+	board->slots_offset =
+		TYPEALIGN(sizeof(BoardKey), board->lows_offset + counters_size(board->lows));
 	board->heap_offset = board->slots_offset + room.slots * sizeof(BoardSlot);
 	return board_size(board);
 }
@@ -70,8 +71,8 @@ board_bucket_room(const BoardSpec *spec, int64 entries)
 
 	bytes -= BOARD_HEADER_SIZE + sizeof(BoardKey);
 	bytes -= (Min(spec->top_size, DEFAULT_TOP_SIZE) + BOARD_SLACK) * sizeof(BoardSlot);
-	bytes -= tally_size(Min(spec->low_max, DEFAULT_LOW_MAX) + 1);
-	bytes -= tally_blocks(BOARD_MAX_BUCKETS) * sizeof(uint32);
+	bytes -= counters_size(Min(spec->low_max, DEFAULT_LOW_MAX) + 1);
+	bytes -= counters_blocks(BOARD_MAX_BUCKETS) * sizeof(uint32);
 	return Min(bytes / (sizeof(BoardKey) + sizeof(uint32)), BOARD_MAX_BUCKETS);
 }
 
@@ -181,7 +182,7 @@ board_refresh(Board *copy, const Board *from)
 	if (copy->floors_version != from->floors_version)
 		memcpy(board_floors(copy), board_floors(from), from->buckets * sizeof(BoardKey));
 	if (copy->lows_version != from->lows_version)
-		memcpy(board_lows(copy).totals, board_lows(from).totals, tally_size(from->lows));
-	memcpy(board_counts(copy).totals, board_counts(from).totals, tally_size(from->room.buckets));
+		memcpy(board_lows(copy).totals, board_lows(from).totals, counters_size(from->lows));
+	memcpy(board_counts(copy).totals, board_counts(from).totals, counters_size(from->room.buckets));
 	memcpy(copy, from, BOARD_HEADER_SIZE);
 }

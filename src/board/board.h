@@ -8,6 +8,37 @@
  * nothing and raises no errors: callers ask for a size and pass the memory,
  * which must be MAXALIGNed.
  *
+ * Layout
+ * ------
+ * The block has a header, the buckets' edges and counts, the low counters, the
+ * list and a heap for byte ids.  The list holds the best top_size entries and
+ * up to 128 more.  All others are only counted, each on one counter, so counts
+ * are always exact and only the position inside a bucket is estimated.  A
+ * board gets its counters when its list first overflows.  layout.h has the
+ * invariants.
+ *
+ * Limits
+ * ------
+ * A board holds 2^32 - 1 entries, and its listed ids 960 MiB.  With the
+ * defaults and number ids it takes about 200 bytes and 16 an entry while they
+ * all fit in the list, then just under 28 KiB; from two million entries on, a
+ * fit gives it just under 30 KiB.
+ *
+ * After a fit, bounds are about 1% of the rank wide, and under 1.8% at a
+ * billion entries.  A tie that is too heavy to share a bucket takes two, one
+ * for itself and one for the gap behind it.  Up to ten million entries, even
+ * nothing but such ties leaves bounds within max(2% of the rank, 50); past
+ * that, hundreds of them can widen the bounds, at worst to twice the usual.
+ *
+ * Costs
+ * -----
+ * A change below the list is a bisection of at most 1024 edges and two
+ * increments; opening and folding buckets adds amortised constant time.  A
+ * change in the list also moves the entries behind it.  board_better() is a
+ * bisection and two short sums.  An index answers about seven times faster and
+ * pays for itself after about 200 look-ups.  A sort and a fit are linear.
+ * "make -C test/unit speed" measures all of these.
+ *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_BOARD_H
@@ -75,7 +106,10 @@ extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, ui
 /* An entry's share of board_digest(); the same on any byte order. */
 extern uint64 board_entry_digest(const BoardEntry *entry);
 
-/* Making and changing a board */
+/*
+ * Making and changing a board.  An added id must not point into the board.
+ * Below the list, any entry of the same bucket passes for the one removed.
+ */
 extern Size board_empty_size(const BoardSpec *spec);
 extern void board_init(Board *board, const BoardSpec *spec);
 extern BoardResult board_add(Board *board, const BoardEntry *entry);
@@ -127,7 +161,9 @@ extern int64 board_widest_bound(const Board *board);
 
 /*
  * Would a fit help?  True when some key's most - least nears or passes
- * max(tolerance * rank, allowance), unless a fit could do no better.
+ * max(tolerance * rank, allowance), or a bucket has gained so much that a new
+ * spike may be spoiling the estimate.  Never true straight after a fit; and if
+ * that fit missed the tolerance, not until the board has changed a good deal.
  */
 extern bool board_wants_fit(const Board *board, double tolerance, int allowance);
 

@@ -62,6 +62,7 @@ curve_better(const Curve *curve, BoardKey key)
 	return (int64) (curve->better + Min(inside, (uint32) (curve->count - 1)));
 }
 
-extern void board_curves(const Board *board, uint32 first, uint32 end, int64 better, Curve *curves);
+extern void board_curves(const Board *board, uint32 first, uint32 count, int64 better,
+						 Curve *curves);
 
 #endif

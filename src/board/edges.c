@@ -26,13 +26,26 @@
 /* With the greatest error, any keys at all take under 300 buckets. */
 #define LEAST_ERROR (1.0 / PIECE_DIVISOR / SHARE_PER_ERROR)
 #define GREATEST_ERROR 0.16
-#define BISECTIONS 9
+#define BISECTIONS 8
+
+/*
+ * Bounds are promised to be within this share or this allowance.  Allowances add
+ * up over shards, so one is used only when the share is about to be missed.
+ */
+#define PROMISED_SHARE 0.02
+#define PROMISED_ALLOWANCE 50
+#define SHARE_WITHOUT_ALLOWANCE 0.018
+
+/* Most entries are far from the top, so errors there make up the mean. */
+#define BULK_WEIGHT 8
+#define BULK_ERROR 0.001
 
 typedef struct Packer
 {
 	Board *board;
 	double share;
 	double error;
+	uint32 allowance;
 	BoardKey ceiling; /* of the next bucket */
 	uint32 buckets;	  /* so far; may pass the board's room */
 } Packer;
@@ -100,6 +113,15 @@ admits(const Packer *packer, Cone cone, BoardKey floor, double count)
 		   (count >= cone.least * width && count <= cone.most * width);
 }
 
+/* By how many entries the line may miss in a bucket that starts at this rank. */
+static double
+allowed_miss(const Packer *packer, double rank)
+{
+	double error = packer->error / (1 + BULK_WEIGHT * rank / packer->board->entries);
+
+	return Max(error, Min(packer->error, BULK_ERROR)) * rank + 0.5;
+}
+
 /*
  * The longest bucket that starts with "first", which is empty if none will do.
  * It is best to end just above the next key: then that key is exact, and evenly
@@ -109,14 +131,15 @@ static Ending
 longest_bucket(const Packer *packer, const Piece *first, const Piece *end)
 {
 	double rank = (double) first->better + 1;
-	double error = packer->error * rank + 0.5;
+	double error = allowed_miss(packer, rank);
+	double most = Max(packer->share * rank, packer->allowance);
 	Ending ending = {first, first->best + 1, 0};
 	Cone cone = {0, INFINITY};
 	uint32 count = 0;
 
 	for (const Piece *piece = first; piece < end; piece++)
 	{
-		if ((double) count + piece->count > packer->share * rank)
+		if ((double) count + piece->count > most)
 			break;
 		narrow(&cone, depth_of(packer, piece->best), count, error);
 		count += piece->count;
@@ -158,6 +181,7 @@ pack(Board *board, const Piece *pieces, const Piece *end, double error)
 	Packer packer = {.board = board, .error = error, .ceiling = PG_UINT64_MAX};
 
 	packer.share = Min(SHARE_PER_ERROR * error, Max(GOOD_SHARE + error / 2, error));
+	packer.allowance = packer.share > SHARE_WITHOUT_ALLOWANCE ? PROMISED_ALLOWANCE : 0;
 	if (board->lows > 0)
 	{
 		const Piece *under = end;
@@ -167,36 +191,49 @@ pack(Board *board, const Piece *pieces, const Piece *end, double error)
 		pack_range(&packer, pieces, under, board->low_ceiling + 1);
 		board->low_bucket = packer.buckets;
 		emit(&packer, board_low_floor(board),
-			 tally_sum(board_lows(board).totals, tally_blocks(board->lows)));
+			 counters_sum(board_lows(board).totals, counters_blocks(board->lows)));
 		pieces = under;
 	}
 	pack_range(&packer, pieces, end, 0);
 	board->buckets = packer.buckets;
 	board->fit_share = (float) packer.share;
+	board->fit_allowance = packer.allowance;
 	return !is_over_budget(&packer);
+}
+
+/* Packs with the least error that needs no more buckets than there are. */
+static void
+pack_tightly(Board *board, const Piece *pieces, const Piece *end)
+{
+	double too_tight = LEAST_ERROR;
+	double enough = PROMISED_SHARE;
+
+	if (pack(board, pieces, end, too_tight))
+		return;
+	if (!pack(board, pieces, end, enough))
+	{
+		too_tight = enough;
+		enough = GREATEST_ERROR;
+	}
+	for (int i = 0; i < BISECTIONS; i++)
+	{
+		double middle = sqrt(too_tight * enough);
+
+		if (pack(board, pieces, end, middle))
+			enough = middle;
+		else
+			too_tight = middle;
+	}
+	pack(board, pieces, end, enough);
 }
 
 void
 board_place_edges(Board *board, const Piece *pieces, int count)
 {
-	Tally tally = board_counts(board);
-	double too_tight = LEAST_ERROR;
-	double enough = GREATEST_ERROR;
+	Counters counters = board_counts(board);
 
-	if (!pack(board, pieces, pieces + count, too_tight))
-	{
-		for (int i = 0; i < BISECTIONS; i++)
-		{
-			double middle = sqrt(too_tight * enough);
-
-			if (pack(board, pieces, pieces + count, middle))
-				enough = middle;
-			else
-				too_tight = middle;
-		}
-		pack(board, pieces, pieces + count, enough);
-	}
-	memset(&tally.counts[board->buckets], 0,
+	pack_tightly(board, pieces, pieces + count);
+	memset(&counters.counts[board->buckets], 0,
 		   (board->room.buckets - board->buckets) * sizeof(uint32));
-	tally_retotal(tally, 0, board->buckets);
+	counters_retotal(counters, 0, board->buckets);
 }

@@ -95,18 +95,19 @@ draw_line(Curve *curve, double above, double below)
 }
 
 /*
- * The curves of the buckets from "first" up to "end", above which lie "better"
+ * The curves of "count" buckets from "first" on, above which lie "better"
  * entries.  Never inlined, so that every caller gets the same rounding.
  */
 pg_noinline void
-board_curves(const Board *board, uint32 first, uint32 end, int64 better, Curve *curves)
+board_curves(const Board *board, uint32 first, uint32 count, int64 better, Curve *curves)
 {
 	Extent above = extent_of(board, first - 1);
 	Extent own = extent_of(board, first);
 
-	for (uint32 bucket = first; bucket < end; bucket++)
+	for (uint32 i = 0; i < count; i++)
 	{
-		Curve *curve = &curves[bucket - first];
+		uint32 bucket = first + i;
+		Curve *curve = &curves[i];
 		Extent below = extent_of(board, bucket + 1);
 
 		curve->ceiling.key = board_ceiling(board, bucket);
@@ -145,12 +146,12 @@ board_better(const Board *board, BoardKey key)
 		return exactly(board_top_better(board, key));
 
 	bucket = board_bucket_of(board, key);
-	better = board_above_histogram(board) + tally_before(board_counts(board), bucket);
+	better = board_above_histogram(board) + counters_before(board_counts(board), bucket);
 	if (bucket == board->low_bucket)
-		return exactly(better + tally_before(board_lows(board), board->low_ceiling - key));
+		return exactly(better + counters_before(board_lows(board), board->low_ceiling - key));
 	if (board_bucket_doubt(board, bucket) == 0 || key == board_ceiling(board, bucket))
 		return exactly(better);
 
-	board_curves(board, bucket, bucket + 1, better, &curve);
+	board_curves(board, bucket, 1, better, &curve);
 	return (BoardBounds){curve_better(&curve, key), better, better + curve.count};
 }

@@ -109,7 +109,7 @@ end_run(BoardFit *fit)
 	if (board->cut_ties == 0)
 		place_cut(board, key, count);
 	else if (board_key_is_low(board, key))
-		tally_add(board_lows(board), board->low_ceiling - key, count);
+		counters_add(board_lows(board), board->low_ceiling - key, count);
 	else if (!extend_piece(fit, key, count))
 	{
 		Assert(fit->piece_count < MAX_PIECES);

@@ -46,14 +46,14 @@ grade_of(int64 count, int64 rank)
 static void
 grade_pairs(const Board *board, uint8 *grades, uint16 *pairs)
 {
-	Tally tally = board_counts(board);
-	int64 total = tally_sum(tally.totals, tally_blocks(board->buckets));
+	Counters counters = board_counts(board);
+	int64 total = counters_sum(counters.totals, counters_blocks(board->buckets));
 	int64 before = 0;
 
 	for (uint32 bucket = 0; bucket + 1 < board->buckets; bucket++)
 	{
-		int64 upper = tally.counts[bucket];
-		int64 count = upper + tally.counts[bucket + 1];
+		int64 upper = counters.counts[bucket];
+		int64 count = upper + counters.counts[bucket + 1];
 		bool is_outer_edge = count > 0 && (before + upper == 0 || before + upper == total);
 
 		if (is_outer_edge || bucket == board->low_bucket || bucket + 1 == board->low_bucket)
@@ -71,23 +71,23 @@ static void
 join_pairs(Board *board, const uint8 *grades, int grade, int quota)
 {
 	BoardKey *floors = board_floors(board);
-	Tally tally = board_counts(board);
+	Counters counters = board_counts(board);
 	uint32 low_bucket = board->low_bucket;
 	uint32 kept = 0;
 
 	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
 	{
-		uint32 count = tally.counts[bucket];
+		uint32 count = counters.counts[bucket];
 
 		if (bucket == low_bucket)
 			board->low_bucket = kept;
 		if (grades[bucket] < grade || (grades[bucket] == grade && quota-- > 0))
-			count += tally.counts[++bucket];
+			count += counters.counts[++bucket];
 		floors[kept] = floors[bucket];
-		tally.counts[kept++] = count;
+		counters.counts[kept++] = count;
 	}
-	memset(&tally.counts[kept], 0, (board->buckets - kept) * sizeof(uint32));
-	tally_retotal(tally, 0, board->buckets);
+	memset(&counters.counts[kept], 0, (board->buckets - kept) * sizeof(uint32));
+	counters_retotal(counters, 0, board->buckets);
 	board->buckets = kept;
 	board->floors_version++;
 }

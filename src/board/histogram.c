@@ -21,25 +21,25 @@ static void
 split_off(Board *board, uint32 bucket, BoardKey floor)
 {
 	BoardKey *floors = board_floors(board);
-	Tally tally = board_counts(board);
+	Counters counters = board_counts(board);
 	uint32 after = board->buckets - bucket;
 
 	Assert(board->buckets < board->room.buckets);
 	memmove(&floors[bucket + 1], &floors[bucket], after * sizeof(BoardKey));
-	memmove(&tally.counts[bucket + 1], &tally.counts[bucket], after * sizeof(uint32));
+	memmove(&counters.counts[bucket + 1], &counters.counts[bucket], after * sizeof(uint32));
 	floors[bucket] = floor;
-	tally.counts[bucket] = 0;
+	counters.counts[bucket] = 0;
 	board->buckets++;
 	board->floors_version++;
 	if (board->low_bucket != BOARD_NO_BUCKET && board->low_bucket >= bucket)
 		board->low_bucket++;
 
 	/* Each later block took one counter from the one before and passed one on. */
-	for (uint32 start = (bucket / TALLY_BLOCK + 1) * TALLY_BLOCK; start < board->buckets;
-		 start += TALLY_BLOCK)
+	for (uint32 start = (bucket / COUNTERS_BLOCK + 1) * COUNTERS_BLOCK; start < board->buckets;
+		 start += COUNTERS_BLOCK)
 	{
-		tally.totals[start / TALLY_BLOCK - 1] -= tally.counts[start];
-		tally.totals[start / TALLY_BLOCK] += tally.counts[start];
+		counters.totals[start / COUNTERS_BLOCK - 1] -= counters.counts[start];
+		counters.totals[start / COUNTERS_BLOCK] += counters.counts[start];
 	}
 }
 
@@ -82,7 +82,7 @@ static uint32
 stretch_neighbour(Board *board, uint32 bucket, BoardKey key, uint32 count)
 {
 	BoardKey *floors = board_floors(board);
-	int64 better = board_above_histogram(board) + tally_before(board_counts(board), bucket);
+	int64 better = board_above_histogram(board) + counters_before(board_counts(board), bucket);
 	int64 most = better / LIGHT_DIVISOR - count;
 
 	if (bucket > 0 && key > floors[bucket] && can_stretch(board, bucket - 1, most))
@@ -126,8 +126,8 @@ open_bucket(Board *board, uint32 bucket, BoardKey key, uint32 count)
 static void
 count_low(Board *board, BoardKey key, int64 amount)
 {
-	tally_add(board_lows(board), board->low_ceiling - key, amount);
-	tally_add(board_counts(board), board->low_bucket, amount);
+	counters_add(board_lows(board), board->low_ceiling - key, amount);
+	counters_add(board_counts(board), board->low_bucket, amount);
 	board->lows_version++;
 }
 
@@ -145,7 +145,7 @@ board_histogram_add(Board *board, BoardKey key, uint32 count)
 	if (unlikely(board_counts(board).counts[bucket] == 0) &&
 		board_floors(board)[bucket] < board_ceiling(board, bucket))
 		bucket = open_bucket(board, bucket, key, count);
-	tally_add(board_counts(board), bucket, count);
+	counters_add(board_counts(board), bucket, count);
 }
 
 /* Gives what is left on the key's counter; if that is negative, does nothing. */
@@ -165,7 +165,7 @@ board_histogram_remove(Board *board, BoardKey key, uint32 count)
 	bucket = board_bucket_of(board, key);
 	left = (int64) board_counts(board).counts[bucket] - count;
 	if (left >= 0)
-		tally_add(board_counts(board), bucket, -(int64) count);
+		counters_add(board_counts(board), bucket, -(int64) count);
 	return left;
 }
 
@@ -173,10 +173,10 @@ board_histogram_remove(Board *board, BoardKey key, uint32 count)
 BoardKey
 board_histogram_best(const Board *board)
 {
-	uint32 bucket = tally_first(board_counts(board));
+	uint32 bucket = counters_find(board_counts(board), 0);
 
 	if (bucket == board->low_bucket)
-		return board->low_ceiling - tally_first(board_lows(board));
+		return board->low_ceiling - counters_find(board_lows(board), 0);
 	return board_ceiling(board, bucket);
 }
 

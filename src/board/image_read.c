@@ -269,7 +269,7 @@ get_buckets(Cursor *cursor, const Shape *shape, Board *board)
 		else if (count > 0)
 			check_counted(cursor, shape, board, ceiling, floor);
 		board_floors(board)[board->buckets++] = floor;
-		tally_add(board_counts(board), bucket, count);
+		counters_add(board_counts(board), bucket, count);
 		left -= count;
 	}
 	require(cursor, left == 0, BAD_TOTAL);
@@ -286,7 +286,7 @@ get_lows(Cursor *cursor, const Shape *shape, Board *board)
 	{
 		uint32 count = get_varint(cursor, left, BAD_TOTAL);
 
-		tally_add(board_lows(board), low, count);
+		counters_add(board_lows(board), low, count);
 		left -= count;
 		if (count > 0)
 			check_counted(cursor, shape, board, board->low_ceiling - low, board->low_ceiling - low);

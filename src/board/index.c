@@ -5,7 +5,7 @@
  *
  * The index holds every bucket's curve, the running sums of the low counters, and
  * a table that leads from a key to its bucket or close to it.  The table's cells
- * are even steps in the logarithm of a key's distance from an origin just under
+ * are even steps in the logarithm of a key's distance from a base at one end of
  * the bulk of the entries.  That suits both bell shapes and long tails; where it
  * does not, a cell has many buckets and bisection finishes the job.
  *
@@ -20,15 +20,16 @@
 
 #define CELLS 2048
 
-/* The parts of the histogram that lie under the table and under its knee. */
-#define BASE_DIVISOR 64
-#define KNEE_DIVISOR 6
+/* The parts of the histogram that lie before the base and before the knee. */
+#define OUTSIDE (1.0 / 128)
+#define KNEE (1.0 / 6)
 
 /* Maps keys to cells, keeping their order. */
 typedef struct Scale
 {
-	BoardKey base;	/* this and all worse keys go to cell zero */
-	BoardKey limit; /* better keys go to this one's cell */
+	BoardKey mirror; /* all ones if keys are flipped, to start from the top */
+	BoardKey base;	 /* lesser keys share this one's cell */
+	BoardKey limit;	 /* and greater keys this one's */
 	double base_value;
 	double knee; /* steps are even up to here, then widen */
 	int shift;
@@ -68,23 +69,29 @@ distance_from_base(const Scale *scale, BoardKey key)
 
 /* The bits of a positive double rise with its logarithm. */
 static inline uint64
-cell_of(const Scale *scale, BoardKey key)
+steps_from_base(const Scale *scale, BoardKey key)
 {
 	double distance = distance_from_base(scale, key) + scale->knee;
 
 	return (double_bits(distance) - double_bits(scale->knee)) >> scale->shift;
 }
 
-/* The floor of the bucket under which lie at most "worse" entries. */
-static BoardKey
-floor_above(const Board *board, int64 worse)
+static inline uint64
+cell_of(const Scale *scale, BoardKey key)
 {
-	const uint32 *counts = board_counts(board).counts;
-	uint32 bucket = board->buckets - 1;
+	return (steps_from_base(scale, key ^ scale->mirror) ^ scale->mirror) % CELLS;
+}
 
-	while (bucket > 0 && (worse -= counts[bucket]) >= 0)
-		bucket--;
-	return board_floors(board)[bucket];
+/* A key beyond which, on the scale's near side, lies a part of the histogram. */
+static BoardKey
+quantile(const Board *board, const Scale *scale, double part)
+{
+	Counters counters = board_counts(board);
+	double counted = (double) (board->entries - board_above_histogram(board));
+	uint32 bucket =
+		counters_find(counters, (uint32) ((counted - 1) * (scale->mirror ? part : 1 - part)));
+
+	return scale->mirror ? ~board_ceiling(board, bucket) : board_floors(board)[bucket];
 }
 
 static BoardKey
@@ -95,14 +102,13 @@ nearest_finite(BoardKey key)
 }
 
 static Scale
-choose_scale(const Board *board)
+make_scale(const Board *board, bool mirrored)
 {
-	int64 counted = board->entries - board_above_histogram(board);
-	Scale scale = {.by_value = board->spec.float_keys};
+	Scale scale = {.mirror = mirrored ? PG_UINT64_MAX : 0, .by_value = board->spec.float_keys};
 	double knee;
 
-	scale.limit = board->cut_key;
-	scale.base = Min(floor_above(board, counted / BASE_DIVISOR), scale.limit);
+	scale.base = quantile(board, &scale, OUTSIDE);
+	scale.limit = Max(mirrored ? quantile(board, &scale, 1) : board->cut_key, scale.base);
 	if (scale.by_value)
 	{
 		scale.base = nearest_finite(scale.base);
@@ -112,12 +118,27 @@ choose_scale(const Board *board)
 	else if (scale.limit - scale.base > PG_INT64_MAX)
 		scale.limit = scale.base + PG_INT64_MAX;
 
-	/* With many ties at the bottom, settle for a small part of the range. */
-	knee = distance_from_base(&scale, floor_above(board, counted / KNEE_DIVISOR));
+	/* With many ties at the base, settle for a small part of the range. */
+	knee = distance_from_base(&scale, quantile(board, &scale, KNEE));
 	if (knee == 0)
 		knee = distance_from_base(&scale, scale.limit) / CELLS;
 	scale.knee = Max(knee, DBL_MIN);
-	scale.shift = pg_leftmost_one_pos64(cell_of(&scale, scale.limit) / (CELLS / 2) | 1);
+	scale.shift = pg_leftmost_one_pos64(steps_from_base(&scale, scale.limit) / (CELLS / 2) | 1);
+	return scale;
+}
+
+/* The scale starts from the end that is nearer to the median. */
+static Scale
+choose_scale(const Board *board)
+{
+	Scale scale;
+
+	if (board_above_histogram(board) == board->entries)
+		return (Scale){.knee = 1};
+	scale = make_scale(board, false);
+	if (2 * distance_from_base(&scale, quantile(board, &scale, 0.5)) >
+		distance_from_base(&scale, quantile(board, &scale, 1 - OUTSIDE)))
+		return make_scale(board, true);
 	return scale;
 }
 

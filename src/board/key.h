@@ -54,7 +54,8 @@ board_key_to_float(BoardKey key, bool ascending)
 	uint64 bits = board_key_flip(key, ascending);
 	double value;
 
-	bits = (bits & BOARD_KEY_SIGN) ? bits ^ BOARD_KEY_SIGN : ~bits;
+	/* Flips the sign bit if it is set, and else every bit, without a branch. */
+	bits ^= ((bits >> 63) - 1) | BOARD_KEY_SIGN;
 	memcpy(&value, &bits, sizeof(value));
 	return value;
 }

@@ -20,7 +20,7 @@
 #define APPROX_RANK_LAYOUT_H
 
 #include "board/board.h"
-#include "board/tally.h"
+#include "board/counters.h"
 
 #define BOARD_SLACK 128
 #define BOARD_MAX_BUCKETS 1024
@@ -73,8 +73,9 @@ struct Board
 	uint32 slots_offset;
 	uint32 heap_offset;
 	uint32 heap_used;
-	uint32 heap_dead; /* the part of heap_used that is garbage */
-	float fit_share;  /* of its rank that the fit let a bucket hold */
+	uint32 heap_dead;	  /* the part of heap_used that is garbage */
+	float fit_share;	  /* of its rank that the fit let a bucket hold */
+	uint32 fit_allowance; /* or this many entries, if that is more */
 
 	uint64 top_version;
 	uint64 floors_version;
@@ -94,16 +95,16 @@ board_floors(const Board *board)
 	return (BoardKey *) ((char *) board + BOARD_HEADER_SIZE);
 }
 
-static inline Tally
+static inline Counters
 board_counts(const Board *board)
 {
-	return tally_at((char *) board + board->counts_offset, board->room.buckets);
+	return counters_at((char *) board + board->counts_offset, board->room.buckets);
 }
 
-static inline Tally
+static inline Counters
 board_lows(const Board *board)
 {
-	return tally_at((char *) board + board->lows_offset, board->lows);
+	return counters_at((char *) board + board->lows_offset, board->lows);
 }
 
 static inline BoardSlot *

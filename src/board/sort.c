@@ -15,7 +15,7 @@
 #include "port/pg_bitutils.h"
 
 #define INSERTION_MAX 24
-#define MAX_DIGIT_BITS 11
+#define MAX_DIGIT_BITS 12
 #define MAX_PASSES 3
 
 static void
@@ -32,40 +32,56 @@ insertion_sort(BoardKey *keys, Size count)
 	}
 }
 
-/* Moves the keys to "to", keeping their order within each value of a digit. */
-static pg_noinline void
-distribute(const BoardKey *from, BoardKey *to, Size count, BoardKey best, int shift, int bits)
+static void
+counts_to_starts(uint32 *counts, Size length)
 {
-	Size starts[1 << MAX_DIGIT_BITS];
-	Size mask = ((Size) 1 << bits) - 1;
-	Size start = 0;
+	uint32 start = 0;
 
-	memset(starts, 0, (mask + 1) * sizeof(Size));
-	for (Size i = 0; i < count; i++)
-		starts[((best - from[i]) >> shift) & mask]++;
-	for (Size digit = 0; digit <= mask; digit++)
+	for (Size digit = 0; digit < length; digit++)
 	{
-		Size length = starts[digit];
+		uint32 count = counts[digit];
 
-		starts[digit] = start;
-		start += length;
+		counts[digit] = start;
+		start += count;
 	}
-	for (Size i = 0; i < count; i++)
-		to[starts[((best - from[i]) >> shift) & mask]++] = from[i];
 }
 
-/* Sorts by the leading ones of "bits" bits, and says how many are left. */
-static int
+/*
+ * Sorts by the leading ones of "bits" bits, and says how many are left.  Not
+ * inlined, so that its counters are off the stack before the recursion.
+ */
+static pg_noinline int
 sort_leading_bits(BoardKey *keys, BoardKey *scratch, Size count, BoardKey best, int bits)
 {
+	uint32 starts[MAX_PASSES][1 << MAX_DIGIT_BITS];
 	int widest = Min(pg_leftmost_one_pos64(count) + 1, MAX_DIGIT_BITS);
 	int passes = Min((bits + widest - 1) / widest, MAX_PASSES);
 	int digit_bits = Min((bits + passes - 1) / passes, widest);
 	int left = Max(bits - passes * digit_bits, 0);
+	Size mask = ((Size) 1 << digit_bits) - 1;
 
+	for (int pass = 0; pass < MAX_PASSES; pass++)
+		memset(starts[pass], 0, (mask + 1) * sizeof(uint32));
+	for (Size i = 0; i < count; i++)
+	{
+		uint64 digits = (best - keys[i]) >> left;
+
+		starts[0][digits & mask]++;
+		if (passes > 1)
+			starts[1][(digits >> digit_bits) & mask]++;
+		if (passes > 2)
+			starts[2][digits >> 2 * digit_bits]++;
+	}
 	for (int pass = 0; pass < passes; pass++)
-		distribute(pass % 2 ? scratch : keys, pass % 2 ? keys : scratch, count, best,
-				   left + pass * digit_bits, digit_bits);
+	{
+		const BoardKey *from = pass % 2 ? scratch : keys;
+		BoardKey *to = pass % 2 ? keys : scratch;
+		int shift = left + pass * digit_bits;
+
+		counts_to_starts(starts[pass], mask + 1);
+		for (Size i = 0; i < count; i++)
+			to[starts[pass][((best - from[i]) >> shift) & mask]++] = from[i];
+	}
 	if (passes % 2)
 		memcpy(keys, scratch, count * sizeof(BoardKey));
 	return left;
@@ -79,6 +95,7 @@ board_sort_keys(BoardKey *keys, BoardKey *scratch, Size count)
 	BoardKey worst = PG_UINT64_MAX;
 	int left;
 
+	Assert(count <= BOARD_MAX_ENTRIES);
 	if (count <= INSERTION_MAX)
 	{
 		insertion_sort(keys, count);

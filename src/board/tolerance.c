@@ -39,12 +39,17 @@ board_wants_fit(const Board *board, double tolerance, int allowance)
 	double rank = (double) board_above_histogram(board) + 1;
 	double alarm = Max(board->fit_share + GAIN * tolerance, LEAST_ALARM * tolerance);
 	bool reachable =
-		board->fit_share <= tolerance || board->changes > board->entries / RETRY_DIVISOR;
+		(board->fit_share <= (float) tolerance && (int) board->fit_allowance <= allowance) ||
+		board->changes > board->entries / RETRY_DIVISOR;
+	double ignored = board->fit_allowance;
 
 	if (board->changes == 0)
 		return false;
 	if (!reachable)
+	{
 		alarm = (1 + 2 * GAIN) * board->fit_share;
+		ignored = Max(ignored, allowance);
+	}
 
 	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
 	{
@@ -53,8 +58,7 @@ board_wants_fit(const Board *board, double tolerance, int allowance)
 
 		if (reachable && doubt > Max(tolerance * rank, allowance))
 			return true;
-		if (excess > 0 && excess * excess > CHANCE * CHANCE * alarm * rank &&
-			(reachable || doubt > allowance))
+		if (excess > 0 && excess * excess > CHANCE * CHANCE * alarm * rank && doubt > ignored)
 			return true;
 		rank += counts[bucket];
 	}

@@ -1,0 +1,101 @@
+/*-------------------------------------------------------------------------
+ *
+ * counters.h
+ *	  An array of counters with a total for each block, for quick prefix sums.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_COUNTERS_H
+#define APPROX_RANK_COUNTERS_H
+
+#define COUNTERS_BLOCK 32
+
+typedef struct Counters
+{
+	uint32 *totals;
+	uint32 *counts;
+} Counters;
+
+static inline uint32
+counters_blocks(uint32 length)
+{
+	return (length + COUNTERS_BLOCK - 1) / COUNTERS_BLOCK;
+}
+
+static inline Size
+counters_size(uint32 length)
+{
+	return ((Size) counters_blocks(length) + length) * sizeof(uint32);
+}
+
+static inline Counters
+counters_at(char *memory, uint32 length)
+{
+	Counters counters;
+
+	counters.totals = (uint32 *) memory;
+	counters.counts = counters.totals + counters_blocks(length);
+	return counters;
+}
+
+static inline void
+counters_add(Counters counters, uint32 position, int64 amount)
+{
+	counters.counts[position] += (uint32) amount;
+	counters.totals[position / COUNTERS_BLOCK] += (uint32) amount;
+}
+
+/* Four sums at a time, which compilers turn into vector instructions. */
+static inline uint32
+counters_sum(const uint32 *values, Size length)
+{
+	uint32 lanes[4] = {0};
+	Size i = 0;
+
+	for (; i + 4 <= length; i += 4)
+		for (int lane = 0; lane < 4; lane++)
+			lanes[lane] += values[i + lane];
+	for (; i < length; i++)
+		lanes[0] += values[i];
+	return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+}
+
+static inline uint32
+counters_before(Counters counters, uint32 position)
+{
+	uint32 rest = position % COUNTERS_BLOCK;
+
+	return counters_sum(counters.totals, position / COUNTERS_BLOCK) +
+		   counters_sum(counters.counts + position - rest, rest);
+}
+
+/* The counter that takes the running sum past "sum"; there must be one. */
+static inline uint32
+counters_find(Counters counters, uint32 sum)
+{
+	uint32 position = 0;
+
+	for (; counters.totals[position / COUNTERS_BLOCK] <= sum; position += COUNTERS_BLOCK)
+		sum -= counters.totals[position / COUNTERS_BLOCK];
+	for (; counters.counts[position] <= sum; position++)
+		sum -= counters.counts[position];
+	return position;
+}
+
+static inline uint32
+counters_block_sum(Counters counters, uint32 block, uint32 length)
+{
+	uint32 start = block * COUNTERS_BLOCK;
+
+	return counters_sum(counters.counts + start, Min(COUNTERS_BLOCK, length - start));
+}
+
+/* Puts the totals right after the counters from "position" on were written. */
+static inline void
+counters_retotal(Counters counters, uint32 position, uint32 length)
+{
+	for (uint32 block = position / COUNTERS_BLOCK; block < counters_blocks(length); block++)
+		counters.totals[block] = counters_block_sum(counters, block, length);
+}
+
+#endif

@@ -1,0 +1,40 @@
+# libFuzzer targets for the board and for the image reader.
+#
+#   make check [PG_CONFIG=...] [BUILD=dir] [FUZZ_RUNS=n] [FUZZ_SEED=n]
+#
+# A failing input is kept beside the program, which replays it when given its name.
+
+VARIANT = fuzz
+FLAGS = -O1 -DUSE_ASSERT_CHECKING $(SANITIZERS) -fsanitize=fuzzer
+FUZZ_CC ?= clang
+override CC = $(FUZZ_CC)
+
+# Runs of the operations target; the image target is quicker and gets more.
+FUZZ_RUNS ?= 1000
+FUZZ_SEED ?= 1
+
+include ../unit/board.mk
+
+# The model only repeats what it is told, so its branches would mislead the fuzzer.
+$(OUT)/test/unit/%.o: FLAGS = -DUSE_ASSERT_CHECKING -fsanitize=address
+
+# Tracing comparisons helps to guess an image's numbers, but slows every bisection.
+$(filter-out $(OUT)/src/board/image_%,$(call objects,$(wildcard $(TOP)/src/board/*.c))): \
+	FLAGS += -fno-sanitize-coverage=trace-cmp
+
+define run
+if $(OUT)/$(2) -seed=$(FUZZ_SEED) -runs=$(3) -max_len=$(4) -len_control=0 \
+	-artifact_prefix=$(OUT)/$(2)- >$(OUT)/$(2).log 2>&1; \
+then echo "ok $(1) - fuzz $(2)"; \
+else echo "not ok $(1) - fuzz $(2)"; tail -n 40 $(OUT)/$(2).log | sed 's/^/# /'; failed=1; fi
+endef
+
+.PHONY: check
+check: $(OUT)/operations $(OUT)/decoder
+	@echo 1..2; failed=0; \
+	$(call run,1,operations,$(FUZZ_RUNS),256); \
+	$(call run,2,decoder,$$(($(FUZZ_RUNS) * 60)),256); \
+	exit $$failed
+
+$(OUT)/operations $(OUT)/decoder: $(OUT)/%: $(OUT)/test/fuzz/%.o $(call objects,$(SHARED))
+	@$(link)

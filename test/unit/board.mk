@@ -1,0 +1,30 @@
+# Compiles src/board and the model for a program that runs without a server.
+# The including Makefile sets VARIANT, which names its build directory, and FLAGS.
+
+TOP := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
+PG_CONFIG ?= pg_config
+BUILD ?= $(TOP)/build
+
+SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+COMPILE := -O2 -g -fno-strict-aliasing -Wall -Wextra -Wno-sign-compare -Wno-unused-parameter \
+	-Wno-missing-field-initializers -DFRONTEND -D_GNU_SOURCE -I$(TOP)/src -I$(TOP)/test/unit \
+	-isystem $(shell $(PG_CONFIG) --includedir-server)
+
+# Debian keeps the port library with the modules, other builds with libpq.
+PGPORT := $(firstword $(wildcard $(shell $(PG_CONFIG) --pkglibdir)/libpgport.a \
+	$(shell $(PG_CONFIG) --libdir)/libpgport.a) -lpgport)
+
+HEADERS := $(wildcard $(TOP)/src/board/*.h $(TOP)/test/unit/*.h)
+SHARED := $(wildcard $(TOP)/src/board/*.c) \
+	$(addprefix $(TOP)/test/unit/,support.c model.c promises.c images.c)
+objects = $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(abspath $(1)))
+link = $(CC) $(FLAGS) $^ $(PGPORT) -lm -o $@
+
+OUT = $(abspath $(BUILD))/$(VARIANT)-$(VERSION)
+VERSION := $(word 2,$(shell $(PG_CONFIG) --version))
+
+$(OUT)/%.o: $(TOP)/%.c $(HEADERS)
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE) $(FLAGS) -c $< -o $@
+
+.SECONDARY:

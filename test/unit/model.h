@@ -1,0 +1,55 @@
+/*-------------------------------------------------------------------------
+ *
+ * model.h
+ *	  A board beside a sorted array of the same entries.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_TEST_MODEL_H
+#define APPROX_RANK_TEST_MODEL_H
+
+#include "support.h"
+
+typedef struct Model
+{
+	BoardSpec spec;
+	Board *board;
+	Board *copy;		 /* an earlier one of the same block, or NULL */
+	BoardEntry *entries; /* in list order */
+	int count;
+	int room;
+} Model;
+
+extern const BoardSpec default_spec;
+
+/* model.c: boards on their own */
+extern Board *new_board(const BoardSpec *spec);
+extern bool add_entry(Board **board, const BoardEntry *entry);
+extern Board *fit_entries(const BoardSpec *spec, const BoardEntry *entries, int count);
+extern Board *fit_keys(const BoardSpec *spec, const BoardKey *keys, Size count);
+extern const char *audit_keys(const Board *board, const BoardKey *keys, Size count);
+
+/* model.c: changes to both */
+extern Model *model_new(const BoardSpec *spec);
+extern void model_free(Model *model);
+extern BoardEntry model_entry(const Model *model, BoardKey key, int64 id);
+extern void model_add(Model *model, BoardEntry entry);
+extern BoardEntry model_remove(Model *model, int place);
+extern void model_fit(Model *model);
+extern void model_refill(Model *model, int places, bool fitted);
+extern BoardKey *model_keys(const Model *model);
+
+/* promises.c */
+extern void expect_ordered(const Board *board, const BoardKey *keys, Size count);
+extern bool is_settled(const Board *board, double tolerance, int allowance);
+extern void expect_promises(const Model *model, const Board *board);
+extern void model_check(Model *model);
+
+/* images.c */
+extern Shape shape_of(const BoardSpec *spec);
+extern char *write_image(const Shape *shape, const Label *labels, Board *const *boards,
+						 uint32 count, Size *length);
+extern char *write_one(const Shape *shape, const Board *board, Size *length);
+extern const char *read_image(const char *image, Size length, Board **last);
+
+#endif

@@ -1,0 +1,207 @@
+/*-------------------------------------------------------------------------
+ *
+ * promises.c
+ *	  What must be true of every board.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "c.h"
+
+#include "board/layout.h"
+#include "model.h"
+
+static int
+best_first(const void *a, const void *b)
+{
+	BoardKey left = *(const BoardKey *) a;
+	BoardKey right = *(const BoardKey *) b;
+
+	return (left < right) - (left > right);
+}
+
+/* Some of the given keys with their neighbours, and keys around every edge, sorted. */
+static BoardKey *
+probes_for(const Board *board, const BoardKey *keys, Size count, Size *probe_count)
+{
+	BoardKey *probes = allocate((3 * count + 4 * board->buckets + 5) * sizeof(BoardKey));
+	Size n = 0;
+
+	for (Size i = 0; i < count; i += 1 + i / 128)
+	{
+		probes[n++] = keys[i] + 1;
+		probes[n++] = keys[i];
+		probes[n++] = keys[i] - 1;
+	}
+	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
+	{
+		BoardKey ceiling = board_ceiling(board, bucket);
+		BoardKey floor = board_floors(board)[bucket];
+
+		probes[n++] = ceiling;
+		probes[n++] = ceiling - 1;
+		probes[n++] = floor + (ceiling - floor) / 2;
+		probes[n++] = floor;
+	}
+	probes[n++] = PG_UINT64_MAX;
+	probes[n++] = board->cut_key;
+	probes[n++] = board->cut_key - 1;
+	probes[n++] = BOARD_KEY_SIGN;
+	probes[n++] = 0;
+	qsort(probes, n, sizeof(BoardKey), best_first);
+	*probe_count = n;
+	return probes;
+}
+
+/* Promise 3, by both ways of asking, around "keys" and the board's own edges. */
+void
+expect_ordered(const Board *board, const BoardKey *keys, Size count)
+{
+	BoardIndex *index = allocate(board_index_size(board));
+	BoardKey *probes = probes_for(board, keys, count, &count);
+	BoardBounds previous = {0};
+
+	board_index_build(index, board);
+	for (Size i = 0; i < count; i++)
+	{
+		BoardBounds bounds = board_better(board, probes[i]);
+
+		EXPECT(bounds.least <= bounds.estimate && bounds.estimate <= bounds.most);
+		EXPECT(bounds.estimate >= previous.estimate && bounds.least >= previous.least);
+		EXPECT(bounds.most >= previous.most && bounds.most <= board_entries(board));
+		EXPECT(board_index_better(index, probes[i]) == bounds.estimate);
+		previous = bounds;
+	}
+	free(probes);
+	free(index);
+}
+
+/* The second half of promise 4.  Bounds are widest at the floor of a bucket. */
+bool
+is_settled(const Board *board, double tolerance, int allowance)
+{
+	int64 widest = 0;
+
+	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
+	{
+		BoardBounds bounds = board_better(board, board_floors(board)[bucket]);
+
+		if (bounds.most - bounds.least > Max(tolerance * (bounds.least + 1), allowance))
+			return false;
+		widest = Max(widest, bounds.most - bounds.least);
+	}
+	EXPECT(board_widest_bound(board) == widest);
+	return true;
+}
+
+static void
+expect_list(const Model *model, const Board *board)
+{
+	int listed = board_listed(board);
+
+	EXPECT(listed <= Min(model->count, board_list_capacity(&model->spec)));
+	EXPECT(board_is_short(board) == (listed < Min(model->count, model->spec.top_size)));
+	for (int place = 0; place < listed; place++)
+	{
+		BoardEntry entry = board_listed_entry(board, place);
+
+		EXPECT(board_entry_compare(&entry, &model->entries[place]) == 0);
+	}
+}
+
+static int64
+true_better(const Model *model, BoardKey key)
+{
+	int first = 0;
+
+	for (int end = model->count; first < end;)
+	{
+		if (model->entries[(first + end) / 2].key > key)
+			first = (first + end) / 2 + 1;
+		else
+			end = (first + end) / 2;
+	}
+	return first;
+}
+
+static void
+expect_bounds(const Model *model, const Board *board, BoardKey key, bool exact)
+{
+	BoardBounds bounds = board_better(board, key);
+	int64 better = true_better(model, key);
+
+	EXPECT(bounds.least <= better && better <= bounds.most);
+	if (exact || (better < model->spec.top_size && !board_is_short(board)))
+		EXPECT(bounds.least == bounds.most);
+	if (better < model->count && model->entries[better].key == key)
+		EXPECT(bounds.estimate < model->count);
+}
+
+/* Promises 1 to 3 and the first half of 4. */
+void
+expect_promises(const Model *model, const Board *board)
+{
+	BoardKey *keys = model_keys(model);
+	Size count;
+	BoardKey *probes = probes_for(board, keys, model->count, &count);
+	uint64 digest = 0;
+
+	for (int place = 0; place < model->count; place++)
+		digest += board_entry_digest(&model->entries[place]);
+	EXPECT(board_digest(board) == digest);
+	EXPECT(board_entries(board) == model->count);
+	expect_list(model, board);
+
+	for (Size i = 0; i < count; i++)
+		expect_bounds(model, board, probes[i], false);
+	for (int score = 0; score <= model->spec.low_max; score++)
+		expect_bounds(model, board, board_key_from_int(score, model->spec.ascending), true);
+	expect_ordered(board, keys, model->count);
+	EXPECT(audit_keys(board, keys, model->count) == NULL);
+	free(probes);
+	free(keys);
+}
+
+/* Equal images mean equal answers, and are quicker to compare. */
+static void
+expect_same_image(const Shape *shape, const Board *a, const Board *b)
+{
+	Size a_length;
+	Size b_length;
+	char *a_image = write_one(shape, a, &a_length);
+	char *b_image = write_one(shape, b, &b_length);
+
+	EXPECT(a_length == b_length && memcmp(a_image, b_image, a_length) == 0);
+	free(a_image);
+	free(b_image);
+}
+
+static void
+expect_round_trip(const Model *model, const Shape *shape)
+{
+	Size length;
+	char *image = write_one(shape, model->board, &length);
+	Board *read;
+
+	EXPECT(read_image(image, length, &read) == NULL);
+	expect_promises(model, read);
+	expect_same_image(shape, model->board, read);
+	free(read);
+	free(image);
+}
+
+/* Checks the board, a refreshed copy of it and its image. */
+void
+model_check(Model *model)
+{
+	Shape shape = shape_of(&model->spec);
+
+	if (model->copy == NULL)
+		model->copy = duplicate(model->board, board_size(model->board));
+	board_refresh(model->copy, model->board);
+	expect_same_image(&shape, model->board, model->copy);
+	expect_promises(model, model->copy);
+	EXPECT(is_settled(model->board, 0.02, 50) || board_wants_fit(model->board, 0.02, 50));
+	EXPECT(is_settled(model->board, 0.02, 0) || board_wants_fit(model->board, 0.02, 0));
+	if (model->count > 0 && !board_is_short(model->board))
+		expect_round_trip(model, &shape);
+}
