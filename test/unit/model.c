@@ -172,6 +172,16 @@ replace_board(Model *model, Board *board)
 	forget_copy(model);
 }
 
+/* Goes through a buffer, as AddressSanitizer's memmove() takes a byte at a time. */
+static void
+move_entries(Model *model, int to, int from, int count)
+{
+	BoardEntry *buffer = &model->entries[model->room];
+
+	memcpy(buffer, &model->entries[from], count * sizeof(BoardEntry));
+	memcpy(&model->entries[to], buffer, count * sizeof(BoardEntry));
+}
+
 void
 model_add(Model *model, BoardEntry entry)
 {
@@ -189,11 +199,10 @@ model_add(Model *model, BoardEntry entry)
 	if (model->count == model->room)
 	{
 		model->room = 2 * model->room + 16;
-		model->entries = realloc(model->entries, model->room * sizeof(BoardEntry));
+		model->entries = realloc(model->entries, 2 * model->room * sizeof(BoardEntry));
 		EXPECT(model->entries != NULL);
 	}
-	memmove(&model->entries[place + 1], &model->entries[place],
-			(model->count++ - place) * sizeof(BoardEntry));
+	move_entries(model, place + 1, place, model->count++ - place);
 	model->entries[place] = entry;
 	if (add_entry(&model->board, &entry))
 		forget_copy(model);
@@ -204,8 +213,7 @@ model_remove(Model *model, int place)
 {
 	BoardEntry entry = model->entries[place];
 
-	memmove(&model->entries[place], &model->entries[place + 1],
-			(--model->count - place) * sizeof(BoardEntry));
+	move_entries(model, place, place + 1, --model->count - place);
 	EXPECT(board_remove(model->board, &entry) == BOARD_OK);
 	return entry;
 }

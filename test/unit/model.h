@@ -17,7 +17,7 @@ typedef struct Model
 	Board *copy;		 /* an earlier one of the same block, or NULL */
 	BoardEntry *entries; /* in list order */
 	int count;
-	int room;
+	int room; /* as much again follows, for scratch */
 } Model;
 
 extern const BoardSpec default_spec;
