@@ -8,7 +8,7 @@ BUILD ?= $(TOP)/build
 SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 COMPILE := -O2 -g -fno-strict-aliasing -Wall -Wextra -Wno-sign-compare -Wno-unused-parameter \
 	-Wno-missing-field-initializers -DFRONTEND -D_GNU_SOURCE -I$(TOP)/src -I$(TOP)/test/unit \
-	-isystem $(shell $(PG_CONFIG) --includedir-server)
+	-isystem $(shell $(PG_CONFIG) --includedir-server) -idirafter $(TOP)/scripts/lib/include
 
 # Debian keeps the port library with the modules, other builds with libpq.
 PGPORT := $(firstword $(wildcard $(shell $(PG_CONFIG) --pkglibdir)/libpgport.a \
