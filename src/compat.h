@@ -1,0 +1,55 @@
+/*-------------------------------------------------------------------------
+ *
+ * compat.h
+ *	  Every difference between PostgreSQL 14, 15, 16, 17 and 18.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_COMPAT_H
+#define APPROX_RANK_COMPAT_H
+
+#include "access/genam.h"
+#include "access/transam.h"
+#include "catalog/pg_class.h"
+#include "storage/ipc.h"
+#include "utils/acl.h"
+#include "utils/regproc.h"
+
+#if PG_VERSION_NUM < 140000
+#error "approx_rank needs PostgreSQL 14 or later"
+#endif
+
+#if PG_VERSION_NUM >= 150000
+#include "miscadmin.h"
+#define compat_hook_shmem_request(previous, hook)                                                  \
+	(*(previous) = shmem_request_hook, shmem_request_hook = (hook))
+#else
+#define compat_hook_shmem_request(previous, hook) (*(previous) = NULL, (hook) ())
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#define compat_owns_table(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#define compat_parse_name(string) stringToQualifiedNameList(string, NULL)
+#else
+#define compat_owns_table(relid, role) pg_class_ownercheck(relid, role)
+#define compat_parse_name(string) stringToQualifiedNameList(string)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define compat_index_beginscan(table, index, snapshot, nkeys)                                      \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#else
+#define compat_index_beginscan(table, index, snapshot, nkeys)                                      \
+	index_beginscan(table, index, snapshot, nkeys, 0)
+#endif
+
+/* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
+#define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
+#define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)
+
+#endif

@@ -1,0 +1,151 @@
+/*-------------------------------------------------------------------------
+ *
+ * memory.c
+ *	  Dynamic shared memory, within approx_rank.max_memory.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "storage/ipc.h"
+#include "storage/shmem.h"
+#include "utils/freepage.h"
+#include "utils/memutils.h"
+
+#include "shared/control.h"
+#include "shared/memory.h"
+#include "shared/settings.h"
+
+/* This much lies in the main segment, so a few dozen boards need no other. */
+#define FIRST_SEGMENT_SIZE ((Size) 2 * 1024 * 1024)
+
+/* DSA serves anything larger in whole pages. */
+#define LARGEST_POOLED_SIZE 8192
+
+typedef struct Budget
+{
+	pg_atomic_uint64 used;
+	pg_atomic_uint64 allowed; /* as last told to DSA */
+} Budget;
+
+static Budget *budget;
+static dsa_area *attached_area;
+
+static void *
+first_segment(void)
+{
+	return (char *) budget + CACHELINEALIGN(sizeof(Budget));
+}
+
+Size
+memory_shmem_size(void)
+{
+	return CACHELINEALIGN(sizeof(Budget)) + FIRST_SEGMENT_SIZE;
+}
+
+void
+memory_shmem_init(void)
+{
+	bool found;
+	dsa_area *area;
+
+	budget = ShmemInitStruct("approx_rank memory", memory_shmem_size(), &found);
+	attached_area = NULL;
+	if (found)
+		return;
+	pg_atomic_init_u64(&budget->used, 0);
+	pg_atomic_init_u64(&budget->allowed, 0);
+
+	/* The creator's reference is never released, so the area stays. */
+	area = dsa_create_in_place(first_segment(), FIRST_SEGMENT_SIZE, control->tranche, NULL);
+	dsa_pin(area);
+	dsa_detach(area);
+}
+
+static dsa_area *
+get_area(void)
+{
+	if (unlikely(attached_area == NULL))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+		attached_area = dsa_attach_in_place(first_segment(), NULL);
+		dsa_pin_mapping(attached_area);
+		on_shmem_exit(dsa_on_shmem_exit_release_in_place, PointerGetDatum(first_segment()));
+		MemoryContextSwitchTo(caller);
+	}
+	return attached_area;
+}
+
+/* DSA doubles its segments; keep them near the budget, with room for waste. */
+static void
+limit_segments(uint64 allowed)
+{
+	if (pg_atomic_read_u64(&budget->allowed) == allowed)
+		return;
+	dsa_set_size_limit(get_area(), allowed + allowed / 4 + 2 * FIRST_SEGMENT_SIZE);
+	pg_atomic_write_u64(&budget->allowed, allowed);
+}
+
+/* The operating system may refuse a segment, which raises an error. */
+static dsa_pointer
+allocate_charged(Size size, int64 charge)
+{
+	volatile dsa_pointer pointer = InvalidDsaPointer;
+
+	PG_TRY();
+	{
+		pointer = dsa_allocate_extended(get_area(), size, DSA_ALLOC_HUGE | DSA_ALLOC_NO_OOM);
+	}
+	PG_FINALLY();
+	{
+		if (!DsaPointerIsValid(pointer))
+			pg_atomic_fetch_sub_u64(&budget->used, charge);
+	}
+	PG_END_TRY();
+	return pointer;
+}
+
+dsa_pointer
+memory_allocate(Size size)
+{
+	uint64 allowed = memory_allowed();
+	int64 charge = (int64) memory_charge(size);
+
+	limit_segments(allowed);
+	if (pg_atomic_add_fetch_u64(&budget->used, charge) <= allowed)
+		return allocate_charged(size, charge);
+	pg_atomic_fetch_sub_u64(&budget->used, charge);
+	return InvalidDsaPointer;
+}
+
+void
+memory_free(dsa_pointer pointer, Size size)
+{
+	pg_atomic_fetch_sub_u64(&budget->used, (int64) memory_charge(size));
+	dsa_free(get_area(), pointer);
+}
+
+void *
+memory_address(dsa_pointer pointer)
+{
+	return dsa_get_address(get_area(), pointer);
+}
+
+Size
+memory_charge(Size size)
+{
+	return size > LARGEST_POOLED_SIZE ? TYPEALIGN(FPM_PAGE_SIZE, size) : TYPEALIGN(64, size);
+}
+
+uint64
+memory_used(void)
+{
+	return pg_atomic_read_u64(&budget->used);
+}
+
+uint64
+memory_allowed(void)
+{
+	return (uint64) setting_max_memory * 1024;
+}

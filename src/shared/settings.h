@@ -1,0 +1,30 @@
+/*-------------------------------------------------------------------------
+ *
+ * settings.h
+ *	  The approx_rank.* settings, and the stated limits.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_SETTINGS_H
+#define APPROX_RANK_SETTINGS_H
+
+#define MAX_NAME_BYTES 255 /* of a metric or a source */
+#define MAX_METRICS 10000  /* in all databases of a server */
+#define MAX_BOARDS 1000000 /* of one metric */
+
+typedef enum PublishMode
+{
+	PUBLISH_OFF,
+	PUBLISH_ON,
+	PUBLISH_AUTO
+} PublishMode;
+
+extern int setting_max_memory; /* kB */
+extern double setting_tolerance;
+extern int setting_publish;		 /* a PublishMode */
+extern int setting_publish_rate; /* kB a second */
+extern char *setting_source_name;
+
+extern void settings_define(void);
+
+#endif

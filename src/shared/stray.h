@@ -1,0 +1,21 @@
+/*-------------------------------------------------------------------------
+ *
+ * stray.h
+ *	  Transactions whose changes are in no queue.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_STRAY_H
+#define APPROX_RANK_STRAY_H
+
+#include "access/transam.h"
+
+#include "shared/slot.h"
+
+extern Size stray_shmem_size(void);
+extern void stray_shmem_init(void);
+extern void stray_add(FullTransactionId xid, MetricKey key);
+extern bool stray_any(void);
+extern void stray_settle(void);
+
+#endif
