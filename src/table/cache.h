@@ -1,0 +1,24 @@
+/*-------------------------------------------------------------------------
+ *
+ * cache.h
+ *	  The board copies that a backend keeps between statements.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_CACHE_H
+#define APPROX_RANK_CACHE_H
+
+#include "table/copy.h"
+
+typedef enum CacheKind
+{
+	CACHE_SHARED,  /* as committed */
+	CACHE_OVERLAY, /* with this transaction's changes */
+	CACHE_IMAGE	   /* another server's */
+} CacheKind;
+
+/* Neither gives the caller a reference: the copy lasts until the next store. */
+extern BoardCopy *cache_find(CacheKind kind, uint64 owner, Label label);
+extern BoardCopy *cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy);
+
+#endif

@@ -1,0 +1,69 @@
+/*-------------------------------------------------------------------------
+ *
+ * catalog.h
+ *	  Our triggers, as pg_trigger has them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_CATALOG_H
+#define APPROX_RANK_CATALOG_H
+
+#include "access/attnum.h"
+#include "catalog/pg_trigger.h"
+#include "nodes/pg_list.h"
+
+#define TRIGGER_FUNCTION "approx_rank_trigger"
+
+/* The parts that a metric's columns play */
+typedef enum Role
+{
+	ROLE_ID,
+	ROLE_SCORE,
+	ROLE_BOARD,
+	ROLE_EXCLUDE
+} Role;
+
+#define NUM_ROLES (ROLE_EXCLUDE + 1)
+
+typedef enum TriggerKind
+{
+	KIND_MALFORMED,
+	KIND_ROW,		/* reports changes */
+	KIND_DEFINITION /* holds the columns and options */
+} TriggerKind;
+
+typedef struct TriggerRow
+{
+	Oid oid;
+	Oid relid;
+	Oid parent; /* if cloned to a partition */
+	NameData name;
+	TransactionId xmin; /* the row's version: survives freezing and VACUUM FULL */
+	char enabled;
+	TriggerKind kind;
+	const char *metric; /* empty if the argument is missing */
+	const char *options;
+	int ncolumns;
+	AttrNumber columns[NUM_ROLES];
+} TriggerRow;
+
+extern Oid catalog_trigger_function(void);
+extern Oid catalog_schema(void);
+
+/*
+ * NULL, or left out, unless the trigger calls our function.  With "own", the
+ * current command's changes show.
+ */
+extern TriggerRow *catalog_trigger(Oid oid, bool own);
+extern TriggerRow *catalog_root_trigger(Oid oid, bool own);
+extern List *catalog_table_triggers(Oid relid, bool own);
+extern List *catalog_all_triggers(void);
+extern TriggerRow *catalog_pick(List *triggers, const char *metric, TriggerKind kind);
+
+extern char *catalog_table_name(Oid relid);
+extern List *catalog_children(Oid relid);
+extern bool catalog_is_detaching(Oid relid);
+extern bool catalog_is_subscribed(Oid relid);
+extern void catalog_lock_name(const char *metric);
+
+#endif

@@ -1,0 +1,13 @@
+/*-------------------------------------------------------------------------
+ *
+ * ddl.h
+ *	  Watching DDL, through the object access hook.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_DDL_H
+#define APPROX_RANK_DDL_H
+
+extern void ddl_install_hook(void);
+
+#endif

@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ *
+ * overlay.h
+ *	  A board with this transaction's own changes.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_OVERLAY_H
+#define APPROX_RANK_OVERLAY_H
+
+#include "table/copy.h"
+#include "table/pending.h"
+
+extern BoardCopy *overlay_board(BoardCopy *base, const Pending *pending, Label label,
+								CommandId from, CommandId before);
+
+#endif

@@ -1,0 +1,131 @@
+/*-------------------------------------------------------------------------
+ *
+ * read.c
+ *	  Getting a board that is right for a statement.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "shared/queue.h"
+#include "shared/registry.h"
+#include "table/build.h"
+#include "table/cache.h"
+#include "table/overlay.h"
+#include "table/read.h"
+
+/* With the slot's lock.  Returns "cached" brought up to date, or a new copy. */
+static BoardCopy *
+copy_node(BoardNode *node, const BoardSpec *spec, BoardCopy *cached)
+{
+	uint64 identity = node != NULL ? node->identity : 0;
+	uint64 version = node != NULL ? node->version : 0;
+	bool same_block = cached != NULL && cached->origin.shared.identity == identity;
+	BoardCopy *copy = cached;
+
+	if (same_block && cached->origin.shared.version == version)
+		return cached;
+	if (node == NULL)
+		copy = copy_of_empty_board(spec);
+	else if (!same_block || cached->references > 1)
+		copy = copy_of_board(node_board(node));
+	else
+	{
+		copy_note_change(copy);
+		board_refresh(copy->board, node_board(node));
+	}
+	copy->origin.shared.identity = identity;
+	copy->origin.shared.version = version;
+	return copy;
+}
+
+/* The board as committed, or NULL if shared memory has none to serve. */
+static BoardCopy *
+committed_board(const Metric *metric, Label label)
+{
+	BoardCopy *cached = cache_find(CACHE_SHARED, metric->key, label);
+	BoardCopy *copy = NULL;
+	BoardNode *node;
+	Slot *slot;
+
+	if (cached != NULL && cached->origin.shared.fingerprint != metric->fingerprint)
+		cached = NULL;
+	if (cached != NULL &&
+		queue_still_quiet(cached->origin.shared.slot, cached->origin.shared.quiet_mark))
+		return cached;
+
+	slot = registry_lock(metric->key);
+	if (slot == NULL)
+		return NULL;
+	queue_settle(slot);
+	node = directory_find(&slot->directory, label);
+	if (slot_serves(slot, metric->fingerprint) &&
+		(node == NULL || !board_is_short(node_board(node))))
+	{
+		copy = copy_node(node, &slot->directory.spec, cached);
+		copy->origin.shared.slot = slot;
+		copy->origin.shared.quiet_mark = queue_quiet_mark(slot);
+		copy->origin.shared.fingerprint = metric->fingerprint;
+	}
+	slot_unlock(slot);
+	if (copy != NULL && copy != cached)
+		cache_store(CACHE_SHARED, metric->key, label, copy);
+	return copy;
+}
+
+static BoardCopy *
+with_own_changes(BoardCopy *base, const Metric *metric, Label label, CommandId from, Reader reader)
+{
+	const Pending *pending = pending_find(metric->key);
+
+	return pending != NULL ? overlay_board(base, pending, label, from, reader.command) : base;
+}
+
+static BoardCopy *
+read_shared(Metric *metric, Label label, Reader reader)
+{
+	for (int builds = 0;; builds++)
+	{
+		const Pending *pending = pending_find(metric->key);
+		BuildRequest request = {.goal = GOAL_SERVE, .label = &label, .wait = true};
+		BoardCopy *base;
+
+		if ((pending != NULL && pending->voids != REASON_NONE) || private_serves(metric, reader))
+			return NULL;
+		base = committed_board(metric, label);
+		if (base != NULL)
+			return with_own_changes(base, metric, label, FirstCommandId, reader);
+		if (builds == MAX_BUILD_TRIES || !build_can_share(metric))
+			return NULL;
+		build_shared(metric, &request);
+		problem_raise(request.problem);
+		metric = metric_refresh_same(metric);
+	}
+}
+
+static BoardCopy *
+read_private(Metric *metric, Label label, Reader reader)
+{
+	CommandId built_at;
+	BoardCopy *copy = private_board(metric, label, reader, false, &built_at);
+
+	copy = with_own_changes(copy, metric, label, built_at, reader);
+	if (copy == NULL)
+		copy = private_board(metric, label, reader, true, &built_at);
+	metric_refresh_same(metric);
+	return copy;
+}
+
+BoardCopy *
+read_board(Metric *metric, Label label, Reader reader)
+{
+	BoardCopy *copy;
+
+	metric = metric_refresh_same(metric);
+	copy = read_shared(metric, label, reader);
+	if (copy == NULL)
+		copy = read_private(metric_refresh_same(metric), label, reader);
+	return copy_retain(copy);
+}

@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ *
+ * trigger.h
+ *	  The trigger function's work: from a row to pending changes.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_TRIGGER_H
+#define APPROX_RANK_TRIGGER_H
+
+#include "commands/trigger.h"
+
+extern void trigger_fire(const TriggerData *event);
+extern void trigger_report_malformed(const char *name);
+extern void trigger_reset_table(Oid relid, const char *metric);
+
+#endif
