@@ -1,0 +1,181 @@
+/*-------------------------------------------------------------------------
+ *
+ * arguments.c
+ *	  Checking the SQL functions' arguments.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/varlena.h"
+
+#include "api/arguments.h"
+#include "api/rights.h"
+
+#define MAX_EDITS 3
+
+void
+argument_require(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	if (PG_ARGISNULL(number))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" must not be null", name),
+				errhint("Pass a value, or leave the argument out if it has a default."));
+}
+
+/* A metric's or a source's name */
+char *
+argument_name(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	text *value;
+
+	argument_require(fcinfo, number, name);
+	value = PG_GETARG_TEXT_PP(number);
+	if (VARSIZE_ANY_EXHDR(value) > MAX_NAME_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("%s name is too long", name),
+				errhint("Use a name of at most %d bytes.", MAX_NAME_BYTES));
+	if (VARSIZE_ANY_EXHDR(value) == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s name must not be empty", name),
+				errhint("Use a name of 1 to %d bytes.", MAX_NAME_BYTES));
+	return text_to_cstring(value);
+}
+
+int64
+argument_in_range(int64 value, const char *name, int64 least, int64 most)
+{
+	if (value < least || value > most)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" is out of range: %lld", name, (long long) value),
+				most == PG_INT64_MAX ? errhint("Pass %lld or more.", (long long) least)
+									 : errhint("Pass a value from %lld to %lld.", (long long) least,
+											   (long long) most));
+	return value;
+}
+
+/* The base type of a polymorphic argument, with varchar taken for text */
+Oid
+argument_type(FunctionCallInfo fcinfo, int number)
+{
+	Oid type = get_fn_expr_argtype(fcinfo->flinfo, number);
+
+	if (!OidIsValid(type))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("could not determine the type of argument %d", number + 1),
+				errhint("Call the function from SQL."));
+	if (type >= FirstGenbkiObjectId)
+		type = getBaseType(type);
+	return type == VARCHAROID ? TEXTOID : type;
+}
+
+/* The candidate that a name is most likely a slip for, or NULL */
+static const char *
+nearest_name(const char *name, List *candidates)
+{
+	const char *nearest = NULL;
+	int fewest = Min(MAX_EDITS, (int) strlen(name) / 2) + 1;
+	ListCell *cell;
+
+	foreach(cell, candidates)
+	{
+		const char *candidate = lfirst(cell);
+		int edits =
+			pg_strcasecmp(name, candidate) == 0
+				? 0
+				: varstr_levenshtein_less_equal(name, (int) strlen(name), candidate,
+												(int) strlen(candidate), 1, 1, 1, MAX_EDITS, true);
+
+		if (edits < fewest)
+		{
+			nearest = candidate;
+			fewest = edits;
+		}
+	}
+	return nearest;
+}
+
+void
+argument_report_unknown_metric(const char *name)
+{
+	List *names = subject_names();
+	const char *nearest;
+	Subject subject;
+
+	/* Suggest only what the caller may read. */
+	while ((nearest = nearest_name(name, names)) != NULL &&
+		   !(subject_find(nearest, &subject) && rights_may_read(&subject)))
+		names = list_delete_ptr(names, unconstify(char *, nearest));
+	ereport(
+		ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("metric \"%s\" does not exist", name),
+		nearest != NULL
+			? errhint("Perhaps you meant \"%s\".", nearest)
+			: errhint("Define it with approx_rank_track(), or see the view approx_rank_metrics."));
+}
+
+void
+argument_subject(const char *name, Subject *subject)
+{
+	if (!subject_find(name, subject))
+		argument_report_unknown_metric(name);
+}
+
+/* A metric that has a table on this server */
+Metric *
+argument_local_metric(const char *name)
+{
+	Metric *metric;
+	Subject clone;
+
+	AcceptInvalidationMessages();
+	metric = metric_find(name);
+	if (metric != NULL)
+		return metric;
+	argument_subject(name, &clone);
+	ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("metric \"%s\" is a clone, and has no table here", name),
+			errhint("Call this function on a server that has the table."));
+}
+
+/* The caller has locked the relation. */
+AttrNumber
+argument_column(Oid relid, const char *name)
+{
+	AttrNumber number = get_attnum(relid, name);
+	List *names = NIL;
+	const char *nearest;
+	Relation relation;
+
+	if (number > 0)
+		return number;
+	relation = relation_open(relid, NoLock);
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
+			names = lappend(names, NameStr(TupleDescAttr(RelationGetDescr(relation), i)->attname));
+	nearest = nearest_name(name, names);
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of relation \"%s\" does not exist", name,
+				   RelationGetRelationName(relation)),
+			nearest != NULL ? errhint("Perhaps you meant \"%s\".", nearest)
+							: errhint("Name one of its columns exactly, without double quotes."));
+}
+
+void
+argument_check_board(const char *metric, ValueType label_type, bool given, bool optional)
+{
+	if (given && label_type == VALUE_NONE)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("metric \"%s\" has no board column", metric),
+				errhint("Leave out the argument \"board\"."));
+	if (!given && !optional && label_type != VALUE_NONE)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("metric \"%s\" needs a board", metric),
+			errhint(
+				"Pass a value of its board column that is not null, as the argument \"board\"."));
+}

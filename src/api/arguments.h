@@ -1,0 +1,26 @@
+/*-------------------------------------------------------------------------
+ *
+ * arguments.h
+ *	  Checking the SQL functions' arguments.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_ARGUMENTS_H
+#define APPROX_RANK_ARGUMENTS_H
+
+#include "fmgr.h"
+
+#include "cluster/subject.h"
+
+extern void argument_require(FunctionCallInfo fcinfo, int number, const char *name);
+extern char *argument_name(FunctionCallInfo fcinfo, int number, const char *name);
+extern int64 argument_in_range(int64 value, const char *name, int64 least, int64 most);
+extern Oid argument_type(FunctionCallInfo fcinfo, int number);
+extern void argument_subject(const char *name, Subject *subject);
+extern Metric *argument_local_metric(const char *name);
+extern AttrNumber argument_column(Oid relid, const char *name);
+extern void argument_check_board(const char *metric, ValueType label_type, bool given,
+								 bool optional);
+extern void argument_report_unknown_metric(const char *name);
+
+#endif

@@ -1,0 +1,152 @@
+/*-------------------------------------------------------------------------
+ *
+ * boards.c
+ *	  The views approx_rank_boards and approx_rank_sources.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "api/rights.h"
+#include "api/rows.h"
+#include "api/statement.h"
+#include "shared/control.h"
+#include "table/build.h"
+
+PG_FUNCTION_INFO_V1(approx_rank_list_boards_v1);
+PG_FUNCTION_INFO_V1(approx_rank_list_sources_v1);
+
+typedef struct Summary
+{
+	Label label;
+	int64 entries;
+	int64 bytes;
+	int64 widest_bound;
+	BoardKey best;
+} Summary;
+
+/* One metric that is failing, or locked, must not fail or block the view. */
+static bool
+can_list(const Subject *subject)
+{
+	BuildRequest request = {.goal = GOAL_SERVE};
+	BuildOutcome outcome;
+
+	if (control == NULL || subject_problem(subject).sqlstate != 0)
+		return false;
+	if (subject->metric == NULL || subject->standby || !build_can_share(subject->metric) ||
+		build_is_ready(subject->metric))
+		return true;
+	outcome = build_shared(subject->metric, &request);
+	return outcome != BUILD_FAILED && outcome != BUILD_BLOCKED;
+}
+
+static void
+put_summary(FunctionCallInfo fcinfo, const Subject *subject, const Summary *summary, bool may_read)
+{
+	ValueType kind = subject->label_type == VALUE_ENUM ? VALUE_TEXT : subject->label_type;
+	bool named = may_read && kind != VALUE_NONE;
+	ResultRow row = {0};
+
+	row_add_text(&row, subject->name);
+	row_add_if(&row, named,
+			   PointerGetDatum(named ? value_to_text(kind, value_from_label(kind, summary->label))
+									 : NULL));
+	row_add_if(&row, may_read, Int64GetDatum(summary->entries));
+	row_add(&row, Int64GetDatum(summary->bytes));
+	row_add_if(&row, may_read, score_from_key(&subject->shape, summary->best));
+	row_add_if(&row, may_read, Int64GetDatum(summary->widest_bound));
+	rows_put(fcinfo, &row);
+}
+
+static void
+put_boards(FunctionCallInfo fcinfo, const Subject *subject, bool may_read)
+{
+	TimestampTz as_of;
+	List *boards = subject_boards(subject, statement_reader(), &as_of);
+	Summary summary = {0};
+
+	for (int i = 0; i < list_length(boards); i++)
+	{
+		const LabelledBoard *part = list_nth(boards, i);
+
+		summary.label = part->label;
+		summary.entries += board_entries(part->board);
+		summary.bytes += (int64) board_size(part->board);
+		summary.widest_bound += board_widest_bound(part->board);
+		summary.best = Max(summary.best, board_listed_entry(part->board, 0).key);
+		if (i + 1 < list_length(boards) &&
+			label_equal(part->label, ((LabelledBoard *) list_nth(boards, i + 1))->label))
+			continue;
+		put_summary(fcinfo, subject, &summary, may_read);
+		summary = (Summary){0};
+	}
+}
+
+Datum
+approx_rank_list_boards_v1(PG_FUNCTION_ARGS)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank boards", ALLOCSET_DEFAULT_SIZES);
+	List *names = subject_names();
+	ListCell *cell;
+
+	rows_begin(fcinfo);
+	foreach(cell, names)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		Subject subject;
+
+		if (subject_find(lfirst(cell), &subject) &&
+			(rights_may_read(&subject) || rights_may_monitor(&subject)) && can_list(&subject))
+			put_boards(fcinfo, &subject, rights_may_read(&subject));
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	return (Datum) 0;
+}
+
+/* Only a source that counts comes under the rights of the metric. */
+static void
+put_sources(FunctionCallInfo fcinfo, const char *metric)
+{
+	Subject subject;
+	bool may_read = subject_find(metric, &subject) && rights_may_read(&subject);
+	bool may_read_all = rights_may_read_images();
+	bool may_monitor = rights_may_monitor(&subject);
+	List *sources = source_list(metric);
+	ResultRow row = {0};
+	ListCell *cell;
+
+	foreach(cell, sources)
+	{
+		const Source *source = lfirst(cell);
+		bool counts = source->attached || source->own;
+
+		if ((source->own && !subject.standby) || !(may_read || may_read_all || may_monitor))
+			continue;
+		row_add_text(&row, metric);
+		row_add_text(&row, source->name);
+		row_add(&row, BoolGetDatum(counts));
+		row_add_if(&row, source->present && (may_read_all || (may_read && counts)),
+				   Int64GetDatum(source->entries));
+		row_add_if(&row, source->present, TimestampTzGetDatum(source->as_of));
+		rows_put(fcinfo, &row);
+	}
+}
+
+Datum
+approx_rank_list_sources_v1(PG_FUNCTION_ARGS)
+{
+	List *names = subject_names();
+	ListCell *cell;
+
+	rows_begin(fcinfo);
+	foreach(cell, names)
+		put_sources(fcinfo, lfirst(cell));
+	return (Datum) 0;
+}

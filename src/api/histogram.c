@@ -1,0 +1,158 @@
+/*-------------------------------------------------------------------------
+ *
+ * histogram.c
+ *	  approx_rank_histogram(): a board in bins of equal width.
+ *
+ * Bins are laid out by ordinals: keys as they are when higher is better, so
+ * that they rise with the score.  Both ends of a bin belong to it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <float.h>
+
+#include "api/arguments.h"
+#include "api/rows.h"
+#include "api/site.h"
+
+#define MAX_BINS 10000
+#define BAR_WIDTH 40
+
+PG_FUNCTION_INFO_V1(approx_rank_histogram_v1);
+
+typedef struct Bin
+{
+	uint64 low;
+	uint64 high;
+	int64 entries;
+} Bin;
+
+static uint64
+flip(const Ranking *ranking, uint64 key_or_ordinal)
+{
+	return board_key_flip(key_or_ordinal, ranking->shape->spec.ascending);
+}
+
+static int64
+entries_below(const Ranking *ranking, uint64 ordinal)
+{
+	if (ranking->shape->spec.ascending)
+		return ranking_better(ranking, ~ordinal);
+	return ordinal == 0 ? 0 : ranking->entries - ranking_better(ranking, ordinal - 1);
+}
+
+/* Of the nth lowest entry, from 1 */
+static uint64
+nth_lowest(const Ranking *ranking, int64 n)
+{
+	return flip(
+		ranking,
+		ranking_key_at(ranking, ranking->shape->spec.ascending ? n : ranking->entries + 1 - n));
+}
+
+/* The range to divide: infinities and NaN join the bins at the ends. */
+static Bin
+finite_range(const Ranking *ranking, Bin whole)
+{
+	const Shape *shape = ranking->shape;
+	uint64 least = shape->spec.float_keys ? board_key_from_float(-DBL_MAX, false) : 0;
+	uint64 most = shape->spec.float_keys ? board_key_from_float(DBL_MAX, false)
+										 : PG_UINT64_MAX - (shape->score_type == SCORE_DECIMAL);
+	int64 too_low = entries_below(ranking, least);
+	int64 not_too_high = whole.high > most ? entries_below(ranking, most + 1) : ranking->entries;
+
+	if (too_low >= not_too_high)
+		return (Bin){whole.low, whole.low, 0};
+	if (whole.low < least)
+		whole.low = nth_lowest(ranking, too_low + 1);
+	if (whole.high > most)
+		whole.high = nth_lowest(ranking, not_too_high);
+	return whole;
+}
+
+/* Where bin number "index" starts, and where the one before it ends */
+static void
+find_edge(const Shape *shape, Bin range, int index, int bins, uint64 *start, uint64 *before)
+{
+	uint64 span = range.high - range.low;
+
+	if (shape->spec.float_keys)
+	{
+		double share = (double) index / bins;
+		double edge = board_key_to_float(range.low, false) * (1 - share) +
+					  board_key_to_float(range.high, false) * share;
+		bool narrow = shape->score_type == SCORE_FLOAT4;
+
+		*start = board_key_from_float(narrow ? (float) edge : edge, false);
+		*before = board_key_from_float(
+			narrow ? nextafterf((float) edge, -FLT_MAX) : nextafter(edge, -DBL_MAX), false);
+		return;
+	}
+	*start = range.low + span / bins * index + (span % bins + 1) * index / bins;
+	*before = *start - 1;
+}
+
+/* Fewer than asked for if the scores are too few to tell them apart. */
+static int
+lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
+{
+	uint64 best = flip(ranking, ranking_key_at(ranking, 1));
+	uint64 worst = flip(ranking, ranking_floor(ranking));
+	Bin whole = {Min(best, worst), Max(best, worst), 0};
+	Bin range = finite_range(ranking, whole);
+	int64 counted = 0;
+	int count = 0;
+
+	bins[0].low = whole.low;
+	for (int i = 1; i < wanted && range.low < range.high; i++)
+	{
+		uint64 start;
+		uint64 before;
+
+		find_edge(ranking->shape, range, i, wanted, &start, &before);
+		if (start <= Max(bins[count].low, range.low) || start > range.high)
+			continue;
+		bins[count].high = before;
+		bins[count].entries = entries_below(ranking, start) - counted;
+		counted += bins[count].entries;
+		bins[++count].low = start;
+	}
+	bins[count].high = whole.high;
+	bins[count].entries = ranking->entries - counted;
+	return count + 1;
+}
+
+/* Best first, like a board. */
+Datum
+approx_rank_histogram_v1(PG_FUNCTION_ARGS)
+{
+	Site *site = site_open(fcinfo);
+	const Ranking *ranking = site_ranking(site, fcinfo);
+	ResultRow row = {0};
+	int64 fullest = 1;
+	Bin *bins;
+	int count;
+
+	argument_require(fcinfo, 1, "bins");
+	count = (int) argument_in_range(PG_GETARG_INT64(1), "bins", 1, MAX_BINS);
+	bins = palloc(count * sizeof(Bin));
+	count = ranking->entries > 0 ? lay_out_bins(ranking, bins, count) : 0;
+	for (int i = 0; i < count; i++)
+		fullest = Max(fullest, bins[i].entries);
+
+	rows_begin(fcinfo);
+	for (int i = 0; i < count; i++)
+	{
+		const Bin *bin = &bins[ranking->shape->spec.ascending ? i : count - 1 - i];
+		char bar[BAR_WIDTH + 1] = {0};
+
+		memset(bar, '#', (bin->entries * BAR_WIDTH + fullest - 1) / fullest);
+		row_add(&row, score_from_key(ranking->shape, flip(ranking, bin->low)));
+		row_add(&row, score_from_key(ranking->shape, flip(ranking, bin->high)));
+		row_add(&row, Int64GetDatum(bin->entries));
+		row_add_text(&row, bar);
+		rows_put(fcinfo, &row);
+	}
+	return (Datum) 0;
+}

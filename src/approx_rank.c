@@ -1,0 +1,97 @@
+/*-------------------------------------------------------------------------
+ *
+ * approx_rank.c
+ *	  Loading the library: settings, shared memory, hooks and callbacks.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/shmem.h"
+
+#include "api/statement.h"
+#include "compat.h"
+#include "shared/control.h"
+#include "shared/memory.h"
+#include "shared/outcome.h"
+#include "shared/registry.h"
+#include "shared/settings.h"
+#include "shared/stray.h"
+#include "table/commit.h"
+#include "table/ddl.h"
+#include "table/pending.h"
+#include "worker.h"
+
+PG_MODULE_MAGIC;
+
+extern PGDLLEXPORT void _PG_init(void);
+
+static void (*previous_shmem_request)(void);
+static shmem_startup_hook_type previous_shmem_startup;
+
+static void
+request_shmem(void)
+{
+	if (previous_shmem_request != NULL)
+		previous_shmem_request();
+	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + outcome_shmem_size() +
+						   registry_shmem_size() + stray_shmem_size());
+}
+
+static void
+start_shmem(void)
+{
+	if (previous_shmem_startup != NULL)
+		previous_shmem_startup();
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	control_shmem_init();
+	memory_shmem_init();
+	outcome_shmem_init();
+	registry_shmem_init();
+	stray_shmem_init();
+	LWLockRelease(AddinShmemInitLock);
+}
+
+static void
+transaction_event(XactEvent event, void *unused)
+{
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+		commit_stage();
+	else if (event != XACT_EVENT_PARALLEL_PRE_COMMIT)
+	{
+		commit_end_transaction(event == XACT_EVENT_COMMIT);
+		statement_end_transaction();
+		private_end_transaction();
+		metric_end_transaction();
+	}
+}
+
+static void
+subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionId parent, void *unused)
+{
+	if (event != SUBXACT_EVENT_ABORT_SUB)
+		return;
+	pending_abort_subtransaction(id);
+	private_abort_subtransaction(id);
+}
+
+/* Unless preloaded, the trigger does nothing and only finalize can rank. */
+void
+_PG_init(void)
+{
+	settings_define();
+	RegisterXactCallback(transaction_event, NULL);
+	RegisterSubXactCallback(subtransaction_event, NULL);
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+
+	compat_hook_shmem_request(&previous_shmem_request, request_shmem);
+	previous_shmem_startup = shmem_startup_hook;
+	shmem_startup_hook = start_shmem;
+	ddl_install_hook();
+	if (!IsBinaryUpgrade)
+		launcher_register();
+}

@@ -1,0 +1,31 @@
+/*-------------------------------------------------------------------------
+ *
+ * worker.h
+ *	  The background processes.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_WORKER_H
+#define APPROX_RANK_WORKER_H
+
+typedef enum WorkerKind
+{
+	WORKER_BUILDER,
+	WORKER_PUBLISHER
+} WorkerKind;
+
+#define NUM_WORKER_KINDS (WORKER_PUBLISHER + 1)
+
+/* In bgw_extra */
+typedef struct WorkerOrders
+{
+	Oid database;
+	WorkerKind kind;
+	bool at_startup; /* first look for the database's metrics */
+} WorkerOrders;
+
+extern void launcher_register(void);
+extern PGDLLEXPORT void approx_rank_launcher_main(Datum unused);
+extern PGDLLEXPORT void approx_rank_worker_main(Datum unused);
+
+#endif
