@@ -12,6 +12,7 @@
 
 #include "catalog/namespace.h"
 #include "commands/comment.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
