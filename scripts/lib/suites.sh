@@ -49,9 +49,15 @@ select_tests() {
 
 # run_make_check DIRECTORY [NAME...]
 run_make_check() {
+	local sources=$ROOT build
 	find_postgresql
-	mkdir -p "$BUILD_DIR/$1"
-	count_tap make -s -j "$(nproc)" -C "$ROOT/$1" check PG_CONFIG="$PG_CONFIG" BUILD="$BUILD_DIR/$1" \
+	build=$BUILD_DIR/$1
+	# make cannot cope with a space in a path.
+	if [[ $ROOT$BUILD_DIR == *[[:space:]]* ]]; then
+		sources=$RUN_DIR/sources build=$RUN_DIR/build
+		copy_project "$sources"
+	fi
+	count_tap make -s -j "$(nproc)" -C "$sources/$1" check PG_CONFIG="$PG_CONFIG" BUILD="$build" \
 		${SANITIZE:+SANITIZE=1} ${2:+"TESTS=${*:2}"}
 }
 

@@ -10,7 +10,7 @@ BEGIN
     -- Each rank is a statement of its own, and the fastest round counts.
     FOR round IN 1..rounds LOOP
         started := clock_timestamp();
-        FOR call IN 1..100 LOOP
+        FOR attempt IN 1..100 LOOP
             SELECT r INTO live FROM approx_rank('weekly', score) AS r;
         END LOOP;
         live_us := least(live_us, extract(epoch FROM clock_timestamp() - started) * 1e6 / 100);

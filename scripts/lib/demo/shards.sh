@@ -17,8 +17,7 @@ start_shard() {
 join_shard() {
 	use_cluster "$1"
 	note "$1:"
-	PGOPTIONS='-c client_min_messages=warning' \
-		run "CREATE SUBSCRIPTION from_$2 CONNECTION 'host=$RUN_DIR/$2 user=postgres' PUBLICATION ranks"
+	run "CREATE SUBSCRIPTION from_$2 CONNECTION 'host=$RUN_DIR/$2 user=postgres' PUBLICATION ranks"
 	run "SELECT approx_rank_attach('weekly', '$2')"
 }
 

@@ -27,7 +27,7 @@ value() {
 # run STATEMENT: shows a statement and runs it for its effect.
 run() {
 	note "> $1;"
-	sql -o /dev/null -c "$1"
+	sql -o /dev/null -c 'SET client_min_messages = warning' -c "$1"
 }
 
 # table QUERY
