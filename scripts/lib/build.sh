@@ -40,20 +40,29 @@ find_postgresql() {
 	export PG_CONFIG PGXS_TESTS C_INCLUDE_PATH=$ROOT/scripts/lib/include
 }
 
+# prefix_built_in_path DESTDIR DIRECTORY: conda moves a package by overwriting padded paths in its
+# programs, after which PostgreSQL no longer relocates by itself. Do the same again to the copies.
+prefix_built_in_path() {
+	PREFIX=$1 OLD=$2 perl -0777 -pi -e 'my $padding = "\0" x length $ENV{PREFIX};
+		s/\Q$ENV{OLD}\E$padding(?=\0)/$ENV{PREFIX}$ENV{OLD}/g' "$PG_BIN"/{postgres,pg_config}
+}
+
 # copy_installation DESTDIR: sets PG_BIN. PostgreSQL finds its files relative to its programs, so
 # only those need to be real copies.
 copy_installation() {
-	local bindir directory
+	local bindir directory relocates=
 	bindir=$("$PG_CONFIG" --bindir)
 	PG_BIN=$1$bindir
 	mkdir -p "$PG_BIN"
-	cp "$bindir"/{postgres,initdb,psql,pgbench,createdb,dropdb,pg_*} "$PG_BIN"
+	cp "$bindir"/{postgres,initdb,psql,pgbench,createdb,dropdb,vacuumdb,pg_*} "$PG_BIN"
+	[[ $("$PG_BIN/pg_config" --pkglibdir) != "$1"/* ]] || relocates=1
 
 	for directory in "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)"; do
 		as_server_user test -x "$directory" ||
 			die "a server cannot run as root, and user $SERVER_USER cannot read $directory"
 		mkdir -p "$1$directory"
 		cp -Rs "$directory/." "$1$directory"
+		[[ $relocates ]] || prefix_built_in_path "$1" "$directory"
 	done
 	find "$1" -type l -name 'approx_rank*' -delete
 }
