@@ -1,0 +1,2 @@
+-- The page creates its own tables.
+CREATE EXTENSION approx_rank;
