@@ -38,6 +38,10 @@ can_list(const Subject *subject)
 
 	if (control == NULL || subject_problem(subject).sqlstate != 0)
 		return false;
+	for (int i = 0; i < subject->nsources; i++)
+		if ((subject->metric == NULL || subject->sources[i].own) &&
+			subject_fault_in(subject, &subject->sources[i]) != NULL)
+			return false;
 	if (subject->metric == NULL || subject->standby || !build_can_share(subject->metric) ||
 		build_is_ready(subject->metric))
 		return true;

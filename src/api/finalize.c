@@ -13,10 +13,12 @@
 #include "catalog/namespace.h"
 #include "commands/comment.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 #include "utils/typcache.h"
 
 #include "api/arguments.h"
@@ -172,6 +174,23 @@ lock_definition(const char *name)
 	}
 }
 
+/* A shard's integer may be a bigint in a view, but text would sort 9 above 70. */
+static void
+check_source_column(Oid source, const Definition *definition, Role role)
+{
+	const char *name = get_attname(definition->relid, definition->columns[role], false);
+	Oid type = get_atttype(source, argument_column(source, name));
+	Oid wanted = definition->types[role];
+
+	if (getBaseType(type) != wanted && (TypeCategory(type) != TypeCategory(wanted) ||
+										(TypeCategory(wanted) != TYPCATEGORY_NUMERIC &&
+										 TypeCategory(wanted) != TYPCATEGORY_STRING)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" of %s has type %s, unlike the metric's", name,
+					   catalog_table_name(source), format_type_be(type)),
+				errhint("Cast it to %s in a view.", format_type_be(wanted)));
+}
+
 static Oid
 lock_source(FunctionCallInfo fcinfo, const Definition *definition)
 {
@@ -182,8 +201,12 @@ lock_source(FunctionCallInfo fcinfo, const Definition *definition)
 		problem_raise(definition_check_table(source));
 	for (int role = 0; role < NUM_ROLES; role++)
 		if (definition->columns[role] != InvalidAttrNumber)
-			argument_column(source,
-							get_attname(definition->relid, definition->columns[role], false));
+			check_source_column(source, definition, role);
+	if (check_enable_rls(source, InvalidOid, true) == RLS_ENABLED)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("row-level security on %s could hide entries of metric \"%s\"",
+					   catalog_table_name(source), definition->name),
+				errhint("Finalize as a role that its policies do not apply to."));
 	return source;
 }
 
@@ -208,7 +231,7 @@ approx_rank_finalize_v1(PG_FUNCTION_ARGS)
 							  : tie_break_key(source, NameStr(*PG_GETARG_NAME(FINALIZE_TIE_BREAK))),
 						  select_entries(fcinfo, definition, source, &arguments));
 
-	/* With row_security off, a policy that would hide rows is an error. */
+	/* With row_security off, a policy behind a view is an error as well. */
 	session = sql_begin();
 	sql_set("row_security", "off");
 	table = claim_result_name(text_to_cstring(PG_GETARG_TEXT_PP(FINALIZE_RESULT)),

@@ -84,6 +84,10 @@ find_status(const Subject *subject)
 	else if (subject->metric->key != 0)
 		read_slot(subject->metric, &status);
 
+	for (int i = 0; problem == NULL && i < subject->nsources; i++)
+		if (subject_fault_in(subject, &subject->sources[i]) != NULL)
+			problem = psprintf("the image of source \"%s\" is not valid for this metric",
+							   subject->sources[i].name);
 	if (problem != NULL)
 	{
 		status.counted = status.building = false;

@@ -10,6 +10,7 @@
 #include "datatype/timestamp.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "utils/date.h"
 #include "utils/memutils.h"
 
 #include "cluster/codec.h"
@@ -73,101 +74,120 @@ codec_encode(ImageHeader header, List *boards)
 	return image;
 }
 
-static void
-check(const char *problem)
-{
-	if (problem != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-			errmsg("invalid approx_rank image"), errdetail("%s", problem),
-			errhint(
-				"Pass the result of approx_rank_export() unchanged, to the same or a newer version of approx_rank."));
-}
-
 static bool
 has_text_labels(const Shape *shape)
 {
 	return shape->label_type == VALUE_TEXT || shape->label_type == VALUE_ENUM;
 }
 
-static void
-check_text(const char *bytes, uint32 length)
+static bool
+is_text(const char *bytes, uint32 length)
 {
-	if (length > 0 && !pg_verifymbstr(bytes, (int) length, true))
-		check("An id or a board is not valid text in the image's encoding.");
+	return length == 0 || pg_verifymbstr(bytes, (int) length, true);
 }
 
-static LabelledBoard *
-decode_board(ImageReader *reader)
+/* What the decoder cannot know: whether values are valid in this database */
+static const char *
+check_values(const Shape *shape, const LabelledBoard *decoded)
 {
-	LabelledBoard *decoded = palloc(sizeof(LabelledBoard));
-	const Shape *shape = &reader->header.shape;
-	Size size = 0;
+	bool valid = !has_text_labels(shape) || is_text(decoded->label.bytes, decoded->label.length);
 
-	check(image_next_board(reader, &size));
-	decoded->label = reader->label;
-	decoded->board = MemoryContextAllocHuge(CurrentMemoryContext, size);
-	check(image_read_board(reader, decoded->board));
-	if (has_text_labels(shape))
-		check_text(decoded->label.bytes, decoded->label.length);
-	for (int place = 0; shape->id_type == VALUE_TEXT && place < board_listed(decoded->board);
-		 place++)
+	if (shape->label_type == VALUE_DATE)
+	{
+		int64 date = value_from_label(VALUE_DATE, decoded->label).number;
+
+		valid = IS_VALID_DATE(date) || DATE_NOT_FINITE(date);
+	}
+	for (int place = 0;
+		 valid && shape->id_type == VALUE_TEXT && place < board_listed(decoded->board); place++)
 	{
 		BoardId id = board_listed_entry(decoded->board, place).id;
 
-		check_text(id.bytes, id.length);
+		valid = is_text(id.bytes, id.length);
 	}
-	return decoded;
+	return valid ? NULL : "An id or a board is not a valid value of its type.";
+}
+
+static const char *
+decode_board(ImageReader *reader, List **boards)
+{
+	LabelledBoard *decoded = palloc(sizeof(LabelledBoard));
+	Size size = 0;
+	const char *why = image_next_board(reader, &size);
+
+	CHECK_FOR_INTERRUPTS();
+	if (why != NULL)
+		return why;
+	decoded->label = reader->label;
+	decoded->board = MemoryContextAllocHuge(CurrentMemoryContext, size);
+	*boards = lappend(*boards, decoded);
+	why = image_read_board(reader, decoded->board);
+	return why != NULL ? why : check_values(&reader->header.shape, decoded);
 }
 
 /* Gives the boards as a list of LabelledBoard, in the current context. */
-ImageHeader
-codec_decode(Datum image, List **boards)
+const char *
+codec_decode(Datum image, ImageHeader *header, List **boards)
 {
 	const bytea *bytes = DatumGetByteaPCopy(image);
 	ImageReader reader;
+	const char *why = image_open(&reader, VARDATA(bytes), VARSIZE(bytes) - VARHDRSZ);
 
-	check(image_open(&reader, VARDATA(bytes), VARSIZE(bytes) - VARHDRSZ));
-	if (reader.header.encoding != GetDatabaseEncoding() &&
-		(reader.header.shape.id_type == VALUE_TEXT || has_text_labels(&reader.header.shape)))
-		check("Its text is in another encoding than this database's.");
-	if (reader.header.as_of != 0 && !IS_VALID_TIMESTAMP(reader.header.as_of))
-		check("Its time is out of range.");
 	*boards = NIL;
-	for (uint32 i = 0; i < reader.header.boards; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		*boards = lappend(*boards, decode_board(&reader));
-	}
-	check(image_close(&reader));
-	return reader.header;
+	if (why != NULL)
+		return why;
+	*header = reader.header;
+	if (header->encoding != GetDatabaseEncoding() &&
+		(header->shape.id_type == VALUE_TEXT || has_text_labels(&header->shape)))
+		return "Its text is in another encoding than this database's.";
+	if (!IS_VALID_TIMESTAMP(header->as_of))
+		return "Its time is out of range.";
+	for (uint32 i = 0; why == NULL && i < header->boards; i++)
+		why = decode_board(&reader, boards);
+	return why != NULL ? why : image_close(&reader);
 }
 
-/* What keeps the image's boards from counting with others, or NULL */
+/* What keeps boards of this shape from counting with the metric's others */
 const char *
-codec_mismatch(const Shape *expected, const ImageHeader *header)
+codec_mismatch(const Shape *expected, const Shape *shape)
 {
-	const Shape *shape = &header->shape;
-
 	if (shape_equal(shape, expected))
 		return NULL;
 	if (shape->score_type != expected->score_type || shape->scale != expected->scale)
-		return "score type";
+		return "It differs from the metric in the score type.";
 	if (shape->spec.ascending != expected->spec.ascending)
-		return "direction";
+		return "It differs from the metric in the direction.";
 	if (shape->id_type != expected->id_type)
-		return "id type";
+		return "It differs from the metric in the id type.";
 	if (shape->label_type != expected->label_type)
-		return "board column";
-	return shape->spec.top_size != expected->spec.top_size ? "top_size" : "low_max";
+		return "It differs from the metric in the board column.";
+	if (shape->spec.top_size != expected->spec.top_size)
+		return "It differs from the metric in top_size.";
+	return "It differs from the metric in low_max.";
 }
 
 void
-codec_report_mismatch(const char *metric, const char *source, const char *mismatch)
+codec_refuse(const char *metric, const char *source, const char *why)
 {
-	if (mismatch != NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-				errmsg("the image of source \"%s\" does not match metric \"%s\"", source, metric),
-				errdetail("They differ in the %s.", mismatch),
-				errhint("Track the metric alike on every server, or detach the source."));
+	if (why != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("the image of source \"%s\" is not valid for metric \"%s\"", source, metric),
+			errdetail("%s", why),
+			errhint(
+				"Import an unchanged approx_rank_export() of a metric that is tracked alike, from "
+				"no newer version of approx_rank, or detach the source."));
+}
+
+List *
+codec_read_row(const ImageRow *row, const Shape *expected)
+{
+	ImageHeader header = {0};
+	List *boards;
+
+	codec_refuse(row->metric, row->source, codec_decode(row->image, &header, &boards));
+	codec_refuse(row->metric, row->source, codec_mismatch(expected, &header.shape));
+	if (list_length(boards) != (row->part.length > 0 ? 1 : 0))
+		codec_refuse(row->metric, row->source, "A stored row has the wrong number of boards.");
+	return boards;
 }

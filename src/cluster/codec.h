@@ -1,13 +1,14 @@
 /*-------------------------------------------------------------------------
  *
  * codec.h
- *	  Images as bytea values, with errors where the decoder has complaints.
+ *	  Images as bytea values.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_CODEC_H
 #define APPROX_RANK_CODEC_H
 
+#include "cluster/store.h"
 #include "table/census.h"
 
 extern ImageHeader codec_header(const Definition *definition);
@@ -17,9 +18,14 @@ extern int codec_compare_boards(const ListCell *a, const ListCell *b);
 /* "boards" are LabelledBoard, with image labels, in label order. */
 extern bytea *codec_encode(ImageHeader header, List *boards);
 
-/* Each raises 22P03 for what it cannot accept. */
-extern ImageHeader codec_decode(Datum image, List **boards);
-extern const char *codec_mismatch(const Shape *expected, const ImageHeader *header);
-extern void codec_report_mismatch(const char *metric, const char *source, const char *mismatch);
+/* These give NULL, or a constant sentence that says why the image will not do. */
+extern const char *codec_decode(Datum image, ImageHeader *header, List **boards);
+extern const char *codec_mismatch(const Shape *expected, const Shape *shape);
+
+/* Raises 22P03 with such a sentence, unless it is NULL. */
+extern void codec_refuse(const char *metric, const char *source, const char *why);
+
+/* A stored row's boards, or that error */
+extern List *codec_read_row(const ImageRow *row, const Shape *expected);
 
 #endif

@@ -27,14 +27,9 @@ typedef struct Fetch
 static BoardCopy *
 decode_row(const Subject *subject, const ImageRow *row)
 {
-	List *boards;
-	ImageHeader header = codec_decode(row->image, &boards);
-	BoardCopy *copy;
+	const LabelledBoard *decoded = linitial(codec_read_row(row, &subject->shape));
+	BoardCopy *copy = copy_of_board(decoded->board);
 
-	codec_report_mismatch(subject->name, row->source,
-						  list_length(boards) != 1 ? "number of boards"
-												   : codec_mismatch(&subject->shape, &header));
-	copy = copy_of_board(((LabelledBoard *) linitial(boards))->board);
 	copy->origin.image.row_version = row->version;
 	copy->origin.image.as_of = row->as_of;
 	return copy;

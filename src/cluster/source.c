@@ -74,7 +74,6 @@ typedef struct HeadSearch
 	bool counted_only;
 } HeadSearch;
 
-/* The head of a source that does not count is not decoded: it may be anything. */
 static void
 visit_head(const ImageRow *row, void *state)
 {
@@ -88,7 +87,7 @@ visit_head(const ImageRow *row, void *state)
 	source->boards = row->boards;
 	source->entries = row->entries;
 	if (search->counted_only && (source->attached || (source->own && search->standby)))
-		source->header = codec_decode(row->image, &boards);
+		source->damage = codec_decode(row->image, &source->header, &boards);
 }
 
 static List *

@@ -21,6 +21,7 @@ typedef struct Source
 
 	/* From its head row */
 	bool present;
+	const char *damage; /* if not NULL, the header is not to be used */
 	ImageHeader header;
 	Oid definition;
 	TimestampTz as_of;

@@ -82,8 +82,9 @@ subject_find(const char *name, Subject *subject)
 		subject->shape = subject->metric->definition.shape;
 		subject->enum_type = subject->metric->definition.types[ROLE_BOARD];
 	}
-	else if (subject->nsources > 0)
-		subject->shape = subject->sources[0].header.shape;
+	for (int i = 0; subject->metric == NULL && i < subject->nsources; i++)
+		if (subject->sources[i].damage == NULL)
+			subject->shape = subject->sources[i].header.shape;
 	subject->label_type = subject->shape.label_type;
 	if (subject->metric == NULL && subject->label_type == VALUE_ENUM)
 		subject->label_type = VALUE_TEXT;
@@ -115,14 +116,22 @@ subject_problem(const Subject *subject)
 	return subject->metric->problem;
 }
 
+/* Why a source's image cannot count, or NULL */
+const char *
+subject_fault_in(const Subject *subject, const Source *source)
+{
+	return source->damage != NULL ? source->damage
+								  : codec_mismatch(&subject->shape, &source->header.shape);
+}
+
 void
 subject_check(const Subject *subject)
 {
 	control_require();
 	problem_raise(subject_problem(subject));
 	for (int i = 0; i < subject->nsources; i++)
-		codec_report_mismatch(subject->name, subject->sources[i].name,
-							  codec_mismatch(&subject->shape, &subject->sources[i].header));
+		codec_refuse(subject->name, subject->sources[i].name,
+					 subject_fault_in(subject, &subject->sources[i]));
 }
 
 typedef struct Collection
@@ -140,14 +149,8 @@ collect_boards(const ImageRow *row, void *state)
 	for (int i = 0; i < subject->nsources; i++)
 		if (source_owns_row(&subject->sources[i], row) &&
 			(subject->metric == NULL || !row->received))
-		{
-			List *boards;
-			ImageHeader header = codec_decode(row->image, &boards);
-
-			codec_report_mismatch(subject->name, row->source,
-								  codec_mismatch(&subject->shape, &header));
-			collection->boards = list_concat(collection->boards, boards);
-		}
+			collection->boards =
+				list_concat(collection->boards, codec_read_row(row, &subject->shape));
 }
 
 /*

@@ -25,18 +25,18 @@ begin_change(const char *metric)
 	return sql_begin_as_owner(store_table(STORE_IMAGES));
 }
 
-/* The source must match the table here or, in a clone, the other sources. */
-static void
-check_match(const Subject *subject, const char *source, const ImageHeader *header)
+/* An image must match the table here or, in a clone, the images that count. */
+static ImageHeader
+decode_for(const Subject *subject, const char *source, Datum image, List **boards)
 {
+	ImageHeader header = {0};
+
+	codec_refuse(subject->name, source, codec_decode(image, &header, boards));
 	if (subject->metric != NULL && !subject->metric->defined)
 		problem_raise(subject->metric->problem);
-	if (subject->metric != NULL)
-		codec_report_mismatch(subject->name, source, codec_mismatch(&subject->shape, header));
-	else
-		for (int i = 0; i < subject->nsources; i++)
-			codec_report_mismatch(subject->name, source,
-								  codec_mismatch(&subject->sources[i].header.shape, header));
+	if (subject->shape.score_type != 0)
+		codec_refuse(subject->name, source, codec_mismatch(&subject->shape, &header.shape));
+	return header;
 }
 
 static void
@@ -74,10 +74,10 @@ insert_rows(ImageRow head, ImageHeader header, List *boards)
 void
 transfer_import(const char *metric, const char *source, Datum image)
 {
-	List *boards;
-	ImageHeader header = codec_decode(image, &boards);
 	SqlSession session = begin_change(metric);
 	Subject subject;
+	ImageHeader header;
+	List *boards;
 
 	subject_find(metric, &subject);
 	if (subject.metric != NULL && strcmp(source, source_own_name()) == 0)
@@ -86,7 +86,7 @@ transfer_import(const char *metric, const char *source, Datum image)
 			errmsg("source \"%s\" is this server", source),
 			errhint(
 				"Its entries count already.  Import under the name of the server that exported the image."));
-	check_match(&subject, source, &header);
+	header = decode_for(&subject, source, image, &boards);
 	store_delete_all(metric, source, true);
 	insert_rows((ImageRow){.metric = metric,
 						   .part = HEAD_PART,
@@ -110,13 +110,11 @@ static void
 check_head(const ImageRow *row, void *state)
 {
 	HeadCheck *check = state;
-	ImageHeader header;
 	List *boards;
 
 	if (!row->received || strcmp(row->source, check->source) != 0)
 		return;
-	header = codec_decode(row->image, &boards);
-	check_match(check->subject, check->source, &header);
+	decode_for(check->subject, check->source, row->image, &boards);
 	check->found = true;
 }
 

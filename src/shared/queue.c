@@ -48,6 +48,8 @@ lose_track(Slot *slot, BuildReason reason)
 {
 	slot->commits++;
 	slot->kept_all = false;
+	if (reason != REASON_LOST_CHANGES)
+		slot->history.failure.retry_at = 0;
 	slot_void(slot, reason);
 }
 

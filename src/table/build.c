@@ -26,7 +26,7 @@
 
 #define BUILD_LOCK_SUBID 1
 
-/* After a failure, commits alone justify spending this share on new tries. */
+/* After two failures, small commits earn a new try only so many build times later. */
 #define RETRY_FACTOR 10
 
 typedef struct Build
@@ -260,8 +260,10 @@ record_build(const Build *build, Problem problem)
 	history = &slot->history;
 	if (problem.sqlstate != 0)
 	{
+		int64 rest = history->failure.result != DIRECTORY_OK ? RETRY_FACTOR * duration : 0;
+
 		history->failure = (BuildFailure){build->result, build->metric->fingerprint, build->commits,
-										  memory_left(), now + RETRY_FACTOR * duration};
+										  memory_left(), now + rest};
 		build_history_set_error(history, problem.message);
 	}
 	else if (!build->overtaken)

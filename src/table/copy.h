@@ -27,8 +27,7 @@ typedef union CopyOrigin
 	{
 		uint64 base_serial;
 		uint64 log_identity; /* zero if some of the log was passed over */
-		Size log_offset;
-		Size log_mark;
+		Size places;		 /* how many of the board's it has dealt with */
 		CommandId newest;
 	} overlay;
 	struct

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_inherits.h"
+#include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
@@ -15,19 +17,36 @@
 #include "table/install.h"
 #include "table/sql.h"
 
-/* What an identifier has room for, beside the prefix, a hash and the suffix */
-#define NAME_BYTES_SHOWN 30
+/* What an identifier has room for, beside the prefix, a hash, the suffix and a number */
+#define NAME_BYTES_SHOWN 26
+
+static bool
+is_taken(Oid relid, const char *name)
+{
+	List *relations = find_all_inheritors(relid, NoLock, NULL);
+	ListCell *cell;
+
+	foreach(cell, relations)
+		if (OidIsValid(get_trigger_oid(lfirst_oid(cell), name, true)))
+			return true;
+	return false;
+}
 
 /* Only for people: triggers are found by their function and arguments. */
 static const char *
-trigger_name(const char *metric, const char *suffix)
+trigger_name(const Definition *definition, const char *suffix)
 {
+	const char *metric = definition->name;
 	int length = (int) strlen(metric);
+	const char *name;
 
 	if (length > NAME_BYTES_SHOWN)
 		metric = psprintf("%.*s_%08x", pg_mbcliplen(metric, length, NAME_BYTES_SHOWN), metric,
 						  hash_bytes((const unsigned char *) metric, length));
-	return quote_identifier(psprintf("approx_rank_%s_%s", metric, suffix));
+	name = psprintf("approx_rank_%s_%s", metric, suffix);
+	for (int number = 1; is_taken(definition->relid, name); number++)
+		name = psprintf("approx_rank_%s_%s%d", metric, suffix, number);
+	return quote_identifier(name);
 }
 
 static void
@@ -60,10 +79,10 @@ install_create(const Definition *definition)
 	/* Not UPDATE OF: that would miss a score which a BEFORE trigger sets. */
 	run(psprintf(
 		"CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %s(%s)",
-		trigger_name(definition->name, "rows"), table, function, metric));
+		trigger_name(definition, "rows"), table, function, metric));
 	run(psprintf(
 		"CREATE TRIGGER %s AFTER UPDATE OF %s OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s(%s, %s)",
-		trigger_name(definition->name, "definition"), list.data, table, function, metric,
+		trigger_name(definition, "definition"), list.data, table, function, metric,
 		quote_literal_cstr(options)));
 	install_enable(definition->relid, definition->name);
 }

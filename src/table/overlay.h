@@ -11,7 +11,7 @@
 #include "table/copy.h"
 #include "table/pending.h"
 
-extern BoardCopy *overlay_board(BoardCopy *base, const Pending *pending, Label label,
-								CommandId from, CommandId before);
+extern BoardCopy *overlay_board(BoardCopy *base, Pending *pending, Label label, CommandId from,
+								CommandId before);
 
 #endif

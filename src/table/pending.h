@@ -36,6 +36,7 @@ typedef struct Pending
 
 	uint64 log_identity; /* changes whenever the log does other than grow */
 	uint64 table_resets; /* counts truncations and the like */
+	struct LogIndex *index;
 	struct Pending *next;
 } Pending;
 

@@ -187,7 +187,7 @@ probe_text(const Shape *shape, const char *text)
 Probe
 score_probe(const Shape *shape, Oid type, Datum value)
 {
-	if (type == TEXTOID)
+	if (type == TEXTOID || type == BPCHAROID)
 		return probe_text(shape, TextDatumGetCString(value));
 	if (shape->score_type == SCORE_INTERVAL)
 	{

@@ -78,7 +78,7 @@ committed_board(const Metric *metric, Label label)
 static BoardCopy *
 with_own_changes(BoardCopy *base, const Metric *metric, Label label, CommandId from, Reader reader)
 {
-	const Pending *pending = pending_find(metric->key);
+	Pending *pending = pending_find(metric->key);
 
 	return pending != NULL ? overlay_board(base, pending, label, from, reader.command) : base;
 }

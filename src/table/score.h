@@ -28,7 +28,7 @@ extern BoardKey score_to_key(const Shape *shape, Datum score);
 extern Datum score_scaled_numeric(int64 units, int scale);
 extern Datum score_from_key(const Shape *shape, BoardKey key);
 
-/* In probe.c.  "type" is a base type; every string type is text. */
+/* In probe.c.  "type" is a base type, with varchar given as text. */
 extern Probe score_probe(const Shape *shape, Oid type, Datum value);
 
 #endif

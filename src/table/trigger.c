@@ -167,14 +167,15 @@ command_of(const TriggerData *event)
 static void
 note_row(Writer *writer, const TriggerData *event)
 {
-	TupleTableSlot *before = TRIGGER_FIRED_BY_INSERT(event->tg_event) ? NULL : event->tg_trigslot;
-	TupleTableSlot *after = before == NULL ? event->tg_trigslot : event->tg_newslot;
+	const Definition *definition = &writer->definition;
+	TupleTableSlot *after =
+		TRIGGER_FIRED_BY_UPDATE(event->tg_event) ? event->tg_newslot : event->tg_trigslot;
 	Row old;
 	Row new;
-	bool removes =
-		before != NULL && definition_read_row(&writer->definition, writer->columns, before, &old);
+	bool removes = !TRIGGER_FIRED_BY_INSERT(event->tg_event) &&
+				   definition_read_row(definition, writer->columns, event->tg_trigslot, &old);
 	bool adds = !TRIGGER_FIRED_BY_DELETE(event->tg_event) &&
-				definition_read_row(&writer->definition, writer->columns, after, &new);
+				definition_read_row(definition, writer->columns, after, &new);
 	CommandId command;
 
 	if (removes == adds && (!adds || same_row(&old, &new)))

@@ -152,6 +152,11 @@ value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum, BoardI
 	Oid output;
 	bool is_varlena;
 
+	if (type == BPCHAROID)
+	{
+		datum = DirectFunctionCall1(rtrim1, datum);
+		type = TEXTOID;
+	}
 	if (kind == VALUE_ENUM ? type == enum_type : value_classify(type) == kind)
 	{
 		*value = value_from_datum(type, datum);
