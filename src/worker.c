@@ -206,11 +206,11 @@ run_publisher(void)
 void
 approx_rank_worker_main(Datum unused)
 {
-	/* Whatever the database's defaults; and wait for no standby, or lock. */
+	/* Whatever the database's defaults; and wait for no synchronous standby. */
 	static const char *const settings[][2] = {{"default_transaction_isolation", "read committed"},
 											  {"default_transaction_read_only", "off"},
 											  {"synchronous_commit", "local"},
-											  {"lock_timeout", "2s"},
+											  {"lock_timeout", "0"},
 											  {"jit", "off"}};
 	WorkerOrders orders;
 

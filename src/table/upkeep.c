@@ -59,11 +59,15 @@ upkeep_inspect(Slot *slot, bool shared_out, bool all)
 	}
 }
 
+/*
+ * Also while a reader is building: readers whose timeout is shorter than the
+ * build would otherwise take turns at it for ever.
+ */
 bool
 upkeep_is_due(const Slot *slot, TimestampTz now)
 {
-	if (slot->need == REASON_NONE || slot->building || now < slot->not_before ||
-		now < slot->resting_until || build_would_fail_again(slot))
+	if (slot->need == REASON_NONE || now < slot->not_before || now < slot->resting_until ||
+		build_would_fail_again(slot))
 		return false;
 	return !slot->has_boards || slot->upkeep_paid_until < now + UPKEEP_BURST;
 }
