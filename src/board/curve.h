@@ -17,23 +17,32 @@
 
 #define CURVE_POSITION_BITS 20
 #define CURVE_END (INT64CONST(1) << CURVE_POSITION_BITS)
+#define CURVE_SCALE_BITS 42
 #define CURVE_HEIGHT_BITS 12
 #define CURVE_FLAT (1 << CURVE_HEIGHT_BITS)
 
 typedef struct Curve
 {
+	/* A position is the distance from the ceiling, times a scale. */
 	union
 	{
-		BoardKey key;
-		double value; /* if by_value */
-	} ceiling;
-	double scale;  /* from a distance to a position */
+		struct
+		{
+			BoardKey ceiling;
+			uint64 scale; /* with CURVE_SCALE_BITS after the point */
+		} key;
+		struct
+		{
+			double ceiling;
+			double scale;
+		} value;
+	} by;
 	uint32 better; /* entries above the bucket */
 	uint32 count;  /* zero if the bucket is exact */
 	int16 height;  /* of the line at the ceiling */
 	int16 rise;	   /* from there to the centre */
 	int16 bend;	   /* how much more it rises in the second half */
-	uint8 shift;   /* makes a distance in keys fit an int64 */
+	uint8 shift;   /* makes a distance in keys fit 32 bits */
 	bool by_value;
 } Curve;
 
@@ -44,14 +53,23 @@ curve_value(BoardKey key)
 	return board_key_to_float(key, false);
 }
 
+/* From 0 at the ceiling to at most CURVE_END at the floor. */
+static inline int64
+curve_position(const Curve *curve, BoardKey key)
+{
+	uint64 distance;
+
+	if (curve->by_value)
+		return (int64) ((curve->by.value.ceiling - curve_value(key)) * curve->by.value.scale);
+	distance = (curve->by.key.ceiling - key) >> curve->shift;
+	return (int64) (distance * curve->by.key.scale >> CURVE_SCALE_BITS);
+}
+
 /* The estimate of how many entries are better than a key in the bucket. */
 static inline int64
 curve_better(const Curve *curve, BoardKey key)
 {
-	double distance = curve->by_value
-						  ? curve->ceiling.value - curve_value(key)
-						  : (double) (int64) ((curve->ceiling.key - key) >> curve->shift);
-	int64 position = (int64) (distance * curve->scale);
+	int64 position = curve_position(curve, key);
 	int64 past_centre = Max(position - CURVE_END / 2, 0);
 	uint64 area = (curve->height * CURVE_END + curve->rise * position) * position +
 				  curve->bend * past_centre * past_centre;

@@ -10,6 +10,7 @@
 #include <float.h>
 
 #include "board/curve.h"
+#include "port/pg_bitutils.h"
 
 /* Beside a neighbour this many times denser or thinner, a line would mislead. */
 #define STEEP 2.0
@@ -94,6 +95,25 @@ draw_line(Curve *curve, double above, double below)
 	curve->bend = (int16) (at_floor - 2 * at_centre + at_ceiling);
 }
 
+static inline void
+set_scale(Curve *curve, BoardKey ceiling, BoardKey floor, Extent extent)
+{
+	curve->by_value = extent.by_value;
+	curve->shift = pg_leftmost_one_pos64((ceiling - floor) >> 31 | 1);
+	if (extent.by_value)
+	{
+		curve->by.value.ceiling = curve_value(ceiling);
+		curve->by.value.scale = CURVE_END / extent.width;
+	}
+	else
+	{
+		int64 steps = (int64) ((ceiling - floor) >> curve->shift) + 1;
+
+		curve->by.key.ceiling = ceiling;
+		curve->by.key.scale = (int64) ((CURVE_END << CURVE_SCALE_BITS) / (double) steps);
+	}
+}
+
 /*
  * The curves of "count" buckets from "first" on, above which lie "better"
  * entries.  Never inlined, so that every caller gets the same rounding.
@@ -110,12 +130,7 @@ board_curves(const Board *board, uint32 first, uint32 count, int64 better, Curve
 		Curve *curve = &curves[i];
 		Extent below = extent_of(board, bucket + 1);
 
-		curve->ceiling.key = board_ceiling(board, bucket);
-		curve->by_value = own.by_value;
-		curve->shift = !own.by_value && own.width >= (double) PG_INT64_MAX;
-		if (own.by_value)
-			curve->ceiling.value = curve_value(curve->ceiling.key);
-		curve->scale = (double) (CURVE_END << curve->shift) / own.width;
+		set_scale(curve, board_ceiling(board, bucket), board_floors(board)[bucket], own);
 		curve->better = (uint32) better;
 		curve->count = board_bucket_doubt(board, bucket);
 		if (curve->count > 0)

@@ -18,7 +18,7 @@
 #include "board/curve.h"
 #include "port/pg_bitutils.h"
 
-#define CELLS 2048
+#define CELLS 4096
 
 /* The parts of the histogram that lie before the base and before the knee. */
 #define OUTSIDE (1.0 / 128)
@@ -60,8 +60,8 @@ double_bits(double value)
 static inline double
 distance_from_base(const Scale *scale, BoardKey key)
 {
-	key = Min(key, scale->limit);
-	key = Max(key, scale->base);
+	if (unlikely(key - scale->base > scale->limit - scale->base))
+		key = key < scale->base ? scale->base : scale->limit;
 	if (scale->by_value)
 		return curve_value(key) - scale->base_value;
 	return (double) (int64) (key - scale->base);
@@ -209,7 +209,8 @@ board_index_better(const BoardIndex *index, BoardKey key)
 
 	cell = cell_of(&index->scale, key);
 	bucket = index->first_bucket[cell];
-	bucket += floors[bucket] > key;
+
+	/* A branch, as it is mostly right and then the look-up need not wait for the floor. */
 	if (unlikely(floors[bucket] > key))
 	{
 		Size last = cell > 0 ? index->first_bucket[cell - 1] : board->buckets - 1;
