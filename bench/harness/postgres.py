@@ -1,5 +1,6 @@
 """Private PostgreSQL servers."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -26,11 +27,14 @@ synchronous_commit = off
 client_min_messages = warning
 """
 
+# Only the names of sockets in the private directory; nothing listens on TCP.
+_ports = itertools.count(5432)
+
 
 class Postgres:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, port: int) -> None:
         self.directory = directory
-        self.address = f"host={directory} port=5432 dbname=postgres user=postgres"
+        self.address = f"host={directory.parent} port={port} dbname=postgres user=postgres"
         self.sql = Connection(self.address)
 
     def address_with(self, setting: str) -> str:
@@ -74,16 +78,17 @@ def postgres(
     context: Context, name: str = "main", settings: str = "", primary: Postgres | None = None
 ) -> Iterator[Postgres]:
     """A new server with the extension, or a standby of the primary."""
-    directory = context.work / name
+    directory, port = context.work / name, next(_ports)
     if primary:
         _tool(context, "pg_basebackup", "-d", primary.address, "-D", directory, "-RN", "-cfast")
     else:
         _tool(context, "initdb", "-N", "-Atrust", "-Upostgres", "-EUTF8", "--no-locale", directory)
     with (directory / "postgresql.conf").open("a") as file:
-        file.write(f"{SETTINGS}{settings}\nport = 5432\nunix_socket_directories = '{directory}'\n")
+        file.write(f"{SETTINGS}{settings}\nport = {port}\n")
+        file.write(f"unix_socket_directories = '{context.work}'\n")
     _tool(context, "pg_ctl", "start", "-D", directory, "-l", directory / "server.log")
     try:
-        server = Postgres(directory)
+        server = Postgres(directory, port)
         if not primary:
             server.sql.run("CREATE EXTENSION approx_rank")
         yield server
