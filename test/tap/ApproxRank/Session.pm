@@ -30,10 +30,10 @@ sub new
 		qw(-XAtq -v VERBOSITY=verbose -f - -d),
 		$node->connstr($db // 'postgres'));
 
-	$self->{timer} =
-	  IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default);
-	$self->{run} = IPC::Run::start(\@psql, '<', \$self->{in}, '>',
-		\$self->{out}, '2>', \$self->{err}, $self->{timer});
+	$self->{timer} = IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default);
+	$self->{run} =
+	  IPC::Run::start(\@psql, '<', \$self->{in}, '>', \$self->{out}, '2>', \$self->{err},
+		$self->{timer});
 	push @sessions, $self;
 	weaken $sessions[-1];
 	$self->{pid} = $self->query('SELECT pg_backend_pid()');
@@ -97,8 +97,8 @@ sub block_on
 	$self->{node}->poll_query_until(
 		'postgres', qq{
 		SELECT '$wait' IN (wait_event_type, wait_event)
-		FROM pg_stat_activity WHERE pid = $self->{pid}})
-	  or croak "never waited for $wait: $sql";
+		FROM pg_stat_activity WHERE pid = $self->{pid}}
+	) or croak "never waited for $wait: $sql";
 	return;
 }
 

@@ -7,7 +7,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use ApproxRank::Session;
-use Carp     qw(croak);
+use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
@@ -16,7 +16,7 @@ use Time::HiRes qw(sleep time);
 
 our @EXPORT_OK = qw(
   new_node start_node session sql wait_until set_setting
-  scores_sql mismatches ranks_match fails_with
+  scores_sql track_scores mismatches ranks_match follows fails_with
   builds wait_ready faults stop_clean);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
@@ -70,7 +70,7 @@ sub _attempt
 	my ($node, $db) = ref $on eq 'ARRAY' ? @{$on} : ($on, 'postgres');
 	my (undef, $out, $err) = $node->psql(
 		$db, $sql,
-		timeout      => $PostgreSQL::Test::Utils::timeout_default,
+		timeout => $PostgreSQL::Test::Utils::timeout_default,
 		extra_params => [qw(-v VERBOSITY=verbose)]);
 	return ($out, $err);
 }
@@ -80,14 +80,15 @@ my $FAILURE = qr/(?:ERROR|FATAL|PANIC|error):/;
 # Gives the output; dies on an error.
 sub sql
 {
-	my ($on,  $sql) = @_;
+	my ($on, $sql) = @_;
 	my ($out, $err) = _attempt($on, $sql);
 
 	croak "$err\nwhile running: $sql" if $err =~ $FAILURE;
 	return $out;
 }
 
-# Repeats a query, through errors, until it gives $expected (default: true).
+# Repeats a query, through errors, until it gives $expected (a string or a
+# pattern; default: true), and returns that output.
 sub wait_until
 {
 	my ($on, $sql, $expected) = @_;
@@ -97,12 +98,13 @@ sub wait_until
 	while (1)
 	{
 		my ($out, $err) = _attempt($on, $sql);
-		last if $out eq $expected && $err !~ $FAILURE;
+		return $out
+		  if (ref $expected ? $out =~ $expected : $out eq $expected)
+		  && $err !~ $FAILURE;
 		croak "waited for '$expected', still '$out' $err\nfrom: $sql"
 		  if time > $deadline;
 		sleep 0.05;
 	}
-	return;
 }
 
 # Changes a reloadable setting.  $value is spelled as SHOW prints it.
@@ -122,6 +124,21 @@ sub scores_sql
 	my ($from, $to) = @_;
 	return "SELECT id, ((id * 7919::bigint % 1009) ^ 2 / 10 + id % 7)::integer "
 	  . "AS score FROM generate_series($from, $to) AS id";
+}
+
+# Makes the table "scores" anew with 3,000 rows, and its metric "m", built.
+sub track_scores
+{
+	my ($on) = @_;
+
+	sql($on, qq{
+SET client_min_messages = warning;
+DROP TABLE IF EXISTS scores CASCADE;
+CREATE TABLE scores (id integer PRIMARY KEY, score integer, spare integer);
+INSERT INTO scores @{[ scores_sql(1, 3000) ]};
+SELECT approx_rank_track('m', 'scores', 'id', 'score');
+SELECT approx_rank_count('m')});
+	return;
 }
 
 # Names the checks on which the metric differs from rank(); empty if none.
@@ -180,6 +197,19 @@ sub ranks_match
 	return is(mismatches($on, $metric, %option), '', $name);
 }
 
+# Metric "m" follows a change (SQL, or a function to call) without a build,
+# which would repair whatever the change had broken.
+sub follows
+{
+	my ($on, $change, $name, %option) = @_;
+	my $before = builds($on, 'm');
+
+	ref $change ? $change->() : sql($on, $change);
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	ranks_match($on, 'm', $name, %option);
+	return is(builds($on, 'm'), $before, "$name: no build");
+}
+
 # $expected is an SQLSTATE, or [SQLSTATE, a pattern for message, detail or hint].
 sub fails_with
 {
@@ -194,8 +224,7 @@ sub fails_with
 sub builds
 {
 	my ($on, $metric) = @_;
-	return sql($on,
-		"SELECT builds FROM approx_rank_metrics WHERE metric = '$metric'");
+	return sql($on, "SELECT builds FROM approx_rank_metrics WHERE metric = '$metric'");
 }
 
 # Waits for the worker: the view itself never builds.
@@ -203,8 +232,7 @@ sub wait_ready
 {
 	my ($on, $metric) = @_;
 	return wait_until($on,
-		"SELECT state FROM approx_rank_metrics WHERE metric = '$metric'",
-		'ready');
+		"SELECT state FROM approx_rank_metrics WHERE metric = '$metric'", 'ready');
 }
 
 # Log lines that no test should cause.  The log is needed because a crash

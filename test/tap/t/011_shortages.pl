@@ -1,0 +1,121 @@
+#!/usr/bin/env perl
+# Without memory, a worker slot or the library, writes succeed, reads are right
+# or name the remedy, and everything recovers once the cause is gone.
+use strict;
+use warnings FATAL => 'all';
+
+use ApproxRank::Test qw(:all);
+use Test::More;
+
+my $node = start_node('main');
+track_scores($node);
+my $reader = session($node);
+
+sql($node, q{
+CREATE TABLE levels (board integer, id integer, score integer);
+SELECT approx_rank_track('levels', 'levels', 'id', 'score', board_column => 'board')}
+);
+my @levels = (from => 'levels', boards => 1);
+my $read = "SELECT approx_rank_count('levels', 1)";
+my $no_memory = [ '53200', 'approx_rank.max_memory' ];
+
+sub add_boards
+{
+	my ($from, $to) = @_;
+	return sql(
+		$node, qq{
+INSERT INTO levels SELECT board, id, score
+FROM generate_series($from, $to) AS board, (@{[ scores_sql(1, 300) ]}) AS s}
+	);
+}
+
+set_setting($node, 'approx_rank.max_memory', '256kB');
+add_boards(1, 2);
+ranks_match($reader, 'levels', 'boards that fit', @levels);
+
+add_boards($_ * 10, $_ * 10 + 9) for 1 .. 8;
+is(sql($node, 'SELECT count(*) FROM levels'), 24_600, 'writes pass the limit');
+fails_with($reader, $read, $no_memory, 'reads name the setting');
+like(
+	sql($node,
+		"SELECT state, last_error FROM approx_rank_metrics WHERE metric = 'levels'"),
+	qr/^failed\|.*memory/,
+	'and so does the view');
+is(sql($node, 'SELECT memory_used <= memory_allowed FROM approx_rank_info'),
+	't', 'the limit holds');
+sql($node, 'UPDATE scores SET score = score + 9 WHERE id < 99');
+ranks_match($reader, 'm', 'another metric is unharmed');
+is(sql($node, "SELECT approx_rank_finalize('levels', 'results')"),
+	24_600, 'finalize needs no shared memory');
+
+set_setting($node, 'approx_rank.max_memory', '64MB');
+wait_ready($node, 'levels');
+ranks_match($reader, 'levels', 'raising the limit is enough', @levels);
+
+set_setting($node, 'approx_rank.max_memory', '256kB');
+sql($node, 'UPDATE levels SET score = score + 1 WHERE board = 1');
+fails_with(
+	$reader, "SELECT approx_rank_rebuild('levels')",
+	$no_memory, 'a limit lowered below what is in use');
+sql($node, 'DELETE FROM levels WHERE board > 2');
+ranks_match($reader, 'levels', 'deleting rows is enough', @levels);
+
+sql($node,
+	"BEGIN; UPDATE scores SET score = score + $_; UPDATE scores SET id = -id; COMMIT")
+  for 1 .. 2;
+ranks_match($reader, 'm', 'batches that do not fit');
+$reader->quit;
+set_setting($node, 'approx_rank.max_memory', '64MB');
+
+sub restart_with
+{
+	my ($setting) = @_;
+
+	$node->append_conf('postgresql.conf', $setting);
+	$node->restart;
+	return sql($node, 'DELETE FROM scores WHERE score = (SELECT max(score) FROM scores)');
+}
+
+sub worker_state
+{
+	return sql($node, 'SELECT worker_state FROM approx_rank_info');
+}
+
+# With one slot the launcher runs, but can start no builder.
+for my $slots (0, 1)
+{
+	track_scores($node);
+	restart_with("max_worker_processes = $slots\nmax_logical_replication_workers = 0");
+	wait_until(
+		$node,
+		'SELECT worker_state FROM approx_rank_info',
+		$slots ? 'no free slot' : 'stopped');
+	ranks_match($node, 'm', "$slots worker slots: a reader builds");
+	sql($node, "DELETE FROM scores WHERE approx_rank('m', score) <= 500");
+	ranks_match($node, 'm', "$slots worker slots: a reader refills");
+}
+restart_with('max_worker_processes = 8');
+wait_ready($node, 'm');
+is(worker_state(), 'running', 'with slots, the worker builds again');
+
+restart_with("shared_preload_libraries = ''");
+is(worker_state(), 'not preloaded', 'the view says what is missing');
+fails_with(
+	$node,
+	"SELECT approx_rank('m', 5)",
+	[ '55000', 'shared_preload_libraries' ],
+	'reads name the remedy');
+sql($node, qq{
+TRUNCATE scores; INSERT INTO scores @{[ scores_sql(1, 2500) ]};
+BEGIN; UPDATE scores SET score = 999999 WHERE id < 5; PREPARE TRANSACTION 'p'}
+);
+is(sql($node, "SELECT approx_rank_finalize('m', 'unloaded')"),
+	2500, 'writes and finalize work without the library');
+
+restart_with("shared_preload_libraries = 'approx_rank'");
+ranks_match($node, 'm', 'preloading again is enough');
+sql($node, "COMMIT PREPARED 'p'");
+ranks_match($node, 'm', 'also for a transaction prepared without it');
+
+stop_clean($node);
+done_testing();
