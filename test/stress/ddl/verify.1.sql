@@ -1,0 +1,1 @@
+SELECT expect(ok, 'verify: ' || problem) FROM approx_rank_verify('seasons');

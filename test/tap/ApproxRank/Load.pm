@@ -1,0 +1,58 @@
+# The stress test's connections: one pgbench for each directory of test/stress.
+package ApproxRank::Load;
+
+use strict;
+use warnings FATAL => 'all';
+
+use File::Basename qw(dirname);
+use IPC::Run;
+
+our $SCRIPTS = dirname(__FILE__) . '/../../stress';
+
+# Readers are paced so that they leave the writers most of a small machine.
+my %GROUPS = (
+	write => [qw(--client=12)],
+	read => [qw(--client=4 --rate=200)],
+	ddl => [qw(--client=2 --rate=10)],
+	admin => [qw(--client=2 --rate=5)]);
+
+sub _start_group
+{
+	my ($node, $group, $seconds, $seed) = @_;
+	my @scripts =
+	  map { /\.(\d+)\.sql\z/ ? "--file=$_\@$1" : () } glob "'$SCRIPTS/$group/*.sql'";
+	my $job = { output => '' };
+
+	$job->{run} = IPC::Run::start(
+		[
+			$node->installed_command('pgbench'), '--no-vacuum',
+			"--time=$seconds", "--random-seed=$seed",
+			@{ $GROUPS{$group} }, @scripts,
+			$node->connstr('postgres')
+		],
+		'<',
+		\undef,
+		'>&',
+		\$job->{output});
+	return $job;
+}
+
+sub start
+{
+	my ($class, $node, $seconds, $seed) = @_;
+	return bless
+	  [ map { _start_group($node, $_, $seconds, $seed) } sort keys %GROUPS ],
+	  $class;
+}
+
+# Waits for the connections to end, and gives the errors that they met.  A
+# deadlock is not among them: pgbench goes on to the next transaction.
+sub finish
+{
+	my ($self) = @_;
+
+	$_->{run}->finish for @{$self};
+	return grep { /error:/i } map { split /\n/, $_->{output} } @{$self};
+}
+
+1;
