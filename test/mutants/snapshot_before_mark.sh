@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# A build takes its snapshot, and only later marks the queue to keep what settles. The test holds
+# that window open with an advisory lock.
+substitute src/shared/swap.c '#include "postgres.h"' '#include "postgres.h"
+#include "utils/fmgrprotos.h"'
+substitute src/shared/swap.c 'slot->building = true;' 'slot_unlock(slot);
+	DirectFunctionCall1(pg_advisory_xact_lock_shared_int8, Int64GetDatum(1));
+	LWLockAcquire(&slot->lock, LW_EXCLUSIVE);
+	slot->building = true;'
+caught_by "a commit settled just after a build's snapshot is kept"
