@@ -95,10 +95,12 @@ build_extension() (
 # AddressSanitizer's runtime must be the first library of a process. PostgreSQL frees little at
 # exit, and measures its stack by the addresses of local variables.
 preload_sanitizer() {
+	"$CC" -shared -fPIC -Wl,-z,initfirst "$ROOT/scripts/lib/start_asan.c" -o "$PG_BIN/start_asan.so"
 	mv "$PG_BIN/postgres" "$PG_BIN/postgres.real"
 	cat >"$PG_BIN/postgres" <<-END
 		#!/bin/sh
-		export LD_PRELOAD='$("$CC" -print-file-name=libasan.so)' UBSAN_OPTIONS=print_stacktrace=1
+		export LD_PRELOAD='$("$CC" -print-file-name=libasan.so) $PG_BIN/start_asan.so'
+		export UBSAN_OPTIONS=print_stacktrace=1
 		export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1
 		exec '$PG_BIN/postgres.real' "\$@"
 	END
