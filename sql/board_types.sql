@@ -48,7 +48,7 @@ SELECT approx_rank_count('int2', -1::bigint) AS wider, approx_rank_count('int4',
        approx_rank_count('text', ''::varchar) AS varchar, approx_rank_count('domain_enum', 'gold'::league) AS base,
        approx_rank_count('enum', 'gold'::tier) AS domain;
 SELECT approx_rank_count('int4', 1.0) AS whole, approx_rank_count('int4', 1.5) AS fraction,
-       approx_rank_count('enum', 'tin') AS no_such_label;
+       approx_rank_count('enum', 'tin') AS no_such_label, approx_rank_count('varchar', 'v1'::char(5)) AS padded;
 
 -- A renamed label keeps its board, and a new label gets one.
 ALTER TYPE league RENAME VALUE 'gold' TO 'platinum';

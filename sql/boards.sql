@@ -64,9 +64,20 @@ CALL check_faults();
 -- Two thousand boards, read by one statement in no order.
 TRUNCATE scores;
 INSERT INTO scores SELECT i, 1e5 * noise(i), i % 2000 FROM generate_series(1, 6000) i;
+CREATE VIEW agreement AS
 SELECT count(*) FILTER (WHERE approx_rank('by_country', points, country) = rank) AS agree
 FROM (SELECT *, rank() OVER (PARTITION BY country ORDER BY points DESC) FROM scores ORDER BY noise(-id)) r;
+TABLE agreement;
 SELECT count(*), min(entries), max(entries) FROM countries;
+
+-- The same with the transaction's own changes on most of them.
+BEGIN;
+UPDATE scores SET points = 1e5 - points WHERE id <= 4500;
+TABLE agreement;
+DELETE FROM scores WHERE id > 5000;
+TABLE agreement;
+COMMIT;
+TABLE agreement;
 
 -- One column may play two parts.
 CREATE TABLE levels AS SELECT i AS id, i % 3 AS level FROM generate_series(1, 9) i;

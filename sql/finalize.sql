@@ -47,7 +47,7 @@ SELECT approx_rank_finalize('m', 'world', from_table => 'worldwide');
 SELECT * FROM world ORDER BY place;
 SELECT approx_rank_finalize('levels', 'other', from_table => 'worldwide'); \echo :SQLSTATE
 CREATE VIEW as_text AS SELECT name, points::text, banned FROM scores;
-SELECT outcome($$SELECT approx_rank_finalize('m', 'other', from_table => 'as_text')$$);
+SELECT approx_rank_finalize('m', 'other', from_table => 'as_text'); \echo :SQLSTATE
 
 -- The table is a record: later writes change it only through replace.
 UPDATE scores SET points = 100 WHERE name = 'gus';
