@@ -1,4 +1,4 @@
-# Crashes a server that has restart_after_crash = on.
+# Crashes a server, which then restarts by itself.
 package ApproxRank::Crash;
 
 use strict;

@@ -36,6 +36,7 @@ shared_buffers = 32MB
 max_connections = 40
 max_prepared_transactions = 20
 jit = off
+restart_after_crash = on
 $conf});
 	return $node;
 }

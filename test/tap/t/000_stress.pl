@@ -20,7 +20,6 @@ srand $seed;
 
 my $node = start_node(
 	'main', conf => q{
-restart_after_crash = on
 log_statement = none
 deadlock_timeout = 100ms
 autovacuum_naptime = 2s

@@ -8,8 +8,7 @@ use ApproxRank::Hold qw(:all);
 use ApproxRank::Test qw(:all);
 use Test::More;
 
-my $node =
-  start_node('main', conf => "restart_after_crash = on\n" . allow_held_commits());
+my $node = start_node('main', conf => allow_held_commits());
 track_holdable_scores($node);
 sql($node, qq{
 CREATE UNLOGGED TABLE quick AS @{[ scores_sql(1, 2000) ]};

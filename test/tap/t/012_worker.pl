@@ -4,6 +4,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use ApproxRank::Hold qw(:all);
 use ApproxRank::Test qw(:all);
 use Test::More;
 
@@ -69,6 +70,27 @@ my $before = $watcher->query($traces);
 is($watcher->query("SELECT pg_sleep(3); $traces"),
 	"\n$before", 'an idle metric causes no build, transaction or scan');
 is($watcher->query($workers), 0, 'and no connection');
+
+# Readers whose timeout is shorter than the build would take turns at it for
+# ever, so the worker must get in line even while one of them is building.
+track_holdable_scores($node);
+my $holder = hold_builds($node);
+my @readers = map { session($node) } 1 .. 3;
+my $read = "SELECT approx_rank_count('m')";
+$readers[0]->block_on('Lock',
+	"ALTER TABLE scores DISABLE TRIGGER USER, ENABLE TRIGGER USER; $read");
+held_builder($node);
+for my $reader (@readers[ 1, 2 ])
+{
+	fails_with(
+		$reader, "SET statement_timeout = '50ms'; $read",
+		'57014', 'an impatient reader gives up');
+}
+sql($node, 'SELECT pg_cancel_backend(' . $readers[0]->pid . ')');
+like(($readers[0]->answer)[1], qr/57014/, 'and so does the first');
+$holder->quit;
+wait_ready($node, 'm');
+follows($node, 'SELECT', 'the worker builds what no reader waits for');
 
 stop_clean($node);
 done_testing();
