@@ -12,7 +12,7 @@
 #include "table/copy.h"
 
 /* About where an index has paid for itself */
-#define LOOKUPS_BEFORE_INDEX 64
+#define LOOKUPS_BEFORE_INDEX 200
 
 static MemoryContext copies_context;
 static uint64 last_serial;
