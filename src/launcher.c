@@ -28,6 +28,7 @@
 #include "cluster/schedule.h"
 #include "shared/control.h"
 #include "shared/queue.h"
+#include "shared/recent.h"
 #include "shared/registry.h"
 #include "shared/stray.h"
 #include "table/upkeep.h"
@@ -129,6 +130,7 @@ survey_slots(bool reloaded)
 {
 	static uint64 last_activity;
 	bool publishing = schedule_is_on();
+	TimestampTz now = GetCurrentTimestamp();
 	uint64 activity = 0;
 	bool waiting = false;
 	int position = 0;
@@ -140,10 +142,11 @@ survey_slots(bool reloaded)
 		Oid database = metric_key_database(slot->key);
 
 		queue_settle(slot);
+		recent_expire(slot, now);
 		upkeep_inspect(slot, publishing, reloaded);
 		if (reloaded)
 			slot->directory.flags |= DIRECTORY_LOST_BOARD; /* the source name may differ */
-		if (upkeep_is_due(slot, GetCurrentTimestamp()))
+		if (upkeep_is_due(slot, now))
 			find_database(database)->posts[WORKER_BUILDER].wanted = true;
 		if (publishing && schedule_has_work(slot))
 			find_database(database)->posts[WORKER_PUBLISHER].wanted = true;

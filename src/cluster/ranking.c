@@ -25,7 +25,7 @@ ranking_create(const Subject *subject, MemoryContext context)
 }
 
 void
-ranking_load(Ranking *ranking, const Subject *subject, Label label, Reader reader)
+ranking_load(Ranking *ranking, Subject *subject, Label label, Reader reader)
 {
 	ranking->nparts = subject->nsources;
 	if (subject->nsources > 0)
@@ -37,7 +37,7 @@ ranking_load(Ranking *ranking, const Subject *subject, Label label, Reader reade
 							 Max(subject->sources[i].as_of, ranking->parts[i]->origin.image.as_of));
 	if (subject->metric != NULL && !subject->standby)
 	{
-		BoardCopy *local = read_board(subject->metric, label, reader);
+		BoardCopy *local = read_board(subject->metric, label, reader, &subject->moment);
 
 		ranking->parts[ranking->nparts++] = local;
 	}

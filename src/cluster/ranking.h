@@ -25,7 +25,7 @@ typedef struct Ranking
 
 /* A new ranking is empty.  If loading fails, it must still be released. */
 extern Ranking *ranking_create(const Subject *subject, MemoryContext context);
-extern void ranking_load(Ranking *ranking, const Subject *subject, Label label, Reader reader);
+extern void ranking_load(Ranking *ranking, Subject *subject, Label label, Reader reader);
 extern void ranking_release(Ranking *ranking);
 
 extern BoardBounds ranking_bounds(const Ranking *ranking, Probe probe);

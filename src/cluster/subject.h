@@ -20,6 +20,7 @@ typedef struct Subject
 	Shape shape;
 	ValueType label_type; /* of labels here: a clone knows an enum as text */
 	Oid enum_type;
+	uint64 moment; /* of the first board read; see read_board() */
 	int nsources;
 	Source *sources; /* those that count and have an image */
 } Subject;

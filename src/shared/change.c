@@ -23,6 +23,20 @@ change_write(Change *change, Label label, const BoardEntry *entry, bool adds)
 		memcpy(change->bytes + label.length, entry->id.bytes, entry->id.length);
 }
 
+/* Pointers to each change in a run */
+const Change **
+change_list(const void *run, Size length, Size *count)
+{
+	const Change *end = (const Change *) ((const char *) run + length);
+	const Change **changes =
+		(const Change **) palloc(length / offsetof(Change, bytes) * sizeof(Change *));
+
+	*count = 0;
+	for (const Change *change = run; change < end; change = change_next(change))
+		changes[(*count)++] = change;
+	return changes;
+}
+
 static int
 compare_changes(const void *left, const void *right)
 {

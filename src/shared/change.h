@@ -61,6 +61,7 @@ label_equal(Label a, Label b)
 }
 
 extern void change_write(Change *change, Label label, const BoardEntry *entry, bool adds);
+extern const Change **change_list(const void *run, Size length, Size *count);
 extern Size change_coalesce(const Change **changes, Size count);
 
 #endif

@@ -101,6 +101,7 @@ new_node(Directory *directory, Label label, Size board_bytes)
 	node = memory_address(pointer);
 	node->identity = control_new_identity();
 	node->version = 0;
+	node->changed_at = directory->clock;
 	node->published_through = directory->published_through;
 	node->size = size;
 	node->label_length = label.length;
@@ -123,6 +124,7 @@ static void
 note_change(Directory *directory, DirectoryCell *cell, BoardNode *node, uint32 flags)
 {
 	node->version++;
+	node->changed_at = directory->clock;
 	if ((cell->flags & flags) != flags)
 	{
 		if (!(cell->flags & BOARD_UNPUBLISHED))
@@ -166,9 +168,12 @@ remove_board(Directory *directory, DirectoryCell *cell)
 }
 
 void
-directory_init(Directory *directory, const BoardSpec *spec)
+directory_init(Directory *directory, const BoardSpec *spec, bool labelled)
 {
-	*directory = (Directory){.spec = *spec, .flags = BOARD_ALL_FLAGS | DIRECTORY_LOST_BOARD};
+	*directory = (Directory){.spec = *spec,
+							 .flags = BOARD_ALL_FLAGS | DIRECTORY_LOST_BOARD,
+							 .labelled = labelled,
+							 .clock = PG_UINT64_MAX};
 }
 
 /* Empties it first, so that an error half way leaks and no more. */
@@ -179,7 +184,7 @@ directory_free(Directory *directory)
 	DirectoryCell *cell;
 	uint32 position = 0;
 
-	directory_init(directory, &old.spec);
+	directory_init(directory, &old.spec, old.labelled);
 	while ((cell = directory_next(&old, &position)) != NULL)
 		free_node(&old, cell->node);
 	if (old.capacity > 0)

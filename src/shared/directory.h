@@ -28,6 +28,7 @@ typedef struct BoardNode
 {
 	uint64 identity;			   /* of the allocation */
 	uint64 version;				   /* counts changes */
+	uint64 changed_at;			   /* Directory.clock at the last one */
 	TimestampTz published_through; /* valid while BOARD_UNPUBLISHED */
 	Size size;
 	uint32 label_length;
@@ -41,7 +42,7 @@ typedef struct DirectoryCell
 	uint32 flags;
 } DirectoryCell;
 
-/* A hash table with linear probing.  Zeroes, but for the spec, are empty. */
+/* A hash table with linear probing.  Zeroes are an empty one. */
 typedef struct Directory
 {
 	BoardSpec spec;
@@ -51,6 +52,8 @@ typedef struct Directory
 	uint32 flags; /* at least those of all cells */
 	int64 entries;
 	Size bytes;
+	bool labelled; /* the metric has a board column */
+	uint64 clock;  /* the commit being applied; before the first, the greatest number */
 	TimestampTz published_through; /* for the boards without BOARD_UNPUBLISHED */
 } Directory;
 
@@ -75,7 +78,7 @@ node_board(BoardNode *node)
 	return (Board *) ((char *) node + MAXALIGN(offsetof(BoardNode, label) + node->label_length));
 }
 
-extern void directory_init(Directory *directory, const BoardSpec *spec);
+extern void directory_init(Directory *directory, const BoardSpec *spec, bool labelled);
 extern void directory_free(Directory *directory);
 extern BoardNode *directory_find(const Directory *directory, Label label);
 extern DirectoryCell *directory_next(const Directory *directory, uint32 *position);

@@ -17,6 +17,7 @@
 #include "shared/memory.h"
 #include "shared/outcome.h"
 #include "shared/queue.h"
+#include "shared/recent.h"
 #include "shared/registry.h"
 #include "shared/stray.h"
 
@@ -78,6 +79,9 @@ apply_batch(Slot *slot, const Batch *batch)
 	slot->commits++;
 	if (slot->building && slot->kept_all)
 		keep_for_build(slot, change, batch->length - sizeof(Batch));
+	if (slot->has_boards && slot->directory.labelled)
+		recent_add(slot, change, batch->length - sizeof(Batch));
+	slot->directory.clock = slot->commits;
 	for (; slot->has_boards && change < end; change = change_next(change))
 	{
 		DirectoryResult result = directory_apply(&slot->directory, change);

@@ -26,6 +26,7 @@ slot_void(Slot *slot, BuildReason reason)
 	slot->not_before = 0;
 	slot_note_activity(slot);
 	directory_free(&slot->directory);
+	shared_buffer_free(&slot->recent);
 	control_wake_launcher();
 }
 

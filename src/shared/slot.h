@@ -89,6 +89,10 @@ typedef struct Slot
 	uint64 fingerprint; /* of the table that they were built from */
 	Directory directory;
 
+	/* See recent.c */
+	SharedBuffer recent;
+	TimestampTz recent_seen_at; /* by the launcher, since the last addition */
+
 	/* A running build, and the settled changes that its snapshot lacks */
 	bool building;
 	bool kept_all;

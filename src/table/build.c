@@ -282,7 +282,8 @@ run_build(const Metric *metric, BuildRequest *request)
 	BuildOutcome outcome;
 
 	build->metric = metric;
-	directory_init(&build->directory, &metric->definition.shape.spec);
+	directory_init(&build->directory, &metric->definition.shape.spec,
+				   metric->definition.shape.label_type != VALUE_NONE);
 	begun = begin_build(build, request);
 	if (begun)
 	{

@@ -13,6 +13,7 @@
 typedef enum CacheKind
 {
 	CACHE_SHARED,  /* as committed */
+	CACHE_EARLIER, /* as at a statement's first read of the metric */
 	CACHE_OVERLAY, /* with this transaction's changes */
 	CACHE_IMAGE	   /* another server's */
 } CacheKind;

@@ -62,15 +62,13 @@ survey_log(const Pending *pending, bool *in_order)
 }
 
 static void
-stage_coalesced(const Pending *pending, Size count)
+stage_coalesced(const Pending *pending)
 {
-	const Change **changes = (const Change **) palloc(count * sizeof(Change *));
+	Size count;
+	const Change **changes = change_list(pending->log, pending->length, &count);
 	char *batch = palloc(pending->length);
 	Size length = 0;
 
-	changes[0] = (const Change *) pending->log;
-	for (Size i = 1; i < count; i++)
-		changes[i] = change_next(changes[i - 1]);
 	count = change_coalesce(changes, count);
 	for (int adds = 0; adds <= 1; adds++)
 		for (Size i = 0; i < count; i++)
@@ -101,7 +99,7 @@ stage_metric(const Pending *pending)
 	else if (in_order)
 		queue_stage(pending->key, REASON_NONE, pending->log, pending->length);
 	else
-		stage_coalesced(pending, count);
+		stage_coalesced(pending);
 }
 
 /* The last resort: whatever was staged, the commit voids the metrics. */

@@ -78,14 +78,12 @@ copy_note_change(BoardCopy *copy)
 	copy->serial = ++last_serial;
 }
 
-/* False if the board cannot take the change. */
-bool
-copy_apply(BoardCopy *copy, const Change *change)
+static bool
+apply_change(BoardCopy *copy, const Change *change)
 {
 	BoardEntry entry = change_entry(change);
 	BoardResult result;
 
-	copy_note_change(copy);
 	if (!change->adds)
 		return board_remove(copy->board, &entry) == BOARD_OK;
 	while ((result = board_add(copy->board, &entry)) == BOARD_NEEDS_ROOM)
@@ -97,6 +95,19 @@ copy_apply(BoardCopy *copy, const Change *change)
 		copy->board = grown;
 	}
 	return result == BOARD_OK;
+}
+
+/* Takes changes in any order.  False if the result cannot be served. */
+bool
+copy_apply(BoardCopy *copy, const Change **changes, Size count)
+{
+	copy_note_change(copy);
+	count = change_coalesce(changes, count);
+	for (int adds = 0; adds <= 1; adds++)
+		for (Size i = 0; i < count; i++)
+			if (changes[i]->adds == adds && !apply_change(copy, changes[i]))
+				return false;
+	return !board_is_short(copy->board);
 }
 
 int64

@@ -20,6 +20,7 @@ typedef union CopyOrigin
 		Slot *slot;
 		uint64 quiet_mark;
 		uint64 fingerprint;
+		uint64 commits;
 		uint64 identity; /* of the node; zero for an empty board */
 		uint64 version;
 	} shared;
@@ -56,7 +57,7 @@ extern BoardCopy *copy_of_empty_board(const BoardSpec *spec);
 
 extern void copy_release(BoardCopy *copy);
 extern void copy_note_change(BoardCopy *copy);
-extern bool copy_apply(BoardCopy *copy, const Change *change);
+extern bool copy_apply(BoardCopy *copy, const Change **changes, Size count);
 extern int64 copy_better_unindexed(BoardCopy *copy, BoardKey key);
 
 static inline BoardCopy *

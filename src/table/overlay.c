@@ -15,17 +15,6 @@
 #include "table/logindex.h"
 #include "table/overlay.h"
 
-static bool
-apply_changes(BoardCopy *copy, const Change **changes, Size count)
-{
-	count = change_coalesce(changes, count);
-	for (int adds = 0; adds <= 1; adds++)
-		for (Size i = 0; i < count; i++)
-			if (changes[i]->adds == adds && !copy_apply(copy, changes[i]))
-				return false;
-	return !board_is_short(copy->board);
-}
-
 /* The visible changes that "origin" lacks, which it then stands for. */
 static const Change **
 select_changes(Pending *pending, Label label, CommandId from, CommandId before, CopyOrigin *origin,
@@ -77,7 +66,7 @@ overlay_board(BoardCopy *base, Pending *pending, Label label, CommandId from, Co
 		if (!resumes || copy->references > 1)
 			copy = cache_store(CACHE_OVERLAY, pending->key, label, copy_of_board(copy->board));
 		copy->origin.overlay.log_identity = 0;
-		servable = apply_changes(copy, changes, count);
+		servable = copy_apply(copy, changes, count);
 		if (servable)
 			copy->origin = origin;
 

@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 
 #include "shared/queue.h"
+#include "shared/recent.h"
 #include "shared/registry.h"
 #include "table/build.h"
 #include "table/cache.h"
@@ -41,37 +42,72 @@ copy_node(BoardNode *node, const BoardSpec *spec, BoardCopy *cached)
 	return copy;
 }
 
-/* The board as committed, or NULL if shared memory has none to serve. */
+/* The board before some changes, or as it is if that cannot be served */
 static BoardCopy *
-committed_board(const Metric *metric, Label label)
+take_back(BoardCopy *copy, const Metric *metric, Label label, const Change *undo, Size length)
 {
-	BoardCopy *cached = cache_find(CACHE_SHARED, metric->key, label);
-	BoardCopy *copy = NULL;
+	Size count;
+	const Change **changes = change_list(undo, length, &count);
+	BoardCopy *earlier = copy_of_board(copy->board);
+
+	if (copy_apply(earlier, changes, count))
+		copy = cache_store(CACHE_EARLIER, metric->key, label, earlier);
+	else
+		copy_release(earlier);
+	pfree((void *) changes);
+	return copy;
+}
+
+static BoardCopy *
+copy_from_slot(const Metric *metric, Label label, BoardCopy *cached, uint64 moment)
+{
+	Slot *slot = registry_lock(metric->key);
+	Change *undo = NULL;
+	Size undo_length = 0;
+	BoardCopy *copy;
 	BoardNode *node;
-	Slot *slot;
 
-	if (cached != NULL && cached->origin.shared.fingerprint != metric->fingerprint)
-		cached = NULL;
-	if (cached != NULL &&
-		queue_still_quiet(cached->origin.shared.slot, cached->origin.shared.quiet_mark))
-		return cached;
-
-	slot = registry_lock(metric->key);
 	if (slot == NULL)
 		return NULL;
 	queue_settle(slot);
 	node = directory_find(&slot->directory, label);
-	if (slot_serves(slot, metric->fingerprint) &&
-		(node == NULL || !board_is_short(node_board(node))))
+	if (!slot_serves(slot, metric->fingerprint) ||
+		(node != NULL && board_is_short(node_board(node))))
 	{
-		copy = copy_node(node, &slot->directory.spec, cached);
-		copy->origin.shared.slot = slot;
-		copy->origin.shared.quiet_mark = queue_quiet_mark(slot);
-		copy->origin.shared.fingerprint = metric->fingerprint;
+		slot_unlock(slot);
+		return NULL;
 	}
+	copy = copy_node(node, &slot->directory.spec, cached);
+	copy->origin.shared.slot = slot;
+	copy->origin.shared.quiet_mark = queue_quiet_mark(slot);
+	copy->origin.shared.fingerprint = metric->fingerprint;
+	copy->origin.shared.commits = slot->commits;
+	if (moment != 0 && moment != slot->commits && (node == NULL || node->changed_at > moment))
+		undo = recent_undo(slot, label, moment, &undo_length);
 	slot_unlock(slot);
-	if (copy != NULL && copy != cached)
+
+	if (copy != cached)
 		cache_store(CACHE_SHARED, metric->key, label, copy);
+	if (undo_length > 0)
+		copy = take_back(copy, metric, label, undo, undo_length);
+	if (undo != NULL)
+		pfree(undo);
+	return copy;
+}
+
+/* The board as committed, or NULL if shared memory has none to serve. */
+static BoardCopy *
+committed_board(const Metric *metric, Label label, uint64 *moment)
+{
+	BoardCopy *copy = cache_find(CACHE_SHARED, metric->key, label);
+
+	if (copy != NULL && copy->origin.shared.fingerprint != metric->fingerprint)
+		copy = NULL;
+	if (copy == NULL || (*moment != 0 && *moment != copy->origin.shared.commits) ||
+		!queue_still_quiet(copy->origin.shared.slot, copy->origin.shared.quiet_mark))
+		copy = copy_from_slot(metric, label, copy, *moment);
+	if (copy != NULL && *moment == 0)
+		*moment = copy->origin.shared.commits;
 	return copy;
 }
 
@@ -84,7 +120,7 @@ with_own_changes(BoardCopy *base, const Metric *metric, Label label, CommandId f
 }
 
 static BoardCopy *
-read_shared(Metric *metric, Label label, Reader reader)
+read_shared(Metric *metric, Label label, Reader reader, uint64 *moment)
 {
 	for (int builds = 0;; builds++)
 	{
@@ -94,7 +130,7 @@ read_shared(Metric *metric, Label label, Reader reader)
 
 		if ((pending != NULL && pending->voids != REASON_NONE) || private_serves(metric, reader))
 			return NULL;
-		base = committed_board(metric, label);
+		base = committed_board(metric, label, moment);
 		if (base != NULL)
 			return with_own_changes(base, metric, label, FirstCommandId, reader);
 		if (builds == MAX_BUILD_TRIES || !build_can_share(metric))
@@ -119,12 +155,12 @@ read_private(Metric *metric, Label label, Reader reader)
 }
 
 BoardCopy *
-read_board(Metric *metric, Label label, Reader reader)
+read_board(Metric *metric, Label label, Reader reader, uint64 *moment)
 {
 	BoardCopy *copy;
 
 	metric = metric_refresh_same(metric);
-	copy = read_shared(metric, label, reader);
+	copy = read_shared(metric, label, reader, moment);
 	if (copy == NULL)
 		copy = read_private(metric_refresh_same(metric), label, reader);
 	return copy_retain(copy);
