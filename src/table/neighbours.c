@@ -25,9 +25,9 @@ typedef struct Search
 	MemoryContext results;
 } Search;
 
-/* In list order, or backwards. */
+/* Appends to "found", in list order or backwards, until it has "limit". */
 static List *
-fetch(Search *search, const char *condition, bool backwards, int limit)
+fetch(Search *search, List *found, const char *condition, bool backwards, int limit)
 {
 	const Definition *definition = search->definition;
 	const char *score = query_column(definition, ROLE_SCORE);
@@ -35,10 +35,10 @@ fetch(Search *search, const char *condition, bool backwards, int limit)
 		sql_read(psprintf("SELECT %s, %s %s AND %s ORDER BY %s %s, %s %s LIMIT %d",
 						  query_column(definition, ROLE_ID), score, search->entries, condition,
 						  score, definition->shape.spec.ascending != backwards ? "ASC" : "DESC",
-						  query_sort_key(definition, ROLE_ID), backwards ? "DESC" : "ASC", limit),
+						  query_sort_key(definition, ROLE_ID), backwards ? "DESC" : "ASC",
+						  limit - list_length(found)),
 				 &search->arguments);
 	MemoryContext caller = MemoryContextSwitchTo(search->results);
-	List *found = NIL;
 
 	for (uint64 row = 0; row < rows; row++)
 	{
@@ -68,17 +68,14 @@ fetch_side(Search *search, bool backwards, int count)
 
 	if (count > 0)
 		found =
-			fetch(search,
+			fetch(search, found,
 				  psprintf("%s = $%d AND %s %s $%d", score, last,
 						   query_sort_key(definition, ROLE_ID), backwards ? "<" : ">=", last - 1),
 				  backwards, count);
 	if (list_length(found) < count)
 	{
 		const char *beyond = definition->shape.spec.ascending != backwards ? ">" : "<";
-		List *more = fetch(search, psprintf("%s %s $%d", score, beyond, last), backwards,
-						   count - list_length(found));
-
-		found = list_concat(found, more);
+		found = fetch(search, found, psprintf("%s %s $%d", score, beyond, last), backwards, count);
 	}
 	return found;
 }
@@ -100,7 +97,8 @@ neighbours_find(Metric *metric, Label label, BoardId id, int each_side)
 	/* Compiling would take longer than these queries. */
 	sql_set("jit", "off");
 	search.entries = query_entries(definition, definition->relid, &label, &search.arguments);
-	if (fetch(&search, query_equals(definition, ROLE_ID, id, &search.arguments), false, 1) != NIL)
+	if (fetch(&search, NIL, query_equals(definition, ROLE_ID, id, &search.arguments), false, 1) !=
+		NIL)
 	{
 		sql_bind(&search.arguments, definition->types[ROLE_SCORE], sql_value(0, 2, NULL));
 		before = fetch_side(&search, true, each_side);
