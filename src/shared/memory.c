@@ -91,18 +91,29 @@ limit_segments(uint64 allowed)
 static dsa_pointer
 allocate_charged(Size size, int64 charge)
 {
+	MemoryContext caller = CurrentMemoryContext;
 	volatile dsa_pointer pointer = InvalidDsaPointer;
 
 	PG_TRY();
 	{
 		pointer = dsa_allocate_extended(get_area(), size, DSA_ALLOC_HUGE | DSA_ALLOC_NO_OOM);
 	}
-	PG_FINALLY();
+	PG_CATCH();
 	{
-		if (!DsaPointerIsValid(pointer))
-			pg_atomic_fetch_sub_u64(&budget->used, charge);
+		ErrorData *error;
+
+		pg_atomic_fetch_sub_u64(&budget->used, charge);
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+		error->sqlerrcode = ERRCODE_OUT_OF_MEMORY;
+		error->hint = pstrdup("Give the server room for approx_rank.max_memory in dynamic shared "
+							  "memory, which is /dev/shm on Linux.");
+		ReThrowError(error);
 	}
 	PG_END_TRY();
+	if (!DsaPointerIsValid(pointer))
+		pg_atomic_fetch_sub_u64(&budget->used, charge);
 	return pointer;
 }
 

@@ -9,6 +9,7 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "utils/resowner.h"
 
 #include "shared/outcome.h"
 #include "shared/queue.h"
@@ -119,6 +120,7 @@ void
 commit_stage(void)
 {
 	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
 	uint32 holdoffs = InterruptHoldoffCount;
 
 	commit_has_staged = true;
@@ -137,6 +139,7 @@ commit_stage(void)
 		ErrorData *error;
 
 		InterruptHoldoffCount = holdoffs;
+		CurrentResourceOwner = owner; /* DSA swaps it while it maps a segment */
 		LWLockReleaseAll();
 		MemoryContextSwitchTo(caller);
 		error = CopyErrorData();
