@@ -247,6 +247,24 @@ catalog_is_subscribed(Oid relid)
 							   Anum_pg_subscription_rel_srrelid, relid) != NIL;
 }
 
+/* Is this transaction filling a table's new heap?  Nobody else's is visible. */
+bool
+catalog_is_rewriting(void)
+{
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	bool found;
+
+	ScanKeyInit(&key, Anum_pg_class_relrewrite, InvalidStrategy, F_OIDNE,
+				ObjectIdGetDatum(InvalidOid));
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
+	found = HeapTupleIsValid(systable_getnext(scan));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
+}
+
 /* Held to the transaction's end by whoever gives a metric's name a meaning. */
 void
 catalog_lock_name(const char *metric)

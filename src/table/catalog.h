@@ -64,6 +64,7 @@ extern char *catalog_table_name(Oid relid);
 extern List *catalog_children(Oid relid);
 extern bool catalog_is_detaching(Oid relid);
 extern bool catalog_is_subscribed(Oid relid);
+extern bool catalog_is_rewriting(void);
 extern void catalog_lock_name(const char *metric);
 
 #endif

@@ -232,7 +232,10 @@ metric_names(void)
 	return names;
 }
 
-/* The same metric as it is now; an error if it is gone or cannot be served. */
+/*
+ * The same metric as it is now, or an error if it cannot be served.  Callers
+ * have checked rights and taken the shape, so the definition must still hold.
+ */
 Metric *
 metric_refresh(Metric *metric)
 {
@@ -243,15 +246,6 @@ metric_refresh(Metric *metric)
 				errmsg("metric \"%s\" does not exist", metric->definition.name),
 				errhint("It was removed while this statement ran."));
 	problem_raise(now->problem);
-	return now;
-}
-
-/* What a statement has read of a metric must all be of one definition. */
-Metric *
-metric_refresh_same(Metric *metric)
-{
-	Metric *now = metric_refresh(metric);
-
 	if (now != metric && !definition_equal(&now->definition, &metric->definition))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

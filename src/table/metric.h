@@ -45,7 +45,6 @@ extern Metric *metric_find(const char *name);
 extern Metric *metric_find_by_key(MetricKey key, bool *exists);
 extern List *metric_names(void);
 extern Metric *metric_refresh(Metric *metric);
-extern Metric *metric_refresh_same(Metric *metric);
 extern bool metric_changed_here(const Metric *metric);
 extern void metric_announce_names(void);
 extern void metric_end_transaction(void);

@@ -12,10 +12,9 @@
  */
 #include "postgres.h"
 
-#include "storage/lmgr.h"
-
 #include "table/neighbours.h"
 #include "table/query.h"
+#include "table/scan.h"
 
 typedef struct Search
 {
@@ -89,9 +88,8 @@ neighbours_find(Metric *metric, Label label, BoardId id, int each_side)
 	List *before = NIL;
 	List *rest = NIL;
 
-	/* The lock keeps the names that we are about to use. */
-	LockRelationOid(definition->relid, AccessShareLock);
-	metric_refresh_same(metric);
+	/* The locks keep the names that we are about to use. */
+	metric = scan_lock(metric, true);
 	session = sql_begin_as_owner(definition->relid);
 
 	/* Compiling would take longer than these queries. */
@@ -105,6 +103,7 @@ neighbours_find(Metric *metric, Label label, BoardId id, int each_side)
 		rest = fetch_side(&search, false, each_side + 1);
 	}
 	sql_end(session);
+	scan_unlock(metric);
 
 	for (int i = 0; i < list_length(before) / 2; i++)
 	{

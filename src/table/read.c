@@ -137,7 +137,7 @@ read_shared(Metric *metric, Label label, Reader reader, uint64 *moment)
 			return NULL;
 		build_shared(metric, &request);
 		problem_raise(request.problem);
-		metric = metric_refresh_same(metric);
+		metric = metric_refresh(metric);
 	}
 }
 
@@ -150,7 +150,6 @@ read_private(Metric *metric, Label label, Reader reader)
 	copy = with_own_changes(copy, metric, label, built_at, reader);
 	if (copy == NULL)
 		copy = private_board(metric, label, reader, true, &built_at);
-	metric_refresh_same(metric);
 	return copy;
 }
 
@@ -159,9 +158,9 @@ read_board(Metric *metric, Label label, Reader reader, uint64 *moment)
 {
 	BoardCopy *copy;
 
-	metric = metric_refresh_same(metric);
+	metric = metric_refresh(metric);
 	copy = read_shared(metric, label, reader, moment);
 	if (copy == NULL)
-		copy = read_private(metric_refresh_same(metric), label, reader);
+		copy = read_private(metric_refresh(metric), label, reader);
 	return copy_retain(copy);
 }

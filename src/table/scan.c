@@ -49,6 +49,27 @@ scan_unlock(const Metric *metric)
 	unlock_first(metric, list_length(metric->relations));
 }
 
+/* While ALTER TABLE evaluates USING, the old rows do not match the new columns. */
+static void
+refuse_during_rewrite(const Metric *metric)
+{
+	bool altering = false;
+	ListCell *cell;
+
+	foreach(cell, metric->leaves)
+	{
+		Relation table = table_open(((const Leaf *) lfirst(cell))->relid, NoLock);
+
+		altering = altering || CheckRelationLockedByMe(table, AccessExclusiveLock, false);
+		table_close(table, NoLock);
+	}
+	if (altering && catalog_is_rewriting())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("metric \"%s\" cannot be built while ALTER TABLE rewrites its table",
+					   metric->definition.name),
+				errhint("Add a column, and fill it with UPDATE."));
+}
+
 /* Returns the metric as it is under the locks, or NULL rather than wait. */
 Metric *
 scan_lock(Metric *metric, bool wait)
@@ -70,9 +91,11 @@ scan_lock(Metric *metric, bool wait)
 		}
 		AcceptInvalidationMessages();
 		if (metric->current)
-			return metric;
+			break;
 		scan_unlock(metric);
 	}
+	refuse_during_rewrite(metric);
+	return metric;
 }
 
 static inline void
