@@ -12,6 +12,7 @@
 
 #include "access/xact.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "shared/control.h"
 #include "shared/memory.h"
@@ -223,6 +224,25 @@ queue_settle_all(Oid database)
 	}
 }
 
+/*
+ * DETACH CONCURRENTLY takes a partition out of the table while its writers go
+ * on, and their changes do not say where they were made.  So once for each such
+ * fingerprint, the commit of every transaction that has begun will void.
+ */
+void
+queue_distrust_running(Slot *slot, uint64 fingerprint)
+{
+	char *data = queue_data(slot);
+
+	if (slot->distrusted_for == fingerprint)
+		return;
+	slot->distrusted_for = fingerprint;
+	slot->distrusted_until = GetCurrentTimestamp();
+	for (Size offset = 0; offset < slot->queue.length;
+		 offset += ((Batch *) (data + offset))->length)
+		((Batch *) (data + offset))->voids = REASON_TABLE_CHANGED;
+}
+
 /* For queue_still_quiet(), after settling; zero while a batch is waiting. */
 uint64
 queue_quiet_mark(Slot *slot)
@@ -279,6 +299,8 @@ queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length)
 	slot = registry_lock_or_create(key);
 	if (slot != NULL)
 	{
+		if (GetCurrentTransactionStartTimestamp() <= slot->distrusted_until)
+			voids = REASON_TABLE_CHANGED;
 		staged = append_batch(slot, voids, changes, length) ||
 				 append_batch(slot, REASON_LOST_CHANGES, NULL, 0);
 		slot_unlock(slot);

@@ -18,6 +18,7 @@ extern void queue_stage(MetricKey key, BuildReason voids, const char *changes, S
 /* With the slot's lock */
 extern void queue_settle(Slot *slot);
 extern Snapshot queue_settle_to_snapshot(Slot *slot);
+extern void queue_distrust_running(Slot *slot, uint64 fingerprint);
 extern uint64 queue_quiet_mark(Slot *slot);
 
 /* Without any */

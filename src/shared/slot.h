@@ -89,6 +89,10 @@ typedef struct Slot
 	uint64 fingerprint; /* of the table that they were built from */
 	Directory directory;
 
+	/* See queue_distrust_running() */
+	TimestampTz distrusted_until;
+	uint64 distrusted_for;
+
 	/* See recent.c */
 	SharedBuffer recent;
 	TimestampTz recent_seen_at; /* by the launcher, since the last addition */

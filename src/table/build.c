@@ -162,6 +162,8 @@ begin_build(Build *build, const BuildRequest *request)
 		build->result = slot->history.failure.result;
 	else if (build->reason != REASON_NONE)
 	{
+		if (build->metric->detaching)
+			queue_distrust_running(slot, build->metric->fingerprint);
 		build->snapshot = swap_begin(slot);
 		build->snapshot->curcid = FirstCommandId;
 		build->commits = slot->commits;

@@ -210,9 +210,9 @@ catalog_table_name(Oid relid)
 	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name);
 }
 
-/* Partitions and inheritance children, but for those being detached */
+/* Partitions and inheritance children, but for one being detached, which is noted */
 List *
-catalog_children(Oid relid)
+catalog_children(Oid relid, bool *detaching)
 {
 	List *rows = find_committed_rows(InheritsRelationId, InheritsParentIndexId,
 									 Anum_pg_inherits_inhparent, relid);
@@ -225,6 +225,8 @@ catalog_children(Oid relid)
 
 		if (!form->inhdetachpending)
 			children = lappend_oid(children, form->inhrelid);
+		else if (detaching != NULL)
+			*detaching = true;
 	}
 	list_sort(children, list_oid_cmp);
 	return children;

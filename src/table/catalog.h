@@ -61,7 +61,7 @@ extern List *catalog_all_triggers(void);
 extern TriggerRow *catalog_pick(List *triggers, const char *metric, TriggerKind kind);
 
 extern char *catalog_table_name(Oid relid);
-extern List *catalog_children(Oid relid);
+extern List *catalog_children(Oid relid, bool *detaching);
 extern bool catalog_is_detaching(Oid relid);
 extern bool catalog_is_subscribed(Oid relid);
 extern bool catalog_is_rewriting(void);

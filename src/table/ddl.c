@@ -11,12 +11,14 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_subscription.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "shared/registry.h"
 #include "table/ddl.h"
@@ -137,6 +139,15 @@ database_dropped(Oid database)
 	}
 }
 
+/* SET EXPRESSION gives such a column new values, and fires no trigger. */
+static bool
+is_generated(Oid relid, int column)
+{
+	HeapTuple tuple = column > 0 ? SearchSysCacheCopyAttNum(relid, (int16) column) : NULL;
+
+	return HeapTupleIsValid(tuple) && ((Form_pg_attribute) GETSTRUCT(tuple))->attgenerated != '\0';
+}
+
 static void
 object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, void *argument)
 {
@@ -145,7 +156,8 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 	if (previous_hook != NULL)
 		previous_hook(access, class, object, subobject, argument);
 
-	if (access == OAT_TRUNCATE)
+	if (access == OAT_TRUNCATE || (access == OAT_POST_ALTER && class == RelationRelationId &&
+								   is_generated(object, subobject)))
 		trigger_reset_table(object, NULL);
 	else if (changes && class == TriggerRelationId)
 		trigger_changed(access, object);

@@ -79,8 +79,9 @@ why_unsupported(Form_pg_class table)
 		return NULL;
 	if (table->relam != HEAP_TABLE_AM_OID)
 		return "does not use the heap access method";
-	return table->relhassubclass && catalog_children(table->oid) != NIL ? "has inheritance children"
-																		: NULL;
+	return table->relhassubclass && catalog_children(table->oid, NULL) != NIL
+			   ? "has inheritance children"
+			   : NULL;
 }
 
 /* Can this relation be tracked, or be a partition of one that is? */

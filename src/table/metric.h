@@ -30,6 +30,8 @@ typedef struct Metric
 	List *leaves;
 	uint64 fingerprint;		  /* of the leaves' storage and the triggers' versions */
 	TransactionId changed_by; /* a transaction of ours that the fingerprint reflects */
+	bool detaching;			  /* a partition is left out, but still has its trigger */
+	bool all_triggers_ours;	  /* if changed here: so others are locked out */
 	bool fires_always;		  /* no trigger is skipped by logical replication */
 
 	bool current;

@@ -9,6 +9,7 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
@@ -103,16 +104,29 @@ add_relation(Metric *metric, Oid relid, const TriggerRow *trigger, bool subscrib
 		return;
 	}
 	add_to_fingerprint(metric, trigger->oid, trigger->xmin, trigger->xmin);
+	metric->all_triggers_ours &= TransactionIdIsCurrentTransactionId(trigger->xmin);
 	subscribed = subscribed || catalog_is_subscribed(relid);
 	if (((Form_pg_class) GETSTRUCT(tuple))->relkind != RELKIND_PARTITIONED_TABLE)
 	{
 		add_leaf(metric, tuple, trigger, subscribed);
 		return;
 	}
-	partitions = catalog_children(relid);
+	partitions = catalog_children(relid, &metric->detaching);
 	foreach(cell, partitions)
 		add_relation(metric, lfirst_oid(cell), find_clone(lfirst_oid(cell), trigger->oid),
 					 subscribed);
+}
+
+static bool
+has_subscribed_ancestor(Oid relid)
+{
+	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	ListCell *cell;
+
+	foreach(cell, ancestors)
+		if (catalog_is_subscribed(lfirst_oid(cell)))
+			return true;
+	return false;
 }
 
 static void
@@ -127,8 +141,9 @@ load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *defi
 		return;
 	add_to_fingerprint(metric, definition_trigger->oid, definition_trigger->xmin,
 					   definition_trigger->xmin);
-	metric->fires_always = true;
-	add_relation(metric, row_trigger->relid, row_trigger, false);
+	metric->fires_always = metric->all_triggers_ours = true;
+	add_relation(metric, row_trigger->relid, row_trigger,
+				 has_subscribed_ancestor(row_trigger->relid));
 }
 
 static void

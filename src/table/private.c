@@ -70,16 +70,20 @@ table_resets(const Metric *metric)
 	return pending != NULL ? pending->table_resets : 0;
 }
 
-static bool
-others_committed(const PrivateBuild *build)
+/* Differs after another transaction commits a change.  None can, if locked out. */
+static uint64
+count_commits(const Metric *metric)
 {
-	Slot *slot = registry_lock_required(build->key);
-	bool committed;
+	Slot *slot;
+	uint64 commits;
 
+	if (metric->all_triggers_ours && metric_changed_here(metric))
+		return 0;
+	slot = registry_lock_required(metric->key);
 	queue_settle(slot);
-	committed = slot->commits != build->commits;
+	commits = slot->commits;
 	slot_unlock(slot);
-	return committed;
+	return commits;
 }
 
 /* A build from which the pending log leads to this reader's view */
@@ -97,7 +101,7 @@ find_build(const Metric *metric, Reader reader)
 	if (build->reader.command < reader.command && pending != NULL &&
 		build->reader.command < pending->complete_from)
 		return NULL;
-	if (build->last_statement != reader.statement && others_committed(build))
+	if (build->last_statement != reader.statement && count_commits(metric) != build->commits)
 		return NULL;
 	build->last_statement = reader.statement;
 	return build;
@@ -122,13 +126,12 @@ keep_copy(PrivateBuild *build, BoardCopy *copy)
 static void
 fill_build(PrivateBuild *build, const Metric *metric)
 {
-	Slot *slot = registry_lock_required(metric->key);
-	Snapshot snapshot = queue_settle_to_snapshot(slot);
+	Snapshot snapshot;
 	Tally *tally;
 	ListCell *cell;
 
-	build->commits = slot->commits;
-	slot_unlock(slot);
+	build->commits = count_commits(metric);
+	snapshot = queue_fresh_snapshot();
 	snapshot->curcid = build->reader.command;
 	tally = scan_entries(metric, snapshot, NULL);
 	UnregisterSnapshot(snapshot);

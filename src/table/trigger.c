@@ -161,6 +161,9 @@ command_of(const TriggerData *event)
 		return HeapTupleHeaderGetCmax(event->tg_trigtuple->t_data);
 	if (TRIGGER_FIRED_BY_UPDATE(event->tg_event))
 		return HeapTupleHeaderGetCmin(event->tg_newtuple->t_data);
+	/* COPY FREEZE follows a TRUNCATE, and its rows show to every command. */
+	if (HeapTupleHeaderXminFrozen(event->tg_trigtuple->t_data))
+		return FirstCommandId;
 	return HeapTupleHeaderGetCmin(event->tg_trigtuple->t_data);
 }
 
