@@ -19,7 +19,6 @@
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
-#include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -309,11 +308,7 @@ sign_off(int code, Datum unused)
 void
 approx_rank_launcher_main(Datum unused)
 {
-	pqsignal(SIGHUP, SignalHandlerForConfigReload);
-	pqsignal(SIGTERM, die);
-	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
-	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+	worker_connect(InvalidOid);
 	launcher_context =
 		AllocSetContextCreate(TopMemoryContext, "approx_rank launcher", ALLOCSET_SMALL_SIZES);
 	before_shmem_exit(sign_off, (Datum) 0);
@@ -331,6 +326,7 @@ approx_rank_launcher_main(Datum unused)
 		{
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
+			pg_atomic_write_u64(&control->publish_paid_until, 0); /* at the old rate */
 		}
 
 		/* Set before looking, so that no change falls between look and nap. */

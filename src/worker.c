@@ -203,27 +203,35 @@ run_publisher(void)
 	}
 }
 
+/* Connects a background process, to no database if that is InvalidOid. */
 void
-approx_rank_worker_main(Datum unused)
+worker_connect(Oid database)
 {
-	/* Whatever the database's defaults; and wait for no synchronous standby. */
+	/* Whatever the defaults; and wait for no synchronous standby. */
 	static const char *const settings[][2] = {{"default_transaction_isolation", "read committed"},
 											  {"default_transaction_read_only", "off"},
 											  {"synchronous_commit", "local"},
 											  {"lock_timeout", "0"},
+											  {"transaction_timeout", "0"},
 											  {"jit", "off"}};
-	WorkerOrders orders;
 
-	memcpy(&orders, MyBgworkerEntry->bgw_extra, sizeof(orders));
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnectionByOid(orders.database, InvalidOid,
-											  BGWORKER_BYPASS_ALLOWCONN);
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
 	for (Size i = 0; i < lengthof(settings); i++)
-		SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
-	scan_poll_hook = yield_database;
+		if (GetConfigOption(settings[i][0], true, false) != NULL)
+			SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+}
 
+void
+approx_rank_worker_main(Datum unused)
+{
+	WorkerOrders orders;
+
+	memcpy(&orders, MyBgworkerEntry->bgw_extra, sizeof(orders));
+	worker_connect(orders.database);
+	scan_poll_hook = yield_database;
 	if (orders.kind == WORKER_BUILDER)
 		run_builder(orders.at_startup);
 	else

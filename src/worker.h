@@ -25,6 +25,7 @@ typedef struct WorkerOrders
 } WorkerOrders;
 
 extern void launcher_register(void);
+extern void worker_connect(Oid database);
 extern PGDLLEXPORT void approx_rank_launcher_main(Datum unused);
 extern PGDLLEXPORT void approx_rank_worker_main(Datum unused);
 

@@ -102,7 +102,7 @@ swap_top(Slot *slot, Directory *part, BoardKey cutoff)
 		slot_void_after(slot, result);
 		return;
 	}
-	slot->need = REASON_NONE;
+	slot->need = slot->condemned ? REASON_FAULT : REASON_NONE;
 	slot->directory.flags |= BOARD_UNINSPECTED;
 	slot_note_activity(slot);
 	control_wake_launcher();

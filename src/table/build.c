@@ -139,7 +139,9 @@ choose_reason(Slot *slot, const Metric *metric, const BuildRequest *request)
 		slot_void(slot, REASON_TABLE_CHANGED);
 	if (request->goal == GOAL_REBUILD)
 		return REASON_REQUESTED;
-	if (!slot_serves(slot, metric->fingerprint))
+	if (slot->condemned)
+		return REASON_FAULT;
+	if (!slot->has_boards)
 		return slot->history.builds == 0 && slot->need != REASON_STARTUP ? REASON_FIRST
 																		 : slot->need;
 	if (request->goal == GOAL_UPKEEP)

@@ -26,6 +26,7 @@
 #define REBUILD_PERIODS 4
 
 #define RETRY_DELAY USECS_PER_SEC
+#define DEFECT_DELAY USECS_PER_MINUTE
 #define ERROR_DELAY (10 * USECS_PER_SEC)
 
 /*
@@ -72,7 +73,7 @@ upkeep_is_due(const Slot *slot, TimestampTz now)
 	return !slot->has_boards || slot->upkeep_paid_until < now + UPKEEP_BURST;
 }
 
-/* Until the metric is next voided, as DDL does, there is nothing to try. */
+/* Most remedies are DDL, which voids the metric and so ends the wait. */
 static bool
 give_up(MetricKey key, bool exists)
 {
@@ -86,7 +87,7 @@ give_up(MetricKey key, bool exists)
 	if (!released)
 	{
 		slot->resting_until = now + (exists ? RETRY_DELAY : RETRY_DELAY / 10);
-		slot->not_before = exists ? DT_NOEND : now + RETRY_DELAY;
+		slot->not_before = now + (exists ? DEFECT_DELAY : RETRY_DELAY);
 	}
 	slot_unlock(slot);
 	return released;
