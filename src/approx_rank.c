@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "storage/shmem.h"
 
+#include "api/rights.h"
 #include "api/statement.h"
 #include "compat.h"
 #include "shared/control.h"
@@ -91,7 +92,7 @@ _PG_init(void)
 	compat_hook_shmem_request(&previous_shmem_request, request_shmem);
 	previous_shmem_startup = shmem_startup_hook;
 	shmem_startup_hook = start_shmem;
-	ddl_install_hook();
+	ddl_install_hook(rights_check_name);
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

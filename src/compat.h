@@ -11,6 +11,7 @@
 #include "access/genam.h"
 #include "access/transam.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_namespace.h"
 #include "storage/ipc.h"
 #include "utils/acl.h"
 #include "utils/regproc.h"
@@ -30,9 +31,13 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define compat_owns_table(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#define compat_may_use_schema(schema, role)                                                        \
+	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define compat_parse_name(string) stringToQualifiedNameList(string, NULL)
 #else
 #define compat_owns_table(relid, role) pg_class_ownercheck(relid, role)
+#define compat_may_use_schema(schema, role)                                                        \
+	(pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define compat_parse_name(string) stringToQualifiedNameList(string)
 #endif
 

@@ -27,7 +27,10 @@ static bool
 may_select_columns(const Metric *metric)
 {
 	const Definition *definition = &metric->definition;
+	Oid schema = get_rel_namespace(definition->relid);
 
+	if (!OidIsValid(schema) || !compat_may_use_schema(schema, GetUserId()))
+		return false;
 	if (may_select(definition->relid))
 		return true;
 	for (int role = ROLE_ID; metric->defined && role <= ROLE_BOARD; role++)
@@ -68,6 +71,27 @@ rights_may_read_images(void)
 	return may_select(store_table(STORE_IMAGES));
 }
 
+bool
+rights_may_remove_images(void)
+{
+	return pg_class_aclcheck(store_table(STORE_IMAGES), GetUserId(), ACL_DELETE) == ACLCHECK_OK;
+}
+
+/* A table under a clone's name would put its rows into the clone's ranks. */
+void
+rights_check_name(const char *metric, Oid relid)
+{
+	List *attachments = store_attachments(metric);
+	ListCell *cell;
+
+	foreach(cell, attachments)
+		if (((const Attachment *) lfirst(cell))->relid != relid && !rights_may_remove_images())
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("metric \"%s\" already exists, and counts other servers' entries", metric),
+				errhint("Choose another name, or have its sources detached first."));
+}
+
 /* May the user see states and sizes, if not contents? */
 bool
 rights_may_monitor(const Subject *subject)
@@ -80,7 +104,7 @@ rights_may_monitor(const Subject *subject)
 
 /*
  * A source takes the rights of the table that it was attached to.  No other
- * table will do, or anyone could read a clone by tracking one under its name.
+ * table will do: its readers were never meant to see that source.
  */
 static const Source *
 forbidden_source(const Subject *subject)
@@ -117,7 +141,8 @@ check_table(Metric *metric)
 		errmsg("permission denied for metric \"%s\"", metric->definition.name),
 		may_select_columns(metric)
 			? errdetail("Row-level security on table %s applies to the current user.", table)
-			: errdetail("Reading needs SELECT on the id, score and board columns of table %s.",
+			: errdetail("Reading needs SELECT on the id, score and board columns of table %s, "
+						"and USAGE on its schema.",
 						table),
 		errhint("Ask the table's owner for that right, or to track the metric with public_read."));
 }

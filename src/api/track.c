@@ -166,7 +166,7 @@ approx_rank_track_v1(PG_FUNCTION_ARGS)
 static void
 remove_clone(const char *name)
 {
-	if (pg_class_aclcheck(store_table(STORE_IMAGES), GetUserId(), ACL_DELETE) != ACLCHECK_OK)
+	if (!rights_may_remove_images())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to remove clone \"%s\"", name),
 				errhint("Removing a clone needs DELETE on approx_rank_images."));

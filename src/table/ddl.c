@@ -27,6 +27,7 @@
 #include "table/trigger.h"
 
 static object_access_hook_type previous_hook;
+static NameCheck further_name_check;
 
 /*
  * A restore (which turns check_function_bodies off) may bring a copy of a
@@ -51,6 +52,7 @@ check_name(const TriggerRow *trigger)
 	ListCell *cell;
 
 	catalog_lock_name(trigger->metric);
+	further_name_check(trigger->metric, trigger->relid);
 	metric = metric_find(trigger->metric);
 	if (metric == NULL)
 		return;
@@ -169,8 +171,9 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 }
 
 void
-ddl_install_hook(void)
+ddl_install_hook(NameCheck check)
 {
+	further_name_check = check;
 	previous_hook = object_access_hook;
 	object_access_hook = object_accessed;
 }

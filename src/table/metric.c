@@ -68,7 +68,7 @@ relation_changed(Datum unused, Oid relid)
 	}
 }
 
-/* Roles decide who may read, and subscriptions whether ORIGIN triggers do. */
+/* Roles and schemas decide who may read; subscriptions, if ORIGIN triggers will do. */
 static void
 catalog_changed(Datum unused, int cache, uint32 hash)
 {
@@ -86,6 +86,7 @@ create_cache(void)
 	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, catalog_changed, (Datum) 0);
+	CacheRegisterSyscacheCallback(NAMESPACEOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(DATABASEOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, catalog_changed, (Datum) 0);
 }
