@@ -192,6 +192,8 @@ CREATE TRIGGER receive BEFORE INSERT OR UPDATE OR DELETE ON approx_rank_images
     FOR EACH ROW EXECUTE FUNCTION approx_rank_receive();
 CREATE TRIGGER receive BEFORE INSERT OR UPDATE OR DELETE ON approx_rank_attachments
     FOR EACH ROW EXECUTE FUNCTION approx_rank_receive();
+CREATE TRIGGER guard BEFORE TRUNCATE ON approx_rank_images
+    FOR EACH STATEMENT EXECUTE FUNCTION approx_rank_receive();
 ALTER TABLE approx_rank_images ENABLE ALWAYS TRIGGER receive;
 ALTER TABLE approx_rank_attachments ENABLE ALWAYS TRIGGER receive;
 

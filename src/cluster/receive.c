@@ -16,6 +16,7 @@
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_extension.h"
+#include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "replication/logicalworker.h"
 #include "storage/lmgr.h"
@@ -153,6 +154,24 @@ apply_image_change(const TriggerData *event, HeapTuple tuple)
 									 &value, &is_null);
 }
 
+/* No trigger can drop a replicated TRUNCATE, so it would circle for ever. */
+static void
+refuse_published_truncate(Oid relid)
+{
+	SqlSession session = sql_begin_as_owner(relid);
+	SqlArguments arguments = {0};
+
+	sql_bind(&arguments, OIDOID, ObjectIdGetDatum(relid));
+	if (sql_write(
+			"SELECT FROM pg_publication JOIN pg_publication_tables USING (pubname) WHERE pubtruncate "
+			"AND to_regclass(format('%I.%I', schemaname, tablename)) = $1",
+			&arguments) > 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("approx_rank_images cannot be truncated while it is in a publication"),
+				errhint("Use approx_rank_detach() to stop counting a source."));
+	sql_end(session);
+}
+
 /* Returns the tuple to go on with, or NULL to drop the change. */
 HeapTuple
 receive_row(const TriggerData *event)
@@ -162,6 +181,11 @@ receive_row(const TriggerData *event)
 	HeapTuple tuple =
 		TRIGGER_FIRED_BY_UPDATE(event->tg_event) ? event->tg_newtuple : event->tg_trigtuple;
 
+	if (of_images && TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
+	{
+		refuse_published_truncate(relid);
+		return NULL;
+	}
 	if (!TRIGGER_FIRED_BEFORE(event->tg_event) || !TRIGGER_FIRED_FOR_ROW(event->tg_event) ||
 		(!of_images && relid != store_table(STORE_ATTACHMENTS)))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),

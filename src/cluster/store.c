@@ -258,15 +258,16 @@ store_delete(const ImageRow *row)
 }
 
 static uint64
-delete_where(StoreTable table, const char *metric, const char *source, const char *condition)
+change_rows(const char *verb, StoreTable table, const char *clause, const char *metric,
+			const char *source, const char *condition)
 {
 	SqlArguments arguments = {0};
 
 	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(metric));
 	if (source != NULL)
 		sql_bind(&arguments, TEXTOID, CStringGetTextDatum(source));
-	return sql_write(psprintf("DELETE FROM %s WHERE metric = $1 %s %s",
-							  catalog_table_name(store_table(table)),
+	return sql_write(psprintf("%s %s %s WHERE metric = $1 %s %s", verb,
+							  catalog_table_name(store_table(table)), clause,
 							  source != NULL ? "AND source = $2" : "", condition),
 					 &arguments);
 }
@@ -275,13 +276,19 @@ delete_where(StoreTable table, const char *metric, const char *source, const cha
 void
 store_delete_all(const char *metric, const char *source, bool received)
 {
-	delete_where(STORE_IMAGES, metric, source, received ? "AND received" : "AND NOT received");
+	/* Subscribers ignore this update, and the DELETE then misses their copies. */
+	if (received)
+		change_rows("UPDATE", STORE_IMAGES,
+					"SET created_at = created_at - interval '1 microsecond'", metric, source,
+					"AND received");
+	change_rows("DELETE FROM", STORE_IMAGES, "", metric, source,
+				received ? "AND received" : "AND NOT received");
 }
 
 bool
 store_detach(const char *metric, const char *source)
 {
-	return delete_where(STORE_ATTACHMENTS, metric, source, "") > 0;
+	return change_rows("DELETE FROM", STORE_ATTACHMENTS, "", metric, source, "") > 0;
 }
 
 void
