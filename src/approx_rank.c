@@ -21,6 +21,7 @@
 #include "shared/registry.h"
 #include "shared/settings.h"
 #include "shared/stray.h"
+#include "table/cache.h"
 #include "table/commit.h"
 #include "table/ddl.h"
 #include "table/pending.h"
@@ -66,6 +67,7 @@ transaction_event(XactEvent event, void *unused)
 		commit_end_transaction(event == XACT_EVENT_COMMIT);
 		statement_end_transaction();
 		private_end_transaction();
+		cache_end_transaction();
 		metric_end_transaction();
 	}
 }

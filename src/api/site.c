@@ -88,7 +88,7 @@ site_ranking(Site *site, FunctionCallInfo fcinfo)
 	if (!site_label(site, fcinfo, &buffer, &label))
 		return statement_ranking(site->reading, NULL);
 	ranking = statement_ranking(site->reading, &label);
-	if (site->constant)
+	if (site->constant && (ranking->entries > 0 || site->reading->subject.label_type == VALUE_NONE))
 		site->fixed = ranking;
 	return ranking;
 }

@@ -29,6 +29,9 @@
 /* Beyond so many, as with that many open cursors, the least recent starts anew. */
 #define MAX_STATEMENTS 1024
 
+/* There is no end to the boards that do not exist, so only so many are kept. */
+#define MAX_EMPTY_PINS 10000
+
 typedef struct Statement
 {
 	dlist_node link;
@@ -193,6 +196,18 @@ new_pin(Reading *reading, Label label)
 	return pin;
 }
 
+static void
+drop_newest_pin(Reading *reading)
+{
+	Pin *pin = reading->pins;
+
+	reading->pins = pin->next;
+	map_remove(reading->pins_by_label, 0, pin->label);
+	ranking_release(pin->ranking);
+	pfree(pin->ranking);
+	pfree(pin);
+}
+
 /* The statement's state of a board.  NULL stands for one that no row can have. */
 Ranking *
 statement_ranking(Reading *reading, const Label *label)
@@ -210,8 +225,13 @@ statement_ranking(Reading *reading, const Label *label)
 		ranking_release(pin->ranking);
 		ranking_load(pin->ranking, &reading->subject, pin->label, reading->statement->reader);
 		pin->loaded = true;
+		reading->empty_pins += pin->ranking->entries == 0;
 	}
-	return pin->ranking;
+	if (reading->empty_pins <= MAX_EMPTY_PINS || pin != reading->pins || pin->ranking->entries > 0)
+		return pin->ranking;
+	reading->empty_pins--;
+	drop_newest_pin(reading);
+	return ranking_create(&reading->subject, CurrentMemoryContext);
 }
 
 void

@@ -21,6 +21,7 @@ typedef struct Reading
 	Oid allowed_user; /* the last whose rights were checked */
 	struct Statement *statement;
 	struct Pin *pins;
+	int empty_pins;
 	struct Map *pins_by_label; /* made for a second board */
 	struct Reading *next;
 } Reading;

@@ -81,3 +81,14 @@ cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy)
 	cached_bytes += bytes;
 	return copy;
 }
+
+/* A statement that read very many small boards leaves blocks that only a reset frees. */
+void
+cache_end_transaction(void)
+{
+	if (likely(copy_memory() <= 3 * MAX_CACHED_BYTES))
+		return;
+	while (!dlist_is_empty(&by_recency))
+		evict(dlist_tail_element(CacheEntry, link, &by_recency));
+	copy_free_all();
+}

@@ -22,4 +22,7 @@ typedef enum CacheKind
 extern BoardCopy *cache_find(CacheKind kind, uint64 owner, Label label);
 extern BoardCopy *cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy);
 
+/* After statements and private builds have let go of theirs */
+extern void cache_end_transaction(void);
+
 #endif

@@ -17,20 +17,54 @@
 #include "table/pending.h"
 #include "table/scan.h"
 
-LabelledBoard *
-census_copy(BoardNode *node)
+/* Memory whose page faults were taken before the slot was locked */
+typedef struct Arena
 {
-	BoardNode *twin =
-		memcpy(MemoryContextAllocHuge(CurrentMemoryContext, node->size), node, node->size);
+	char *next;
+	Size left;
+} Arena;
+
+static LabelledBoard *
+copy_into(void *memory, const BoardNode *node)
+{
+	BoardNode *twin = memcpy(memory, node, node->size);
 	LabelledBoard *copy = palloc(sizeof(LabelledBoard));
 
 	*copy = (LabelledBoard){node_label(twin), node_board(twin)};
 	return copy;
 }
 
+LabelledBoard *
+census_copy(BoardNode *node)
+{
+	return copy_into(MemoryContextAllocHuge(CurrentMemoryContext, node->size), node);
+}
+
+static Arena
+prepare_arena(const Metric *metric)
+{
+	Slot *slot = registry_lock_required(metric->key);
+	Size size = slot->directory.bytes;
+
+	slot_unlock(slot);
+	return (Arena){palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO), size};
+}
+
+static LabelledBoard *
+copy_to_arena(Arena *arena, BoardNode *node)
+{
+	Size size = MAXALIGN(node->size);
+
+	if (size > arena->left)
+		return census_copy(node);
+	arena->left -= size;
+	arena->next += size;
+	return copy_into(arena->next - size, node);
+}
+
 /* Verify looks at whatever is there; others need boards that can be served. */
 static bool
-copy_boards(Slot *slot, const Metric *metric, bool for_verify, List **boards)
+copy_boards(Slot *slot, const Metric *metric, bool for_verify, Arena arena, List **boards)
 {
 	DirectoryCell *cell;
 	uint32 position = 0;
@@ -46,7 +80,7 @@ copy_boards(Slot *slot, const Metric *metric, bool for_verify, List **boards)
 			return false;
 		}
 	for (position = 0; (cell = directory_next(&slot->directory, &position)) != NULL;)
-		*boards = lappend(*boards, census_copy(directory_node(cell)));
+		*boards = lappend(*boards, copy_to_arena(&arena, directory_node(cell)));
 	return true;
 }
 
@@ -61,19 +95,22 @@ census_take(Metric **metric, bool for_verify, Snapshot *snapshot)
 	{
 		BuildRequest request = {.goal = GOAL_UPKEEP, .wait = true};
 		List *boards;
+		Arena arena;
 		Slot *slot;
 		bool copied;
 
 		CHECK_FOR_INTERRUPTS();
 		*metric = for_verify ? scan_lock(*metric, true) : metric_refresh(*metric);
+		arena = prepare_arena(*metric);
 		slot = registry_lock_required((*metric)->key);
 		*snapshot = queue_settle_to_snapshot(slot);
-		copied = copy_boards(slot, *metric, for_verify, &boards);
+		copied = copy_boards(slot, *metric, for_verify, arena, &boards);
 		slot_unlock(slot);
 		(*snapshot)->curcid = FirstCommandId;
 		if (copied)
 			return boards;
 
+		pfree(arena.next);
 		UnregisterSnapshot(*snapshot);
 		if (for_verify)
 			scan_unlock(*metric);

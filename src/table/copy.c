@@ -67,6 +67,19 @@ copy_release(BoardCopy *copy)
 	pfree(copy);
 }
 
+Size
+copy_memory(void)
+{
+	return copies_context != NULL ? MemoryContextMemAllocated(copies_context, false) : 0;
+}
+
+/* Only once nobody holds a reference. */
+void
+copy_free_all(void)
+{
+	MemoryContextReset(copies_context);
+}
+
 void
 copy_note_change(BoardCopy *copy)
 {

@@ -56,6 +56,8 @@ extern BoardCopy *copy_of_board(const Board *board);
 extern BoardCopy *copy_of_empty_board(const BoardSpec *spec);
 
 extern void copy_release(BoardCopy *copy);
+extern Size copy_memory(void);
+extern void copy_free_all(void);
 extern void copy_note_change(BoardCopy *copy);
 extern bool copy_apply(BoardCopy *copy, const Change **changes, Size count);
 extern int64 copy_better_unindexed(BoardCopy *copy, BoardKey key);
