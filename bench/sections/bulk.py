@@ -17,7 +17,7 @@ BY_HAND = """
            row_number() OVER (ORDER BY score DESC, id) AS place
     FROM scores;
     CREATE INDEX ON results (id);
-    CREATE UNIQUE INDEX ON results (place)"""
+    CREATE INDEX ON results (place)"""
 
 
 def load_once(sql: Connection, command: str, table: str, first_reads: list[float]) -> float:

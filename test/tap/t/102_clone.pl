@@ -38,7 +38,15 @@ my $newer = import_sql('m', 'origin', export_image($origin, 'm'));
 sql($s, "BEGIN; SAVEPOINT a; $newer; SELECT approx_rank('m', 1); ROLLBACK TO a");
 ranks_match($s, 'm', 'an image that was rolled back is forgotten', from => $first);
 sql($s, 'COMMIT');
-sql($clone, "$newer; $newer");
+
+# An image that arrives in the middle of a statement waits for the next one.
+my $importer = session($clone);
+sql($importer, 'SELECT pg_advisory_lock(1)');
+$s->block_on('advisory',
+	"SELECT approx_rank_count('m'), pg_advisory_xact_lock(1), approx_rank_count('m'), approx_rank('m', -1)");
+sql($importer, "$newer; $newer; SELECT pg_advisory_unlock(1)");
+is($s->end_query, '5000||5000|5001', 'one statement reads one image');
+$importer->quit;
 ranks_match($s, 'm', 'a newer image replaces the older, however often it comes', from => $both);
 $s->quit;
 

@@ -63,7 +63,7 @@ sql($primary, 'DELETE FROM scores WHERE score > 70000');
 is(sql($s, $as_of), $paused_at, 'and stands still while replay does');
 sql($s, 'SELECT pg_wal_replay_resume()');
 
-sub follows
+sub reaches_standby
 {
 	my ($change, $metric, $name, %option) = @_;
 
@@ -71,17 +71,20 @@ sub follows
 	$primary->wait_for_catchup($standby, 'replay', $primary->lsn('insert'));
 	return comes_to_match($s, $metric, $name, %option);
 }
-follows('UPDATE scores SET score = score + 1 WHERE id % 9 = 0', 'm', 'the top is refilled after bans');
-follows('UPDATE scores SET score = 7 WHERE score < 2000', 'm', 'changes below the top arrive');
-follows("ALTER TYPE tier RENAME VALUE 'iron' TO 'steel'", 'tiers', 'a board survives its renaming', %tiers);
-follows("TRUNCATE scores; INSERT INTO scores ${\ scores_sql(1, 3000)}", 'm', 'TRUNCATE arrives');
-follows(q{
+reaches_standby('UPDATE scores SET score = score + 1 WHERE id % 9 = 0', 'm', 'the top is refilled after bans');
+reaches_standby('UPDATE scores SET score = 7 WHERE score < 2000', 'm', 'changes below the top arrive');
+reaches_standby("ALTER TYPE tier RENAME VALUE 'iron' TO 'steel'", 'tiers', 'a board survives its renaming', %tiers);
+sql($primary, "DELETE FROM tiers WHERE board = 'wood'");
+wait_until($s, "SELECT approx_rank_count('tiers', 'wood')", 0);
+ranks_match($s, 'tiers', 'a board that empties goes, and the others stay', %tiers);
+reaches_standby("TRUNCATE scores; INSERT INTO scores ${\ scores_sql(1, 3000)}", 'm', 'TRUNCATE arrives');
+reaches_standby(q{
 	BEGIN; SELECT approx_rank_untrack('tiers');
 	SELECT approx_rank_track('tiers', 'tiers', 'id', 'score', ascending => true); COMMIT},
 	'tiers', 'a new definition arrives', from => 'tiers', ascending => 1);
 
 $primary->restart;
-follows('UPDATE scores SET score = 2 * score WHERE id < 200', 'm', "publishing goes on after the primary's restart");
+reaches_standby('UPDATE scores SET score = 2 * score WHERE id < 200', 'm', "publishing goes on after the primary's restart");
 
 # The last changes are never published, so promotion must not trust the image.
 set_setting($primary, 'approx_rank.publish', 'off');

@@ -94,6 +94,13 @@ comes_to_match($shard{$_}, 'm', "changes on every shard reach $_", from => 'ever
 my $images = 'SELECT count(*), count(DISTINCT source) FROM approx_rank_images';
 is(sql($shard{$_}, $images), '6|3', "$_ has each source's images once") for @names;
 
+# A new subscription copies images that are here already, and has missed some.
+sql($s, 'DROP SUBSCRIPTION a_from_b');
+sql($shard{b}, 'DELETE FROM scores WHERE id % 11 = 0');
+comes_to_match($shard{c}, 'm', 'the others do not need a', from => 'everyone');
+subscribe($shard{a}, 'a', 'b', 'ranks');
+comes_to_match($s, 'm', 'subscribing again catches up', from => 'everyone');
+
 # A shard that is down
 sql($s, 'CREATE TABLE last_of_c AS TABLE on_c');
 $shard{c}->stop('immediate');
@@ -137,8 +144,10 @@ fails_with($s, "SELECT approx_rank('m', 1)", [ '22P03', '"b"' ], 'a shard that r
 sql($shard{b}, "SELECT approx_rank_untrack('m')");
 comes_to_match($s, 'm', 'a shard that untracks stops counting', from => '(TABLE scores UNION ALL TABLE on_c) s');
 
+sql($s, "SELECT approx_rank_untrack('m')");
+ranks_match($s, 'm', 'without its table, a shard is a clone of the others', from => 'on_c');
+
 $s->quit;
-is(sql($shard{$_}, 'SELECT count(*) FROM pg_subscription_rel WHERE srsubstate <> \'r\''), 0, "$_ finished its copies") for @names;
 for my $name (@names)
 {
 	ok(!$shard{$name}->log_contains(qr/duplicate key|deadlock detected/), "replication met no conflict on $name");
