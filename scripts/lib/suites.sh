@@ -9,6 +9,8 @@ prepare_server_tests() {
 	install_extension
 	TREE=$RUN_DIR/tree
 	copy_project "$TREE"
+	# glibc then overwrites freed memory, so that using it fails at once.
+	export MALLOC_PERTURB_=165
 	chown -R "$SERVER_USER" "$TREE"
 	cd "$TREE" || exit
 }

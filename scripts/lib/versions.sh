@@ -4,16 +4,21 @@
 # Not in the checkout, which the user that servers run as may be unable to read.
 PG_CACHE=${PG_CACHE:-/var/tmp/approx_rank-$EUID}
 
-# pg_config_of MAJOR: prints the pg_config of Debian's build if that is installed, or else of
-# conda-forge's, which it fetches once. Prints nothing if there is no way to get that version.
-pg_config_of() {
-	local debian=/usr/lib/postgresql/$1 conda=$PG_CACHE/pg$1
-	if [[ -x $debian/bin/postgres ]]; then
-		need_packages "postgresql-server-dev-$1"
-		echo "$debian/bin/pg_config"
-		return
-	fi
+# has_debian_build MAJOR
+has_debian_build() {
+	[[ -x /usr/lib/postgresql/$1/bin/postgres ]]
+}
 
+# debian_pg_config MAJOR: prints the path of its pg_config.
+debian_pg_config() {
+	need_packages "postgresql-server-dev-$1"
+	echo "/usr/lib/postgresql/$1/bin/pg_config"
+}
+
+# conda_pg_config MAJOR: fetches conda-forge's build once, and prints the path of its pg_config.
+# Prints nothing if that would need micromamba and there is none.
+conda_pg_config() {
+	local conda=$PG_CACHE/pg$1
 	mkdir -p "$PG_CACHE"
 	[[ -O $PG_CACHE && ! -L $PG_CACHE ]] || die "$PG_CACHE is not yours; set PG_CACHE to a directory that is"
 	if [[ ! -e $conda/complete ]]; then
