@@ -57,3 +57,8 @@ CREATE TABLE seasons (id integer PRIMARY KEY, score integer) PARTITION BY RANGE 
 CREATE TABLE early PARTITION OF seasons FOR VALUES FROM (MINVALUE) TO (1000);
 CREATE TABLE late PARTITION OF seasons FOR VALUES FROM (1000) TO (MAXVALUE);
 SELECT approx_rank_track('seasons', 'seasons', 'id', 'score', top_size => 5);
+
+-- Members only ever change teams, so the boards' counts have a constant sum.
+CREATE TABLE members (id integer PRIMARY KEY, board integer, score integer);
+INSERT INTO members SELECT id, id % 10, id FROM generate_series(1, 30) AS id;
+SELECT approx_rank_track('teams', 'members', 'id', 'score', board_column => 'board');

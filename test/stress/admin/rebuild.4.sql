@@ -1,3 +1,3 @@
 -- A rebuild that disagrees with the board it replaces counts as a fault.
-\set metric random(1, 5)
-SELECT approx_rank_rebuild((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies'])[:metric]);
+\set metric random(1, 6)
+SELECT approx_rank_rebuild((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies', 'teams'])[:metric]);

@@ -1,3 +1,3 @@
-\set metric random(1, 5)
+\set metric random(1, 6)
 SELECT expect(ok, 'verify: ' || problem)
-FROM approx_rank_verify((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies'])[:metric]);
+FROM approx_rank_verify((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies', 'teams'])[:metric]);

@@ -14,6 +14,8 @@ ALTER TABLE early DISABLE TRIGGER USER;
 DELETE FROM early WHERE id % 3 = 0;
 ALTER TABLE early ENABLE TRIGGER USER;
 \elif :change = 5
+-- DROP TRIGGER fails if it has to wait for a change to a partition's trigger.
+LOCK seasons;
 SELECT approx_rank_untrack('seasons');
 DELETE FROM seasons WHERE id % 3 = 0;
 SELECT approx_rank_track('seasons', 'seasons', 'id', 'score', top_size => 5);

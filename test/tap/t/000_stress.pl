@@ -45,6 +45,7 @@ my %METRICS = (
 	laps => { from => 'laps', top_size => 10, low_max => -1, ascending => 1 },
 	swaps => { from => 'swaps', top_size => 20 },
 	seasons => { from => 'seasons', top_size => 5 },
+	teams => { from => 'members', boards => 1 },
 	tallies => { from => 'tallies' });
 
 sub all_match
@@ -65,7 +66,7 @@ sub compare_under_load
 
 	$pause->query(
 		q{SET deadlock_timeout = '1h'; BEGIN;
-		LOCK players, laps, swaps, seasons, tallies IN SHARE MODE}
+		LOCK players, laps, swaps, seasons, members, tallies IN SHARE MODE}
 	);
 	all_match($pause, 'under load');
 	$pause->query('COMMIT');

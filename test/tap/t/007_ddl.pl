@@ -160,7 +160,16 @@ ALTER TABLE part1 ENABLE TRIGGER USER}
 	try_change(@{$_}, 'scores');
 }
 
-$admin->query("$detach CONCURRENTLY");
+# The partition is gone for new readers while DETACH waits for older transactions.
+my ($writer, $bystander) = (session($node), session($node));
+$writer->query('BEGIN; UPDATE scores SET score = 999999 WHERE id = 101');
+$bystander->query('BEGIN; SELECT count(*) FROM scores');
+$admin->block_on('Lock', "$detach CONCURRENTLY");
+check($reader, 'DETACH CONCURRENTLY, waiting', 'scores');
+$writer->query('COMMIT');
+check($reader, 'an older write to the partition commits', 'scores');
+$bystander->query('COMMIT');
+$admin->end_query;
 check($reader, 'DETACH CONCURRENTLY', 'scores');
 
 stop_clean($node);

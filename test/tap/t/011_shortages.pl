@@ -81,6 +81,41 @@ sub worker_state
 	return sql($node, 'SELECT worker_state FROM approx_rank_info');
 }
 
+# A directory that cannot be written stands for a full /dev/shm.  NOTIFY and the
+# temporary table make the commit go on to take locks after staging has failed.
+restart_with('dynamic_shared_memory_type = mmap');
+wait_ready($node, $_) for qw(m levels);
+my $segments = $node->data_dir . '/pg_dynshmem';
+my $writer = session($node);
+$writer->query(
+	q{
+CREATE TABLE wide (id text, score integer);
+SELECT approx_rank_track('wide', 'wide', 'id', 'score', top_size => 9000);
+SELECT approx_rank_count('wide');
+CREATE TEMPORARY TABLE scratch (n integer) ON COMMIT DELETE ROWS});
+chmod 0500, $segments or BAIL_OUT("could not protect $segments: $!");
+$writer->query(
+	q{
+BEGIN; NOTIFY changed; INSERT INTO scratch VALUES (1);
+INSERT INTO wide SELECT repeat('x', 400) || i, i FROM generate_series(1, 9000) AS i;
+COMMIT});
+is(sql($node, 'NOTIFY changed; SELECT count(*) FROM wide'),
+	9000, 'a write succeeds when the system refuses memory');
+fails_with(
+	$node,
+	"SELECT approx_rank_count('wide')",
+	[ '53200', '/dev/shm' ],
+	'reads name the remedy');
+chmod 0700, $segments or BAIL_OUT("could not open $segments: $!");
+wait_ready($node, 'wide');
+ranks_match($writer, 'wide', 'making room is enough', from => 'wide');
+$writer->quit;
+
+# Up to PostgreSQL 16, the commit warns as it releases the half-made segment.
+is(join("\n", grep { !/dynamic shared memory leak/ } faults($node)),
+	'', 'no faults so far');
+$node->rotate_logfile;
+
 # With one slot the launcher runs, but can start no builder.
 for my $slots (0, 1)
 {

@@ -46,6 +46,17 @@ SELECT max(rank) FROM raised}
 	ranks_match($two, 'm', "$name in RETURNING, committed");
 }
 
+# While ALTER TABLE rewrites, the catalog describes rows that do not exist yet.
+$one->query(
+	qq{
+DROP TABLE scores;
+CREATE TABLE scores (spare integer, id text, score integer);
+INSERT INTO scores SELECT 2000000000, * FROM (@{[ scores_sql(1, 500) ]}) AS s;
+$track});
+fails_with($one, "ALTER TABLE scores ALTER spare TYPE text USING approx_rank('m', score)",
+	'55006', 'a build inside a rewrite is refused');
+ranks_match($two, 'm', 'and leaves no board behind');
+
 # A second TRUNCATE in a transaction empties the same storage in place.
 for my $part ('scores', 'part')
 {

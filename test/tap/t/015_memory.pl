@@ -90,19 +90,27 @@ for ([ 'true', 'many transactions' ], [ 'false', 'one transaction' ])
 $client->query('COMMIT');
 ranks_match($client, 'm', 'after those statements');
 
+# A connection that reads many boards
 $client->query(
 	q{
-CREATE TABLE levels AS SELECT i % 1000 AS board, i AS id, i AS score FROM generate_series(1, 1000) AS i;
-SELECT approx_rank_track('levels', 'levels', 'id', 'score', board_column => 'board')}
+CREATE TABLE levels AS SELECT i AS board, i AS id, i AS score FROM generate_series(1, 80000) AS i;
+SELECT approx_rank_track('levels', 'levels', 'id', 'score', board_column => 'board');
+BEGIN;
+DO $$ BEGIN FOR i IN 1..80000 LOOP PERFORM approx_rank('levels', 1, i); END LOOP; END $$}
 );
-my @sizes = map {
+my $copies = $client->query("$own; COMMIT");
+note "80000 boards: $copies bytes";
+cmp_ok($copies, '<', 32 * 1024 * 1024, 'copies of boards are bounded');
+cmp_ok(
 	$client->query(
 		qq{
-DO 'BEGIN FOR i IN 1..60000 LOOP PERFORM approx_rank_count(''levels'', $_ * i); END LOOP; END';
-$own}
-	)
-} 1, -1;
-cmp_ok($sizes[1] - $sizes[0], '<', 200_000, 'nor does reading ever more boards');
+SELECT ($own AND total > 0)
+FROM (SELECT count(approx_rank('levels', 1, -i)) AS total FROM generate_series(1, 500000) AS i) AS s}
+	),
+	'<',
+	64 * 1024 * 1024,
+	'absent boards cost a statement little');
+cmp_ok($client->query($own), '<', 32 * 1024 * 1024, 'and the memory goes back');
 $client->quit;
 $client = session($node);
 
