@@ -70,7 +70,10 @@ FROM (SELECT *, rank() OVER (PARTITION BY country ORDER BY points DESC) FROM sco
 TABLE agreement;
 SELECT count(*), min(entries), max(entries) FROM countries;
 
--- The same with the transaction's own changes on most of them.
+-- Any number of boards that do not exist.
+SELECT approx_rank('by_country', 0, 'none ' || i), count(*) FROM generate_series(1, 50000) i GROUP BY 1;
+
+-- The transaction's own changes, on most of the two thousand.
 BEGIN;
 UPDATE scores SET points = 1e5 - points WHERE id <= 4500;
 TABLE agreement;

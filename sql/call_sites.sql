@@ -95,6 +95,13 @@ DROP TABLE teams;
 FETCH c;
 ROLLBACK;
 
+-- A table cannot be scanned for a board while it is being rewritten.
+CREATE TABLE laps AS SELECT i AS id, i AS took, 0 AS place FROM generate_series(1, 3) i;
+BEGIN;
+SELECT approx_rank_track('laps', 'laps', 'id', 'took');
+ALTER TABLE laps ALTER place TYPE bigint USING approx_rank('laps', took); \echo :SQLSTATE
+ROLLBACK;
+
 -- Under a parallel plan, on a board that is not built yet and with writes of its own.
 CALL create_scores('many', 900);
 SET parallel_setup_cost = 0;

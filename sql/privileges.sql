@@ -119,12 +119,14 @@ SELECT * FROM approx_rank_around('open', 770050, 1, 'hidden');
 SELECT * FROM attempts('open'), shown WHERE metric = 'open';
 \x off
 
--- Below the top it reads the table, for which the caller needs no right on the schema either.
+-- It does without USAGE on the table's schema, which other reads need.
 RESET ROLE;
 REVOKE ALL ON SCHEMA game FROM PUBLIC;
 GRANT ALL ON SCHEMA game TO regress_owner;
 SET ROLE regress_stranger;
 SELECT * FROM approx_rank_around('open', 770050, 0, 'hidden');
+SET ROLE regress_reader;
+SELECT approx_rank_count('m', 'hidden'); \echo :SQLSTATE
 RESET ROLE;
 GRANT ALL ON SCHEMA game TO PUBLIC;
 

@@ -10,6 +10,10 @@ SELECT approx_rank_track('all', 'scores', 'id', 'points', top_size => 5, low_max
 CREATE SEQUENCE seed;
 CREATE FUNCTION below(n int) RETURNS int LANGUAGE sql RETURN floor(n * noise(nextval('seed')));
 
+-- Now and then, a read in the middle of a write.
+CREATE FUNCTION peek(n int) RETURNS boolean LANGUAGE plpgsql
+AS $$ BEGIN RETURN n % 97 <> 0 OR approx_rank('all', n) + approx_rank('teams', n, n % 3) > 0; END $$;
+
 -- Which rows change depends on their values only, and so not on the plan.
 CREATE PROCEDURE write_something() LANGUAGE plpgsql AS $$
 DECLARE
@@ -20,12 +24,12 @@ BEGIN
     CASE
     WHEN kind < 12 THEN
         INSERT INTO scores SELECT (r + i) % 500, 3000 * noise(r + i) ^ 3 - 5, i % 3
-        FROM generate_series(1, step * 5) i;
+        FROM generate_series(1, step * 5) i WHERE peek(r + i);
     WHEN kind < 20 THEN UPDATE scores SET points = points + r % 400 - 200 WHERE (id + r) % step = 0;
-    WHEN kind < 24 THEN UPDATE scores SET team = r % 3 WHERE (id + r) % step = 0;
+    WHEN kind < 24 THEN UPDATE scores SET team = r % 3 WHERE (id + r) % step = 0 AND peek(id);
     WHEN kind < 28 THEN UPDATE scores SET banned = r % 2 = 0 WHERE (id + r) % step = 0;
     WHEN kind < 32 THEN DELETE FROM scores WHERE (id + r) % (step + 1) = 0;
-    WHEN kind < 35 THEN DELETE FROM scores WHERE points > r % 1500;
+    WHEN kind < 35 THEN DELETE FROM scores WHERE points > r % 1500 AND peek(id + r);
     WHEN kind < 37 THEN UPDATE scores SET points = r % 100 WHERE points < step;
     WHEN kind < 39 THEN PERFORM approx_rank_rebuild(CASE r % 2 WHEN 0 THEN 'all' ELSE 'teams' END);
     ELSE TRUNCATE team_0;

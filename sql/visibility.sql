@@ -55,6 +55,17 @@ SELECT add_player(i), volatile_count(), stable_count(), approx_rank_count('m')
 FROM generate_series(4, 6) i;
 ROLLBACK;
 
+-- A private board that is built while a statement is still writing must not lose the rest of its rows.
+BEGIN;
+TRUNCATE scores;
+INSERT INTO scores SELECT i, volatile_count() FROM generate_series(1, 5) i;
+CALL check_ranks();
+TRUNCATE scores;
+INSERT INTO scores SELECT i, i FROM generate_series(1, 5) i;
+DELETE FROM scores WHERE id < 5 AND volatile_count() > 0;
+CALL check_ranks();
+ROLLBACK;
+
 -- PL/pgSQL keeps a simple expression's state for the whole transaction, but not its answer.
 CREATE FUNCTION ranks_while_adding() RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE

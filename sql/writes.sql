@@ -105,4 +105,13 @@ INSERT INTO scores VALUES (3, 30);
 :check_and_commit;
 TRUNCATE scores;
 CALL check_ranks();
+
+-- Rows that are loaded already frozen.
+BEGIN;
+TRUNCATE scores;
+COPY scores (id, points) FROM stdin (FREEZE);
+1	10
+2	20
+\.
+:check_and_commit;
 CALL check_faults();

@@ -7,6 +7,8 @@ setup
 	CREATE TABLE scores (id int PRIMARY KEY, points int);
 	INSERT INTO scores SELECT i, i * 10 FROM generate_series(1, 300) i;
 	SELECT FROM approx_rank_track('m', 'scores', 'id', 'points', top_size => 5, low_max => 5000);
+	CREATE TABLE members AS SELECT i AS id, i AS points, i % 2 AS team FROM generate_series(1, 6) i;
+	SELECT FROM approx_rank_track('teams', 'members', 'id', 'points', board_column => 'team');
 	CREATE FUNCTION gate() RETURNS text LANGUAGE plpgsql AS
 		$$ BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN 'passed'; END $$;
 	CREATE FUNCTION stable_count() RETURNS bigint LANGUAGE plpgsql STABLE AS
@@ -24,7 +26,7 @@ setup
 
 teardown
 {
-	DROP TABLE scores;
+	DROP TABLE scores, members;
 	DROP FUNCTION gate, stable_count, volatile_count, counts_in_a_loop;
 	DROP EXTENSION approx_rank;
 }
@@ -33,6 +35,8 @@ session writer
 setup { SELECT FROM pg_advisory_lock(1); }
 step write { INSERT INTO scores VALUES (301, 4000), (302, 4001), (303, 1001); }
 step drop_top { DELETE FROM scores WHERE id > 100; }
+step move { UPDATE members SET team = team + 1 WHERE id <= 3; }
+step look { SELECT approx_rank_count('teams', 2); }
 step rebuild { SELECT FROM approx_rank_rebuild('m'); }
 step open_gate { SELECT FROM pg_advisory_unlock(1); }
 
@@ -58,6 +62,7 @@ step functions
 	SELECT approx_rank_count('m') AS first, gate(), volatile_count(), stable_count(),
 		approx_rank_count('m') AS last;
 }
+step teams { SELECT approx_rank_count('teams', 0), gate(), approx_rank_count('teams', 1), approx_rank_count('teams', 2); }
 step loop { SELECT counts_in_a_loop(); }
 step declare { DECLARE c CURSOR FOR SELECT approx_rank_count('m') FROM generate_series(1, 2); }
 step fetch { FETCH c; }
@@ -66,6 +71,9 @@ step commit { COMMIT; }
 
 permutation friends write open_gate friends
 permutation every_function write open_gate every_function
+
+# Entries that move between boards are counted once, even after another reader has moved on.
+permutation teams move look open_gate teams
 
 # The board itself is replaced in the meantime.
 permutation every_function drop_top rebuild open_gate every_function
