@@ -126,7 +126,6 @@ commit_stage(void)
 	commit_has_staged = true;
 	if (pending_first() == NULL)
 		return;
-	staged_xid = GetTopFullTransactionId();
 	PG_TRY();
 	{
 		HOLD_INTERRUPTS();
@@ -149,6 +148,7 @@ commit_stage(void)
 				errdetail("The metrics will be rebuilt."));
 	}
 	PG_END_TRY();
+	staged_xid = GetTopFullTransactionIdIfAny();
 }
 
 void

@@ -155,6 +155,12 @@ pending_note(Pending *pending, CommandId command, Label label, const BoardEntry 
 {
 	Size size = change_size_for(label, entry);
 
+	/* That command was still writing, perhaps, when the build read its rows. */
+	if (unlikely(command < pending->built_at))
+	{
+		pending->table_resets++;
+		pending->built_at = FirstCommandId;
+	}
 	if (command < pending->complete_from)
 		void_since(pending, REASON_BULK_CHANGE, GetCurrentSubTransactionId());
 	else if (!mark_command(pending, command) || !make_room(pending, size))

@@ -34,8 +34,9 @@ typedef struct Pending
 	BuildReason voids;
 	SubTransactionId voided_in;
 
+	CommandId built_at;	 /* a private build holds the commands before this */
 	uint64 log_identity; /* changes whenever the log does other than grow */
-	uint64 table_resets; /* counts truncations and the like */
+	uint64 table_resets; /* counts whatever outdates a private build */
 	struct LogIndex *index;
 	struct Pending *next;
 } Pending;

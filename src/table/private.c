@@ -171,6 +171,7 @@ new_build(Metric *metric, Reader reader)
 							.by_label = map_create(context),
 							.next = builds};
 	builds = build;
+	pending_open(metric->key)->built_at = reader.command;
 	fill_build(build, metric);
 	scan_unlock(metric);
 	return build;
