@@ -184,7 +184,14 @@ approx_rank_untrack_v1(PG_FUNCTION_ARGS)
 	catalog_lock_name(name);
 	metric = metric_find(name);
 	if (metric != NULL)
+	{
 		remove_metric(metric);
+		if (store_attachments(name) != NIL)
+			ereport(
+				NOTICE, errmsg("metric \"%s\" stays, as a clone of its attached sources", name),
+				errhint(
+					"Track a table again to add its entries, or untrack once more to remove the clone."));
+	}
 	else if (store_attachments(name) != NIL)
 		remove_clone(name);
 	else if (PG_GETARG_BOOL(1))

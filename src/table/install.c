@@ -11,6 +11,7 @@
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "mb/pg_wchar.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -122,6 +123,9 @@ install_drop(Oid relid, const char *metric)
 	List *names = own_trigger_names(relid, metric);
 	ListCell *cell;
 
+	/* DROP TRIGGER reads a partition's trigger before it locks the partition. */
+	LockRelationOid(relid, AccessExclusiveLock);
+	find_all_inheritors(relid, AccessExclusiveLock, NULL);
 	foreach(cell, names)
 		run(psprintf("DROP TRIGGER %s ON %s", (const char *) lfirst(cell),
 					 catalog_table_name(relid)));
