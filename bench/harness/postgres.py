@@ -90,7 +90,7 @@ def postgres(
     try:
         server = Postgres(directory, port)
         if not primary:
-            server.sql.run("CREATE EXTENSION approx_rank")
+            server.sql.run("CREATE EXTENSION approx_rank; CREATE EXTENSION pg_prewarm")
         yield server
         server.sql.close()
     finally:

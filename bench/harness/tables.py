@@ -41,6 +41,13 @@ def _create_as(sql: Connection, table: str, query: str, unlogged: bool = False) 
     sql.run(f"CREATE {kind} TABLE {table} WITH (fillfactor = 90) AS {query}")
     sql.run(f"ALTER TABLE {table} ADD PRIMARY KEY (id)")
     sql.run(f"VACUUM ANALYZE {table}")
+    _prewarm(sql, table)
+
+
+def _prewarm(sql: Connection, table: str) -> None:
+    """Else a table would start in shared buffers only if a twin was copied from it."""
+    sql.run(f"SELECT pg_prewarm('{table}')")
+    sql.run(f"SELECT pg_prewarm(indexrelid) FROM pg_index WHERE indrelid = '{table}'::regclass")
 
 
 def track(
@@ -55,6 +62,7 @@ def track(
 
 def index_scores(sql: Connection, table: str) -> None:
     sql.run(f"CREATE INDEX ON {table} (score)")
+    _prewarm(sql, table)
 
 
 def board_bytes(sql: Connection, metric: str) -> float:

@@ -90,6 +90,7 @@ def build_memory(server: Postgres, rows: int) -> Figure:
     def private_mib() -> float:
         return int(status.read_text().partition("RssAnon:")[2].split()[0]) / 1024
 
+    sql.run(f"SELECT approx_rank_count('tracked{rows}')")  # fills the catalog caches
     before = peak = private_mib()
     with ThreadPoolExecutor() as pool:
         build = pool.submit(sql.run, f"SELECT approx_rank_rebuild('tracked{rows}')")

@@ -90,6 +90,10 @@ fails_with($guest, "SELECT approx_rank('opem', 1)", [ '42704', 'Perhaps you mean
 	'a hint knows of clones');
 is(sql($guest, 'SELECT metric FROM approx_rank_sources'), 'open', 'and sees only its sources');
 
+sql($clone, 'CREATE TABLE mine (LIKE own); ALTER TABLE mine OWNER TO guest');
+fails_with($guest, "SELECT approx_rank_track('m', 'mine', 'id', 'score')", '42710',
+	"a guest cannot get at a clone by tracking under its name");
+
 sql($clone, 'GRANT SELECT ON own TO guest');
 ranks_match($guest, 'mixed', "reading the table is enough for all of its metric's sources", from => $both);
 sql($clone, 'GRANT SELECT ON approx_rank_images TO guest');

@@ -94,6 +94,13 @@ comes_to_match($shard{$_}, 'm', "changes on every shard reach $_", from => 'ever
 my $images = 'SELECT count(*), count(DISTINCT source) FROM approx_rank_images';
 is(sql($shard{$_}, $images), '6|3', "$_ has each source's images once") for @names;
 
+# What one shard does to its copies must not reach the others.
+fails_with($s, 'TRUNCATE approx_rank_images', '55000', 'the published table cannot be truncated');
+sql($s, import_sql('m', 'b', export_image($shard{b}, 'm')));
+sql($s, 'INSERT INTO scores VALUES (9999, 888888)');
+comes_to_match($shard{c}, 'm', "importing over b's image on a leaves it on c", from => 'everyone');
+sql($s, 'DELETE FROM scores WHERE id = 9999');
+
 # A new subscription copies images that are here already, and has missed some.
 sql($s, 'DROP SUBSCRIPTION a_from_b');
 sql($shard{b}, 'DELETE FROM scores WHERE id % 11 = 0');
@@ -108,7 +115,13 @@ my $down_at = sql($s, 'SELECT clock_timestamp()');
 sql($shard{b}, 'INSERT INTO scores VALUES (19999, 999999)');
 comes_to_match($s, 'm', 'the last image of a shard that is down still counts',
 	from => '(TABLE scores UNION ALL TABLE on_b UNION ALL TABLE last_of_c) s');
-is(sql($s, "SELECT source FROM approx_rank_sources WHERE as_of < '$down_at'"), 'c', 'the view shows it as stale');
+
+# Only a shard that is being written to can be told from one that is down.
+my $stale = "SELECT source FROM approx_rank_sources WHERE as_of < '$down_at'";
+my $writer = session($shard{a});
+wait_until($writer, "UPDATE on_b SET score = score + 1 WHERE id = 19999; $stale", 'c');
+$writer->quit;
+pass('the view shows it as stale, and not the busy one');
 is(sql($s, "SELECT as_of < '$down_at' FROM approx_rank_detail('m', 1)"), 't', 'as_of is that of the oldest source');
 $shard{c}->start;
 sql($shard{c}, 'UPDATE scores SET score = 5 WHERE id % 3 = 0');
