@@ -110,6 +110,9 @@ sub quit
 
 	local $SIG{PIPE} = 'IGNORE';
 	$self->{timer}->start;
+
+	# Closing the pipe is not enough: a server started since then has inherited it.
+	$self->{in} .= "\\q\n";
 	eval { $run->finish; 1 } or $run->kill_kill;
 	return;
 }
