@@ -62,6 +62,8 @@ def draw_plots(results: dict[str, Result], directory: Path) -> None:
 
 def write_docs(context: Context, results: dict[str, Result]) -> None:
     command = "bench/run" + " --quick" * (context.scale == QUICK)
+    if "accuracy" in results and set(results["accuracy"].curves) - set(accuracy.SHAPES):
+        command += " --data DIR"
     parts = {name: report.for_markdown(result.figures) for name, result in results.items()}
     parts["hardware"] = f"Measured by `{command}` on {report.hardware(context)}."
     report.rewrite(DOCS / "performance.md", parts)

@@ -90,9 +90,9 @@ def rank_error(curves: Curves) -> str:
     for n, (name, lines) in enumerate(curves.items()):
         row, column = divmod(n, columns)
         axes = _Axes(78 + column * step_x, 68 + row * step_y, 166, 100, x_range, y_range)
-        parts.append(
-            _text(axes.left, axes.top - 8, name, style='font-size="11" font-weight="bold"')
-        )
+        size = min(11, 270 / len(name))
+        style = f'font-size="{size:.1f}" font-weight="bold"'
+        parts.append(_text(axes.left, axes.top - 8, name, style=style))
         parts += axes.grid(
             [1, 1e2, 1e4, 1e6], {y: "" if column else label for y, label in y_ticks.items()}
         )
