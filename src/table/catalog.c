@@ -275,3 +275,12 @@ catalog_lock_name(const char *metric)
 
 	LockDatabaseObject(TriggerRelationId, hash, NAME_LOCK_SUBID, ExclusiveLock);
 }
+
+void
+catalog_report_malformed(const char *name)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+		errmsg("trigger \"%s\" calls %s() in a way that is not supported", name, TRIGGER_FUNCTION),
+		errhint("Define metrics with approx_rank_track(), which creates the triggers."));
+}

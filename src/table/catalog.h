@@ -66,5 +66,6 @@ extern bool catalog_is_detaching(Oid relid);
 extern bool catalog_is_subscribed(Oid relid);
 extern bool catalog_is_rewriting(void);
 extern void catalog_lock_name(const char *metric);
+extern void catalog_report_malformed(const char *name);
 
 #endif

@@ -79,7 +79,7 @@ check_new_trigger(const TriggerRow *trigger)
 					   catalog_table_name(trigger->relid)),
 				errhint("Ask the table's owner to call approx_rank_track()."));
 	if (trigger->kind == KIND_MALFORMED)
-		trigger_report_malformed(NameStr(trigger->name));
+		catalog_report_malformed(NameStr(trigger->name));
 
 	/* What a tracked table can come to have, such as children, must restore. */
 	if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||

@@ -1,0 +1,36 @@
+/*-------------------------------------------------------------------------
+ *
+ * writer.h
+ *	  What one row trigger needs to know, cached by the trigger's oid.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_WRITER_H
+#define APPROX_RANK_WRITER_H
+
+#include "commands/trigger.h"
+
+#include "table/definition.h"
+#include "table/pending.h"
+
+/* Unlike a Metric, it knows of one partition only, so it loads quickly. */
+typedef struct Writer
+{
+	Oid trigger;
+	bool current;
+	bool usable; /* if not, any write voids the metric */
+	bool in_subpartition;
+	Oid relid;
+	MetricKey key;
+	AttrNumber columns[NUM_ROLES];
+	Pending *pending;
+	uint64 pending_epoch;
+	Definition definition;
+	struct Writer *next;
+} Writer;
+
+/* Each result lasts until the next writer_load(). */
+extern Writer *writer_find(Oid trigger);
+extern Writer *writer_load(const TriggerData *event);
+
+#endif
