@@ -54,6 +54,7 @@ uint64 statement_epoch = 1;
 static dlist_head statements = DLIST_STATIC_INIT(statements);
 static int statement_count;
 static uint32 last_stamp;
+static MemoryContext spare_context; /* empty, for the next statement */
 
 static void
 free_statement(Statement *statement)
@@ -64,16 +65,23 @@ free_statement(Statement *statement)
 	dlist_delete(&statement->link);
 	statement_count--;
 	statement_epoch++;
-	MemoryContextDelete(statement->context);
+	if (spare_context != NULL)
+		MemoryContextDelete(statement->context);
+	else
+		MemoryContextReset(spare_context = statement->context);
 }
 
 static Statement *
 new_statement(Snapshot snapshot)
 {
-	MemoryContext context = AllocSetContextCreate(TopTransactionContext, "approx_rank statement",
-												  ALLOCSET_DEFAULT_SIZES);
-	Statement *statement = MemoryContextAlloc(context, sizeof(Statement));
+	MemoryContext context = spare_context;
+	Statement *statement;
 
+	if (context == NULL)
+		context = AllocSetContextCreate(TopMemoryContext, "approx_rank statement",
+										ALLOCSET_DEFAULT_SIZES);
+	spare_context = NULL;
+	statement = MemoryContextAlloc(context, sizeof(Statement));
 	if (statement_count == MAX_STATEMENTS)
 		free_statement(dlist_tail_element(Statement, link, &statements));
 	last_stamp = Max(last_stamp + 1, 1);

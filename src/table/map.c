@@ -51,6 +51,7 @@ hash_key(MapKey key)
 struct Map
 {
 	cells_hash *cells;
+	MapCell *last; /* found by the last look-up, if no cell has moved since */
 };
 
 Map *
@@ -58,15 +59,17 @@ map_create(MemoryContext context)
 {
 	Map *map = MemoryContextAlloc(context, sizeof(Map));
 
-	map->cells = cells_create(context, 8, NULL);
+	*map = (Map){cells_create(context, 8, NULL), NULL};
 	return map;
 }
 
 void *
 map_get(Map *map, uint64 owner, Label label)
 {
-	MapCell *cell = cells_lookup(map->cells, (MapKey){owner, label});
+	MapCell *cell = map->last;
 
+	if (cell == NULL || cell->key.owner != owner || !label_equal(cell->key.label, label))
+		cell = map->last = cells_lookup(map->cells, (MapKey){owner, label});
 	return cell != NULL ? cell->value : NULL;
 }
 
@@ -82,6 +85,7 @@ map_put(Map *map, uint64 owner, Label label, void *value)
 
 		if (label.length > 0)
 			memcpy(bytes, label.bytes, label.length);
+		map->last = NULL;
 		cell = cells_insert(map->cells, (MapKey){owner, {bytes, label.length}}, &found);
 	}
 	cell->value = value;
@@ -97,6 +101,7 @@ map_remove(Map *map, uint64 owner, Label label)
 	{
 		void *bytes = unconstify(char *, cell->key.label.bytes);
 
+		map->last = NULL;
 		cells_delete_item(map->cells, cell);
 		pfree(bytes);
 	}
