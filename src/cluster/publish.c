@@ -156,7 +156,7 @@ write_round(Delivery *delivery, const Round *round, Lookup head)
 	delivery->head.as_of = Max(round->all_as_of, head.as_of);
 	delivery->head.boards = round->board_count;
 	delivery->head.entries = round->entries;
-	if (!head.same)
+	if (!head.same || round->catches_up)
 		write_head(delivery);
 	foreach(cell, round->boards)
 		write_board(delivery, lfirst(cell), round->as_of);

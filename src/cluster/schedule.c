@@ -196,5 +196,7 @@ schedule_take_round(Slot *slot, bool everything, Round *round)
 	if (with_rest && allowance > 0)
 		slot->published_all_at = now;
 	review_boards(&slot->directory, round);
+	round->catches_up = slot->publish_behind && round->all_as_of == now;
+	slot->publish_behind = round->all_as_of != now;
 	return true;
 }

@@ -18,6 +18,7 @@ typedef struct Round
 	List *labels;		   /* Label */
 	TimestampTz as_of;	   /* of these boards */
 	TimestampTz all_as_of; /* of all the others, once these are written */
+	bool catches_up;	   /* the head is out of date even if no board is */
 	int32 board_count;
 	int64 entries;
 } Round;

@@ -112,6 +112,7 @@ typedef struct Slot
 	TimestampTz published_all_at;
 	uint32 publish_position;
 	bool publish_unfinished;
+	bool publish_behind; /* the last round left something for later */
 
 	BuildHistory history;
 	uint64 first_queue[SLOT_QUEUE_BYTES / sizeof(uint64)];
