@@ -43,7 +43,7 @@ typedef struct ImageRow
 	const char *source;
 	TimestampTz created_at;
 	bool received;	/* not published by this server or its primary */
-	Oid definition; /* the metric's row trigger on the source */
+	Oid definition; /* the metric's row trigger on the source; zero if imported */
 	TimestampTz as_of;
 	int32 boards;
 	int64 entries;

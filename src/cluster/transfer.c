@@ -71,6 +71,26 @@ insert_rows(ImageRow head, ImageHeader header, List *boards)
 	store_insert(&head);
 }
 
+/* A source's replicated updates find only the rows that it sent itself. */
+static void
+check_importable(const Subject *subject, const char *source)
+{
+	if (subject->metric != NULL && strcmp(source, source_own_name()) == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("source \"%s\" is this server", source),
+			errhint(
+				"Its entries count already.  Import under the name of the server that exported the image."));
+	for (int i = 0; i < subject->nsources; i++)
+		if (strcmp(subject->sources[i].name, source) == 0 &&
+			OidIsValid(subject->sources[i].definition) &&
+			catalog_is_subscribed(store_table(STORE_IMAGES)))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the images of source \"%s\" arrive by subscription", source),
+					errdetail("After an import, the subscription's changes would be missed."),
+					errhint("If that is intended, call approx_rank_detach() first."));
+}
+
 void
 transfer_import(const char *metric, const char *source, Datum image)
 {
@@ -80,12 +100,7 @@ transfer_import(const char *metric, const char *source, Datum image)
 	List *boards;
 
 	subject_find(metric, &subject);
-	if (subject.metric != NULL && strcmp(source, source_own_name()) == 0)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("source \"%s\" is this server", source),
-			errhint(
-				"Its entries count already.  Import under the name of the server that exported the image."));
+	check_importable(&subject, source);
 	header = decode_for(&subject, source, image, &boards);
 	store_delete_all(metric, source, true);
 	insert_rows((ImageRow){.metric = metric,

@@ -96,7 +96,9 @@ is(sql($shard{$_}, $images), '6|3', "$_ has each source's images once") for @nam
 
 # What one shard does to its copies must not reach the others.
 fails_with($s, 'TRUNCATE approx_rank_images', '55000', 'the published table cannot be truncated');
-sql($s, import_sql('m', 'b', export_image($shard{b}, 'm')));
+my $import = import_sql('m', 'b', export_image($shard{b}, 'm'));
+fails_with($s, $import, '55000', 'an import would cut a subscribed source off');
+sql($s, "SELECT approx_rank_detach('m', 'b'); $import");
 sql($s, 'INSERT INTO scores VALUES (9999, 888888)');
 comes_to_match($shard{c}, 'm', "importing over b's image on a leaves it on c", from => 'everyone');
 sql($s, 'DELETE FROM scores WHERE id = 9999');
@@ -116,12 +118,8 @@ sql($shard{b}, 'INSERT INTO scores VALUES (19999, 999999)');
 comes_to_match($s, 'm', 'the last image of a shard that is down still counts',
 	from => '(TABLE scores UNION ALL TABLE on_b UNION ALL TABLE last_of_c) s');
 
-# Only a shard that is being written to can be told from one that is down.
 my $stale = "SELECT source FROM approx_rank_sources WHERE as_of < '$down_at'";
-my $writer = session($shard{a});
-wait_until($writer, "UPDATE on_b SET score = score + 1 WHERE id = 19999; $stale", 'c');
-$writer->quit;
-pass('the view shows it as stale, and not the busy one');
+is(wait_until($s, $stale, 'c'), 'c', 'the view shows it as stale, and not the one that changed since');
 is(sql($s, "SELECT as_of < '$down_at' FROM approx_rank_detail('m', 1)"), 't', 'as_of is that of the oldest source');
 $shard{c}->start;
 sql($shard{c}, 'UPDATE scores SET score = 5 WHERE id % 3 = 0');
