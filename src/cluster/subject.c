@@ -91,8 +91,8 @@ subject_find(const char *name, Subject *subject)
 	return subject->metric != NULL || subject->nsources > 0;
 }
 
-const Source *
-subject_own_source(const Subject *subject)
+static const Source *
+own_source(const Subject *subject)
 {
 	for (int i = 0; i < subject->nsources; i++)
 		if (subject->sources[i].own)
@@ -106,8 +106,7 @@ subject_problem(const Subject *subject)
 {
 	if (subject->metric == NULL)
 		return (Problem){0};
-	if (subject->metric->problem.sqlstate == 0 && subject->standby &&
-		subject_own_source(subject) == NULL)
+	if (subject->metric->problem.sqlstate == 0 && subject->standby && own_source(subject) == NULL)
 		return (Problem){
 			ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 			psprintf("the primary has not published metric \"%s\"", subject->name),
@@ -166,8 +165,8 @@ subject_boards(const Subject *subject, Reader reader, TimestampTz *as_of)
 	*as_of = GetCurrentStatementStartTimestamp();
 	if (subject->metric == NULL || subject->standby)
 	{
-		if (subject_own_source(subject) != NULL)
-			*as_of = subject_own_source(subject)->as_of;
+		if (own_source(subject) != NULL)
+			*as_of = own_source(subject)->as_of;
 		store_visit(subject->name, NULL, collect_boards, &collection);
 	}
 	else

@@ -30,7 +30,6 @@ extern bool subject_find(const char *name, Subject *subject);
 extern Problem subject_problem(const Subject *subject);
 extern const char *subject_fault_in(const Subject *subject, const Source *source);
 extern void subject_check(const Subject *subject);
-extern const Source *subject_own_source(const Subject *subject);
 extern List *subject_boards(const Subject *subject, Reader reader, TimestampTz *as_of);
 
 #endif

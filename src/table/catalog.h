@@ -47,7 +47,6 @@ typedef struct TriggerRow
 	AttrNumber columns[NUM_ROLES];
 } TriggerRow;
 
-extern Oid catalog_trigger_function(void);
 extern Oid catalog_schema(void);
 
 /*
