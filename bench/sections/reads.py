@@ -20,7 +20,7 @@ from harness.redis import Redis, redis
 def round_trips(context: Context, server: Postgres, peer: Redis) -> list[Figure]:
     rows = context.scale.rows
     ours = one_rank(server, "scores")
-    rank, by_id, idle, parameter, sorted_set = race(
+    rank, by_id, idle, parameter, built_in, sorted_set = race(
         context,
         ours,
         statement(
@@ -30,12 +30,15 @@ def round_trips(context: Context, server: Postgres, peer: Redis) -> list[Figure]
         ),
         statement(server, "SELECT 1"),
         statement(server, "SELECT $1::bigint", tables.FRESH_SCORE),
+        statement(server, "SELECT abs($1::bigint)", tables.FRESH_SCORE),
         zrevrank(peer, "scores", rows),
     )
     beside_count, count = race(context, ours, indexed_count(server, "indexed"))
     return [
         rate_ratio("One rank, against `SELECT 1`", rank, idle, at_least(0.95)),
         rate_ratio("One rank, against `SELECT $1`", rank, parameter),
+        rate_ratio("One rank, against `SELECT abs($1)`", rank, built_in),
+        rate_ratio("`SELECT abs($1)`, against `SELECT 1`", built_in, idle),
         rate_ratio("One rank, against ZREVRANK", rank, sorted_set, at_least(1)),
         rate_ratio("One rank, against an indexed `count(*)`", beside_count, count, at_least(1000)),
         rate_ratio("One rank by id, against ZREVRANK", by_id, sorted_set),
