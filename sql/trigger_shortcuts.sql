@@ -1,4 +1,4 @@
--- An UPDATE skips our triggers when it cannot change an entry, and nobody else's.
+-- Most statements do without firing our triggers, and everyone else's still fire.
 \i sql/include/helpers.sql
 
 SET track_functions = 'all';
@@ -23,7 +23,23 @@ INSERT INTO scores (id, base) SELECT i, i FROM generate_series(1, 10) i;
 SELECT calls_during($$UPDATE scores SET note = 'a'$$) AS another_column,
        calls_during($$UPDATE scores SET base = base + id$$) AS through_generated,
        calls_during($$UPDATE scores SET banned = true WHERE id < 3$$) AS exclusion,
-       calls_during($$UPDATE scores SET id = 11 WHERE id = 10$$) AS id;
+       calls_during($$UPDATE scores SET id = 11 WHERE id = 10$$) AS id,
+       calls_during($$INSERT INTO scores VALUES (12, 50)$$) AS insert,
+       calls_during($$DELETE FROM scores WHERE id = 12$$) AS delete;
+CALL check_ranks();
+
+-- They do fire for rows that come after a nested command, here the last two of three.
+CREATE FUNCTION nested(i int) RETURNS int LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM approx_rank_count('m');
+    RETURN i;
+END $$;
+SELECT calls_during($$INSERT INTO scores
+    SELECT i, CASE WHEN i = 21 THEN i ELSE nested(i) END FROM generate_series(21, 23) i$$);
+CALL check_ranks();
+
+-- Rows that were noted at once go back with a statement that fails later.
+SELECT outcome($$UPDATE scores SET base = 1000 / (id - 9)$$);
 CALL check_ranks();
 
 -- A user's AFTER triggers fire as ever, with their transition tables.

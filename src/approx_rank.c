@@ -25,7 +25,7 @@
 #include "table/commit.h"
 #include "table/ddl.h"
 #include "table/pending.h"
-#include "table/spare.h"
+#include "table/shortcut.h"
 #include "worker.h"
 
 PG_MODULE_MAGIC;
@@ -96,7 +96,7 @@ _PG_init(void)
 	previous_shmem_startup = shmem_startup_hook;
 	shmem_startup_hook = start_shmem;
 	ddl_install_hook(rights_check_name);
-	spare_install_hook();
+	shortcut_install_hook();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

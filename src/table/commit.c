@@ -13,35 +13,14 @@
 
 #include "shared/outcome.h"
 #include "shared/queue.h"
-#include "shared/registry.h"
 #include "shared/stray.h"
 #include "table/commit.h"
 #include "table/pending.h"
-
-/* A batch of fewer changes is never worth a rebuild; an update makes two. */
-#define MIN_BULK_CHANGES 20000
 
 bool commit_has_staged;
 
 /* Valid from staging to the transaction's end */
 static FullTransactionId staged_xid;
-
-static bool
-is_bulk(MetricKey key, Size changes)
-{
-	Slot *slot;
-	int64 entries = 0;
-
-	if (changes <= MIN_BULK_CHANGES)
-		return false;
-	slot = registry_lock(key);
-	if (slot != NULL)
-	{
-		entries = slot->directory.entries;
-		slot_unlock(slot);
-	}
-	return (int64) changes / 2 > entries / 10;
-}
 
 /* Counts the log's changes, and says whether a board can take them as they are. */
 static Size
@@ -95,7 +74,7 @@ stage_metric(const Pending *pending)
 	if (pending->voids != REASON_NONE || pending->length == 0)
 		return;
 	count = survey_log(pending, &in_order);
-	if (is_bulk(pending->key, count))
+	if (pending_is_bulk(pending, count))
 		queue_stage(pending->key, REASON_BULK_CHANGE, NULL, 0);
 	else if (in_order)
 		queue_stage(pending->key, REASON_NONE, pending->log, pending->length);

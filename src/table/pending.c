@@ -15,11 +15,15 @@
 #include "access/xact.h"
 #include "utils/memutils.h"
 
+#include "shared/registry.h"
 #include "table/pending.h"
 
 /* For all metrics together.  Staging may take as much again. */
 #define MAX_PENDING_BYTES ((Size) 16 * 1024 * 1024)
 #define FIRST_BYTES 128
+
+/* A batch of fewer changes is never worth a rebuild; an update makes two. */
+#define MIN_BULK_CHANGES 20000
 
 uint64 pending_epoch = 1;
 
@@ -138,16 +142,55 @@ mark_command(Pending *pending, CommandId command)
 	return true;
 }
 
+/* Is a rebuild cheaper than applying so many changes? */
+bool
+pending_is_bulk(const Pending *pending, Size changes)
+{
+	Slot *slot;
+	int64 entries = 0;
+
+	if (changes <= MIN_BULK_CHANGES)
+		return false;
+	slot = registry_lock(pending->key);
+	if (slot != NULL)
+	{
+		entries = slot->directory.entries;
+		slot_unlock(slot);
+	}
+	return (int64) changes / 2 > entries / 10;
+}
+
+/* One command that is a bulk change by itself need not fill the log first. */
 static bool
 make_room(Pending *pending, Size size)
 {
-	char *log = pending->log;
+	char *log;
 
-	if (pending->length + size > pending->capacity)
-		log = enlarge(log, pending->length, &pending->capacity, pending->length + size);
+	if (pending->length + size <= pending->capacity)
+		return true;
+	if (pending_is_bulk(pending,
+						(pending->length - pending->marks[pending->nmarks - 1].offset) / size))
+		return false;
+	log = enlarge(pending->log, pending->length, &pending->capacity, pending->length + size);
 	if (log != NULL)
 		pending->log = log;
 	return log != NULL;
+}
+
+/* Takes note that a command is writing; true if the log does without its changes. */
+bool
+pending_passes_over(Pending *pending, CommandId command)
+{
+	/* That command was still writing, perhaps, when the build read its rows. */
+	if (unlikely(command < pending->built_at))
+	{
+		pending->table_resets++;
+		pending->built_at = FirstCommandId;
+	}
+	if (likely(command >= pending->complete_from))
+		return false;
+	void_since(pending, REASON_BULK_CHANGE, GetCurrentSubTransactionId());
+	return true;
 }
 
 void
@@ -155,21 +198,15 @@ pending_note(Pending *pending, CommandId command, Label label, const BoardEntry 
 {
 	Size size = change_size_for(label, entry);
 
-	/* That command was still writing, perhaps, when the build read its rows. */
-	if (unlikely(command < pending->built_at))
+	if (pending_passes_over(pending, command))
+		return;
+	if (!mark_command(pending, command) || !make_room(pending, size))
 	{
-		pending->table_resets++;
-		pending->built_at = FirstCommandId;
-	}
-	if (command < pending->complete_from)
-		void_since(pending, REASON_BULK_CHANGE, GetCurrentSubTransactionId());
-	else if (!mark_command(pending, command) || !make_room(pending, size))
 		discard_log(pending, command);
-	else
-	{
-		change_write((Change *) (pending->log + pending->length), label, entry, adds);
-		pending->length += size;
+		return;
 	}
+	change_write((Change *) (pending->log + pending->length), label, entry, adds);
+	pending->length += size;
 }
 
 /* The table's entries changed in a way that row triggers do not report. */

@@ -46,6 +46,8 @@ extern uint64 pending_epoch;
 
 extern Pending *pending_find(MetricKey key);
 extern Pending *pending_open(MetricKey key);
+extern bool pending_passes_over(Pending *pending, CommandId command);
+extern bool pending_is_bulk(const Pending *pending, Size changes);
 extern void pending_note(Pending *pending, CommandId command, Label label, const BoardEntry *entry,
 						 bool adds);
 extern void pending_reset_table(MetricKey key);

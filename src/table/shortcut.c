@@ -1,23 +1,70 @@
 /*-------------------------------------------------------------------------
  *
- * spare.c
- *	  Sparing an UPDATE the triggers that would find nothing to do.
+ * shortcut.c
+ *	  Sparing a statement the server's queue of trigger events.
  *
- * Most of a trigger's cost is the server's: queueing the event and fetching both
- * rows again.  The row trigger cannot say UPDATE OF, as a BEFORE trigger may set
- * the score, but when a statement starts we can see that the table has none.
- * What we change is the statement's own copy of the trigger descriptor.
+ * Most of a trigger's cost is the server's: it queues an event for each row, and
+ * at the statement's end fetches the rows again.  So when a statement starts, we
+ * adjust its own copy of the table's trigger descriptor:
+ *
+ * - Our row triggers get a WHEN condition that notes the change there and then,
+ *   and says no.  Whenever it says yes instead, the trigger fires as usual.
+ * - An UPDATE that cannot change an entry loses them altogether.  UPDATE OF could
+ *   not do that, as it would miss a score that a BEFORE trigger sets.
+ *
+ * Nothing depends on this.  COPY, logical replication, rows routed to a partition
+ * and a backend's first write to a table all go the usual way.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 
-#include "table/spare.h"
+#include "table/commit.h"
+#include "table/shortcut.h"
 #include "table/writer.h"
 
+typedef struct Condition
+{
+	ExprState state;
+	Oid trigger;
+} Condition;
+
 static ExecutorStart_hook_type previous_hook;
+
+/*
+ * Once a function has begun a command of its own, it may be ranking between our
+ * rows.  Noting each at once could then cost it a private build for each.
+ */
+static Datum
+note_at_once(ExprState *state, ExprContext *context, bool *is_null)
+{
+	Writer *writer = writer_find(((const Condition *) state)->trigger);
+	CommandId command = context->ecxt_estate->es_output_cid;
+	bool fires = writer == NULL || !writer->usable || commit_has_staged ||
+				 command != GetCurrentCommandId(false);
+
+	if (!fires)
+		writer_note_row(writer, command, context->ecxt_innertuple, context->ecxt_outertuple);
+	*is_null = false;
+	return BoolGetDatum(fires);
+}
+
+/* The server reads tgqual's text only to make the state that we supply. */
+static void
+add_condition(ResultRelInfo *relation, int index, EState *state)
+{
+	static char no_text[] = "";
+	Trigger *trigger = &relation->ri_TrigDesc->triggers[index];
+	Condition *condition = MemoryContextAlloc(state->es_query_cxt, sizeof(Condition));
+
+	*condition = (Condition){
+		{.type = T_ExprState, .flags = EEO_FLAG_IS_QUAL, .evalfunc = note_at_once}, trigger->tgoid};
+	trigger->tgqual = no_text;
+	relation->ri_TrigWhenExprs[index] = &condition->state;
+}
 
 static bool
 is_affected(const Writer *writer, const Bitmapset *updated)
@@ -37,14 +84,14 @@ fires_after_update(const Trigger *trigger, int level)
 
 /* A trigger that has not fired in this backend yet is taken for someone else's. */
 static void
-spare_relation(ResultRelInfo *relation, EState *state)
+adjust_triggers(ResultRelInfo *relation, EState *state, bool is_update)
 {
 	TriggerDesc *descriptor = relation->ri_TrigDesc;
-	bool for_rows = descriptor->trig_update_before_row;
+	bool for_rows = !is_update || descriptor->trig_update_before_row;
 	bool for_statement = false;
 	Oid our_function = InvalidOid;
 
-	for (int i = 0; i < descriptor->numtriggers && !(for_rows && OidIsValid(our_function)); i++)
+	for (int i = 0; i < descriptor->numtriggers; i++)
 	{
 		const Trigger *trigger = &descriptor->triggers[i];
 		const Writer *writer;
@@ -52,10 +99,12 @@ spare_relation(ResultRelInfo *relation, EState *state)
 		if (!fires_after_update(trigger, TRIGGER_TYPE_ROW))
 			continue;
 		writer = trigger->tgisinternal ? NULL : writer_find(trigger->tgoid);
-		if (writer != NULL)
-			our_function = trigger->tgfoid;
 		for_rows = for_rows || writer == NULL ||
 				   is_affected(writer, ExecGetAllUpdatedCols(relation, state));
+		if (writer == NULL)
+			continue;
+		our_function = trigger->tgfoid;
+		add_condition(relation, i, state);
 	}
 	if (!OidIsValid(our_function))
 		return;
@@ -78,19 +127,17 @@ start_executor(QueryDesc *query, int flags)
 	else
 		standard_ExecutorStart(query, flags);
 
-	if (query->operation != CMD_UPDATE)
-		return;
 	foreach(cell, query->estate->es_opened_result_relations)
 	{
 		ResultRelInfo *relation = lfirst(cell);
 
 		if (relation->ri_TrigDesc != NULL && relation->ri_TrigDesc->trig_update_after_row)
-			spare_relation(relation, query->estate);
+			adjust_triggers(relation, query->estate, query->operation == CMD_UPDATE);
 	}
 }
 
 void
-spare_install_hook(void)
+shortcut_install_hook(void)
 {
 	previous_hook = ExecutorStart_hook;
 	ExecutorStart_hook = start_executor;

@@ -16,13 +16,6 @@
 #include "table/trigger.h"
 #include "table/writer.h"
 
-static bool
-same_row(const Row *a, const Row *b)
-{
-	return a->entry.key == b->entry.key && board_entry_compare(&a->entry, &b->entry) == 0 &&
-		   label_equal(a->label, b->label);
-}
-
 /* The tuple knows; by now the command counter may have moved on. */
 static CommandId
 command_of(const TriggerData *event)
@@ -40,29 +33,11 @@ command_of(const TriggerData *event)
 static void
 note_row(Writer *writer, const TriggerData *event)
 {
-	const Definition *definition = &writer->definition;
-	TupleTableSlot *after =
-		TRIGGER_FIRED_BY_UPDATE(event->tg_event) ? event->tg_newslot : event->tg_trigslot;
-	Row old;
-	Row new;
-	bool removes = !TRIGGER_FIRED_BY_INSERT(event->tg_event) &&
-				   definition_read_row(definition, writer->columns, event->tg_trigslot, &old);
-	bool adds = !TRIGGER_FIRED_BY_DELETE(event->tg_event) &&
-				definition_read_row(definition, writer->columns, after, &new);
-	CommandId command;
-
-	if (removes == adds && (!adds || same_row(&old, &new)))
-		return;
-	if (writer->pending_epoch != pending_epoch)
-	{
-		writer->pending = pending_open(writer->key);
-		writer->pending_epoch = pending_epoch;
-	}
-	command = command_of(event);
-	if (removes)
-		pending_note(writer->pending, command, old.label, &old.entry, false);
-	if (adds)
-		pending_note(writer->pending, command, new.label, &new.entry, true);
+	if (TRIGGER_FIRED_BY_INSERT(event->tg_event))
+		writer_note_row(writer, command_of(event), NULL, event->tg_trigslot);
+	else
+		writer_note_row(writer, command_of(event), event->tg_trigslot,
+						TRIGGER_FIRED_BY_UPDATE(event->tg_event) ? event->tg_newslot : NULL);
 }
 
 /* Tells the metrics that count a table's rows, or just the one named. */

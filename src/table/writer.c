@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * writer.c
- *	  What one row trigger needs to know, cached by the trigger's oid.
+ *	  What one row trigger needs to note a row, cached by the trigger's oid.
  *
  *-------------------------------------------------------------------------
  */
@@ -115,4 +115,39 @@ writer_find(Oid trigger)
 	if (writer != NULL && writer->trigger != trigger)
 		writer = map_get(writers_by_trigger, trigger, no_label);
 	return writer != NULL && writer->current ? writer : NULL;
+}
+
+static bool
+same_row(const Row *a, const Row *b)
+{
+	return a->entry.key == b->entry.key && board_entry_compare(&a->entry, &b->entry) == 0 &&
+		   label_equal(a->label, b->label);
+}
+
+/* An insert has no row "before", and a delete none "after". */
+void
+writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before, TupleTableSlot *after)
+{
+	const Definition *definition = &writer->definition;
+	bool is_open = writer->pending_epoch == pending_epoch;
+	Row old;
+	Row new;
+	bool removes;
+	bool adds;
+
+	if (is_open && pending_passes_over(writer->pending, command))
+		return;
+	removes = !TupIsNull(before) && definition_read_row(definition, writer->columns, before, &old);
+	adds = !TupIsNull(after) && definition_read_row(definition, writer->columns, after, &new);
+	if (removes == adds && (!adds || same_row(&old, &new)))
+		return;
+	if (!is_open)
+	{
+		writer->pending = pending_open(writer->key);
+		writer->pending_epoch = pending_epoch;
+	}
+	if (removes)
+		pending_note(writer->pending, command, old.label, &old.entry, false);
+	if (adds)
+		pending_note(writer->pending, command, new.label, &new.entry, true);
 }

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * writer.h
- *	  What one row trigger needs to know, cached by the trigger's oid.
+ *	  What one row trigger needs to note a row, cached by the trigger's oid.
  *
  *-------------------------------------------------------------------------
  */
@@ -32,5 +32,8 @@ typedef struct Writer
 /* Each result lasts until the next writer_load(). */
 extern Writer *writer_find(Oid trigger);
 extern Writer *writer_load(const TriggerData *event);
+
+extern void writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before,
+							TupleTableSlot *after);
 
 #endif
