@@ -17,7 +17,7 @@ CREATE TABLE scores (
 SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'banned');
 INSERT INTO scores (id, base) SELECT i, i FROM generate_series(1, 10) i;
 
--- A backend learns which triggers are ours when they fire, so each count follows a write.
+-- A backend learns a trigger's columns from its first row, so each check follows a write.
 \set learn 'UPDATE scores SET base = base WHERE id = 1'
 :learn;
 SELECT calls_during($$UPDATE scores SET note = 'a'$$) AS another_column,

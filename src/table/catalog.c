@@ -39,8 +39,8 @@
 #define NAME_LOCK_SUBID 2
 
 /* InvalidOid where the extension is not installed.  Only superusers write C. */
-static Oid
-trigger_function(void)
+Oid
+catalog_trigger_function(void)
 {
 	CatCList *list = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(TRIGGER_FUNCTION));
 	Oid function = InvalidOid;
@@ -59,7 +59,7 @@ trigger_function(void)
 Oid
 catalog_schema(void)
 {
-	return get_func_namespace(trigger_function());
+	return get_func_namespace(catalog_trigger_function());
 }
 
 static TriggerKind
@@ -134,7 +134,7 @@ find_committed_rows(Oid catalog_oid, Oid index, AttrNumber column, Oid oid)
 static List *
 find_triggers(Oid index, AttrNumber column, Oid oid, bool own)
 {
-	Oid function = trigger_function();
+	Oid function = catalog_trigger_function();
 	List *triggers = NIL;
 	Relation catalog;
 	List *rows;
@@ -180,7 +180,7 @@ catalog_table_triggers(Oid relid, bool own)
 List *
 catalog_all_triggers(void)
 {
-	return find_triggers(InvalidOid, Anum_pg_trigger_tgfoid, trigger_function(), false);
+	return find_triggers(InvalidOid, Anum_pg_trigger_tgfoid, catalog_trigger_function(), false);
 }
 
 /* Among one table's triggers, the metric's own of that kind: not a clone. */

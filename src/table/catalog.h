@@ -47,6 +47,7 @@ typedef struct TriggerRow
 	AttrNumber columns[NUM_ROLES];
 } TriggerRow;
 
+extern Oid catalog_trigger_function(void);
 extern Oid catalog_schema(void);
 
 /*

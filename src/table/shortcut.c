@@ -12,8 +12,8 @@
  * - An UPDATE that cannot change an entry loses them altogether.  UPDATE OF could
  *   not do that, as it would miss a score that a BEFORE trigger sets.
  *
- * Nothing depends on this.  COPY, logical replication, rows routed to a partition
- * and a backend's first write to a table all go the usual way.
+ * Nothing depends on this.  COPY, logical replication and rows routed to a
+ * partition go the usual way.
  *
  *-------------------------------------------------------------------------
  */
@@ -21,6 +21,7 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
+#include "utils/rel.h"
 
 #include "table/commit.h"
 #include "table/shortcut.h"
@@ -29,6 +30,7 @@
 typedef struct Condition
 {
 	ExprState state;
+	Relation table;
 	Oid trigger;
 } Condition;
 
@@ -41,10 +43,10 @@ static ExecutorStart_hook_type previous_hook;
 static Datum
 note_at_once(ExprState *state, ExprContext *context, bool *is_null)
 {
-	Writer *writer = writer_find(((const Condition *) state)->trigger);
+	const Condition *condition = (const Condition *) state;
+	Writer *writer = writer_get(condition->table, condition->trigger);
 	CommandId command = context->ecxt_estate->es_output_cid;
-	bool fires = writer == NULL || !writer->usable || commit_has_staged ||
-				 command != GetCurrentCommandId(false);
+	bool fires = !writer->usable || commit_has_staged || command != GetCurrentCommandId(false);
 
 	if (!fires)
 		writer_note_row(writer, command, context->ecxt_innertuple, context->ecxt_outertuple);
@@ -60,8 +62,10 @@ add_condition(ResultRelInfo *relation, int index, EState *state)
 	Trigger *trigger = &relation->ri_TrigDesc->triggers[index];
 	Condition *condition = MemoryContextAlloc(state->es_query_cxt, sizeof(Condition));
 
-	*condition = (Condition){
-		{.type = T_ExprState, .flags = EEO_FLAG_IS_QUAL, .evalfunc = note_at_once}, trigger->tgoid};
+	*condition =
+		(Condition){{.type = T_ExprState, .flags = EEO_FLAG_IS_QUAL, .evalfunc = note_at_once},
+					relation->ri_RelationDesc,
+					trigger->tgoid};
 	trigger->tgqual = no_text;
 	relation->ri_TrigWhenExprs[index] = &condition->state;
 }
@@ -82,7 +86,14 @@ fires_after_update(const Trigger *trigger, int level)
 	return TRIGGER_TYPE_MATCHES(trigger->tgtype, level, TRIGGER_TYPE_AFTER, TRIGGER_TYPE_UPDATE);
 }
 
-/* A trigger that has not fired in this backend yet is taken for someone else's. */
+static bool
+is_ours(const Trigger *trigger)
+{
+	return !trigger->tgisinternal && trigger->tgnargs == 1 && trigger->tgqual == NULL &&
+		   trigger->tgfoid == catalog_trigger_function();
+}
+
+/* Until a trigger has had a row in this backend, we do not know its columns. */
 static void
 adjust_triggers(ResultRelInfo *relation, EState *state, bool is_update)
 {
@@ -101,7 +112,7 @@ adjust_triggers(ResultRelInfo *relation, EState *state, bool is_update)
 		writer = trigger->tgisinternal ? NULL : writer_find(trigger->tgoid);
 		for_rows = for_rows || writer == NULL ||
 				   is_affected(writer, ExecGetAllUpdatedCols(relation, state));
-		if (writer == NULL)
+		if (writer == NULL && !is_ours(trigger))
 			continue;
 		our_function = trigger->tgfoid;
 		add_condition(relation, i, state);
@@ -131,7 +142,8 @@ start_executor(QueryDesc *query, int flags)
 	{
 		ResultRelInfo *relation = lfirst(cell);
 
-		if (relation->ri_TrigDesc != NULL && relation->ri_TrigDesc->trig_update_after_row)
+		if (relation->ri_TrigDesc != NULL && relation->ri_TrigDesc->trig_update_after_row &&
+			relation->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION)
 			adjust_triggers(relation, query->estate, query->operation == CMD_UPDATE);
 	}
 }

@@ -72,10 +72,8 @@ trigger_fire(const TriggerData *event)
 
 	if (for_row)
 	{
-		Writer *writer = writer_find(trigger->tgoid);
+		Writer *writer = writer_get(event->tg_relation, trigger->tgoid);
 
-		if (unlikely(writer == NULL))
-			writer = writer_load(event);
 		if (likely(writer->usable))
 			note_row(writer, event);
 		else if (writer->key != 0)

@@ -53,7 +53,7 @@ forget_outdated_writers(void)
 
 /* Loads into the current context, which the executor resets after each row. */
 static void
-read_catalogs(Writer *writer, const TriggerData *event)
+read_catalogs(Writer *writer, Relation table)
 {
 	TriggerRow *row = catalog_trigger(writer->trigger, false);
 	bool attached = true;
@@ -68,22 +68,21 @@ read_catalogs(Writer *writer, const TriggerData *event)
 	if (row == NULL)
 		return;
 	if (row->kind != KIND_ROW)
-		catalog_report_malformed(event->tg_trigger->tgname);
+		catalog_report_malformed(NameStr(row->name));
 	writer->key = metric_key(MyDatabaseId, row->oid);
 	writer->definition.relid = row->relid;
 	definition =
 		catalog_pick(catalog_table_triggers(row->relid, false), row->metric, KIND_DEFINITION);
 	writer->usable = attached && definition != NULL &&
-					 event->tg_relation->rd_tableam == GetHeapamTableAmRoutine() &&
+					 table->rd_tableam == GetHeapamTableAmRoutine() &&
 					 definition_parse(definition, &writer->definition).sqlstate == 0 &&
 					 definition_map_columns(&writer->definition, writer->relid, writer->columns);
 }
 
-Writer *
-writer_load(const TriggerData *event)
+static pg_noinline Writer *
+load_writer(Relation table, Oid trigger)
 {
-	Writer loaded = {.trigger = event->tg_trigger->tgoid,
-					 .relid = RelationGetRelid(event->tg_relation)};
+	Writer loaded = {.trigger = trigger, .relid = RelationGetRelid(table)};
 	uint64 invalidations = SharedInvalidMessageCounter;
 	Writer *writer;
 
@@ -94,7 +93,7 @@ writer_load(const TriggerData *event)
 		writers_by_trigger = map_create(writers_context);
 		CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	}
-	read_catalogs(&loaded, event);
+	read_catalogs(&loaded, table);
 	forget_outdated_writers();
 
 	writer = MemoryContextAlloc(writers_context, sizeof(Writer));
@@ -115,6 +114,14 @@ writer_find(Oid trigger)
 	if (writer != NULL && writer->trigger != trigger)
 		writer = map_get(writers_by_trigger, trigger, no_label);
 	return writer != NULL && writer->current ? writer : NULL;
+}
+
+Writer *
+writer_get(Relation table, Oid trigger)
+{
+	Writer *writer = writer_find(trigger);
+
+	return likely(writer != NULL) ? writer : load_writer(table, trigger);
 }
 
 static bool

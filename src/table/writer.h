@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_WRITER_H
 #define APPROX_RANK_WRITER_H
 
-#include "commands/trigger.h"
+#include "utils/relcache.h"
 
 #include "table/definition.h"
 #include "table/pending.h"
@@ -29,9 +29,9 @@ typedef struct Writer
 	struct Writer *next;
 } Writer;
 
-/* Each result lasts until the next writer_load(). */
+/* Each result lasts until the next writer_get(). */
 extern Writer *writer_find(Oid trigger);
-extern Writer *writer_load(const TriggerData *event);
+extern Writer *writer_get(Relation table, Oid trigger);
 
 extern void writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before,
 							TupleTableSlot *after);
