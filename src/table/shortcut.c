@@ -62,10 +62,10 @@ add_condition(ResultRelInfo *relation, int index, EState *state)
 	Trigger *trigger = &relation->ri_TrigDesc->triggers[index];
 	Condition *condition = MemoryContextAlloc(state->es_query_cxt, sizeof(Condition));
 
-	*condition =
-		(Condition){{.type = T_ExprState, .flags = EEO_FLAG_IS_QUAL, .evalfunc = note_at_once},
-					relation->ri_RelationDesc,
-					trigger->tgoid};
+	*condition = (Condition){{.flags = EEO_FLAG_IS_QUAL, .evalfunc = note_at_once},
+							 relation->ri_RelationDesc,
+							 trigger->tgoid};
+	NodeSetTag(condition, T_ExprState);
 	trigger->tgqual = no_text;
 	relation->ri_TrigWhenExprs[index] = &condition->state;
 }
