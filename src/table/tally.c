@@ -20,6 +20,8 @@
 /* Candidates are twice as many as a list holds, and twice as wide. */
 #define CANDIDATE_FACTOR 4
 
+#define FIRST_KEYS 64
+
 static inline int
 compare_entries(const BoardEntry *a, const BoardEntry *b)
 {
@@ -79,17 +81,16 @@ resize(Tally *tally, void *memory, Size size)
 						  : MemoryContextAllocHuge(tally->context, size);
 }
 
-/* The other half of the memory is the sort's scratch space. */
+/* The sort needs as much again, and the fit a little. */
 static pg_noinline void
 grow_keys(Tally *tally, KeySet *set)
 {
-	Size more = Max(set->capacity, 64);
+	Size allowed = (Size) maintenance_work_mem * 1024 / 16 * 7;
+	Size more;
 
-	if (tally->key_bytes + more * sizeof(BoardKey) > (Size) maintenance_work_mem * 1024 / 2)
-	{
+	if (tally->key_bytes + FIRST_KEYS * sizeof(BoardKey) > allowed)
 		spill_keys(tally);
-		more = 64;
-	}
+	more = Min(Max(set->capacity, FIRST_KEYS), (allowed - tally->key_bytes) / sizeof(BoardKey));
 	set->keys = resize(tally, set->keys, (set->capacity + more) * sizeof(BoardKey));
 	set->capacity += more;
 	tally->key_bytes += more * sizeof(BoardKey);
