@@ -17,6 +17,13 @@ PRELOADED = $(findstring $(MODULE_big),$(shell \
 TEST_OPTS = --encoding=UTF8 --no-locale \
 	$(if $(PRELOADED),,--temp-instance=tmp_check --temp-config=test/server.conf)
 
+ifeq ($(shell uname -s),Linux)
+SHLIB_LINK = -Wl,--version-script=$(srcdir)/src/exports.map
+endif
+
+# Code that JIT inlined from bitcode could not reach the library's hidden symbols.
+override with_llvm = no
+
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
@@ -25,6 +32,5 @@ include $(PGXS)
 dist deb:
 	scripts/package $@
 
-# Rebuild an object, and its bitcode with it, when a header that it includes changes.
+# Rebuild an object when a header that it includes changes.
 -include $(OBJS:.o=.d)
-$(OBJS:.o=.bc): %.bc: %.o

@@ -88,7 +88,7 @@ build_extension() (
 			[[ $file != */* || -d ${file%/*} ]] || mkdir -p "${file%/*}"
 			ln -s "$ROOT/$file" "$file"
 		done
-	make -s -j "$(nproc)" install CC="$CC" CFLAGS="$(compiler_flags) $EXTRA_CFLAGS" with_llvm=no \
+	make -s -j "$(nproc)" install CC="$CC" CFLAGS="$(compiler_flags) $EXTRA_CFLAGS" \
 		DESTDIR="$1" >&2
 )
 
