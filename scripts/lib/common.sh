@@ -45,7 +45,7 @@ project_files() (
 			done
 	else
 		find . \( -path ./build -o -name .git -o -name node_modules \) -prune -o -type f \
-			! -name '*.o' ! -name '*.d' ! -name '*.bc' ! -name '*.so' \
+			! -name '*.o' ! -name '*.d' ! -name '*.so' \
 			! -name '*.tar.gz' ! -name '*.deb' -printf '%P\0'
 	fi
 )
