@@ -19,8 +19,6 @@
 #include "table/map.h"
 #include "table/sql.h"
 
-#define PUBLISH_LOCK_SUBID 3
-
 typedef struct Delivery
 {
 	const Metric *metric;

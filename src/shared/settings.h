@@ -8,9 +8,11 @@
 #ifndef APPROX_RANK_SETTINGS_H
 #define APPROX_RANK_SETTINGS_H
 
-#define MAX_NAME_BYTES 255 /* of a metric or a source */
-#define MAX_METRICS 10000  /* in all databases of a server */
-#define MAX_BOARDS 1000000 /* of one metric */
+#include "board/image.h"
+
+#define MAX_NAME_BYTES 255			/* of a metric or a source */
+#define MAX_METRICS 10000			/* in all databases of a server */
+#define MAX_BOARDS IMAGE_MAX_BOARDS /* of one metric, which must fit in an image */
 
 typedef enum PublishMode
 {

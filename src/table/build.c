@@ -24,8 +24,6 @@
 #include "table/pending.h"
 #include "table/scan.h"
 
-#define BUILD_LOCK_SUBID 1
-
 /* After two failures, small commits earn a new try only so many build times later. */
 #define RETRY_FACTOR 10
 

@@ -35,9 +35,6 @@
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
 #define DEFINITION_TRIGGER_TYPE (TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_TRUNCATE)
 
-/* The server locks triggers with subid 0, and builds take 1. */
-#define NAME_LOCK_SUBID 2
-
 /* InvalidOid where the extension is not installed.  Only superusers write C. */
 Oid
 catalog_trigger_function(void)

@@ -14,6 +14,11 @@
 
 #define TRIGGER_FUNCTION "approx_rank_trigger"
 
+/* Our heavyweight locks are on pg_trigger's class, where the server uses subid 0. */
+#define BUILD_LOCK_SUBID 1
+#define NAME_LOCK_SUBID 2
+#define PUBLISH_LOCK_SUBID 3
+
 /* The parts that a metric's columns play */
 typedef enum Role
 {
