@@ -16,7 +16,7 @@
 #include "utils/varlena.h"
 
 #include "api/arguments.h"
-#include "api/rights.h"
+#include "statement/rights.h"
 
 #define MAX_EDITS 3
 

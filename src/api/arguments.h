@@ -10,7 +10,7 @@
 
 #include "fmgr.h"
 
-#include "cluster/subject.h"
+#include "statement/resolve.h"
 
 extern void argument_require(FunctionCallInfo fcinfo, int number, const char *name);
 extern char *argument_name(FunctionCallInfo fcinfo, int number, const char *name);

@@ -11,11 +11,11 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "api/rights.h"
 #include "api/rows.h"
-#include "api/statement.h"
+#include "builder/build.h"
 #include "shared/control.h"
-#include "table/build.h"
+#include "statement/rights.h"
+#include "statement/statement.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_list_boards_v1);
 PG_FUNCTION_INFO_V1(approx_rank_list_sources_v1);

@@ -10,11 +10,11 @@
 #include "tcop/utility.h"
 
 #include "api/arguments.h"
-#include "api/rights.h"
-#include "api/statement.h"
-#include "cluster/codec.h"
-#include "cluster/transfer.h"
+#include "api/transfer.h"
 #include "shared/control.h"
+#include "sources/codec.h"
+#include "statement/rights.h"
+#include "statement/statement.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_export_v1);
 PG_FUNCTION_INFO_V1(approx_rank_import_v1);

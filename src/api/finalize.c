@@ -22,8 +22,8 @@
 #include "utils/typcache.h"
 
 #include "api/arguments.h"
-#include "api/rights.h"
-#include "table/query.h"
+#include "metric/query.h"
+#include "statement/rights.h"
 
 /* A result table's comment starts so.  Dumps store it: never change it. */
 #define RESULT_MARK "approx_rank_finalize: "

@@ -13,8 +13,8 @@
 #include <float.h>
 
 #include "api/arguments.h"
+#include "api/call_cache.h"
 #include "api/rows.h"
-#include "api/site.h"
 
 #define MAX_BINS 10000
 #define BAR_WIDTH 40

@@ -8,9 +8,9 @@
 #include "postgres.h"
 
 #include "api/arguments.h"
+#include "api/call_cache.h"
 #include "api/rows.h"
-#include "api/site.h"
-#include "table/neighbours.h"
+#include "read/neighbours.h"
 
 #define MAX_EACH_SIDE BOARD_MAX_TOP_SIZE
 

@@ -16,14 +16,14 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
-#include "api/rights.h"
 #include "api/rows.h"
-#include "cluster/schedule.h"
+#include "builder/build.h"
 #include "shared/control.h"
 #include "shared/memory.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
-#include "table/build.h"
+#include "sources/schedule.h"
+#include "statement/rights.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_list_metrics_v1);
 PG_FUNCTION_INFO_V1(approx_rank_get_info_v1);

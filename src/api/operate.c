@@ -11,13 +11,13 @@
 #include "miscadmin.h"
 
 #include "api/arguments.h"
-#include "api/rights.h"
 #include "api/rows.h"
-#include "api/statement.h"
+#include "builder/build.h"
+#include "read/verify.h"
 #include "shared/control.h"
-#include "table/build.h"
-#include "table/pending.h"
-#include "table/verify.h"
+#include "statement/rights.h"
+#include "statement/statement.h"
+#include "write/pending.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_verify_v1);
 PG_FUNCTION_INFO_V1(approx_rank_rebuild_v1);

@@ -10,8 +10,8 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "api/call_cache.h"
 #include "api/rows.h"
-#include "api/site.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_v1);
 PG_FUNCTION_INFO_V1(approx_rank_detail_v1);

@@ -14,13 +14,13 @@
 #include "utils/lsyscache.h"
 
 #include "api/arguments.h"
-#include "api/rights.h"
-#include "cluster/receive.h"
-#include "cluster/transfer.h"
+#include "api/transfer.h"
+#include "metric/install.h"
 #include "shared/control.h"
 #include "shared/registry.h"
-#include "table/install.h"
-#include "table/trigger.h"
+#include "sources/receive.h"
+#include "statement/rights.h"
+#include "write/trigger.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_track_v1);
 PG_FUNCTION_INFO_V1(approx_rank_untrack_v1);

@@ -10,7 +10,7 @@
 #ifndef APPROX_RANK_CHANGE_H
 #define APPROX_RANK_CHANGE_H
 
-#include "board/image.h"
+#include "image/image.h"
 
 typedef struct Change
 {

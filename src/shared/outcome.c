@@ -15,8 +15,8 @@
 #include "storage/procarray.h"
 #include "storage/shmem.h"
 
-#include "compat.h"
 #include "shared/outcome.h"
+#include "util/compat.h"
 
 #define COMMIT_FLAGS 4096
 

@@ -20,7 +20,7 @@
 #include "shared/queue.h"
 #include "shared/recent.h"
 #include "shared/registry.h"
-#include "shared/stray.h"
+#include "shared/unqueued.h"
 
 /* One transaction's changes follow this header, removals first. */
 typedef struct Batch

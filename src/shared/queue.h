@@ -10,7 +10,7 @@
 
 #include "utils/snapshot.h"
 
-#include "shared/slot.h"
+#include "shared/shared_metric.h"
 
 /* Before commit or prepare.  With a reason, the commit voids the boards. */
 extern void queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length);

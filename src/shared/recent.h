@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_RECENT_H
 #define APPROX_RANK_RECENT_H
 
-#include "shared/slot.h"
+#include "shared/shared_metric.h"
 
 /* All with the slot's lock */
 extern void recent_add(Slot *slot, const Change *changes, Size length);

@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_REGISTRY_H
 #define APPROX_RANK_REGISTRY_H
 
-#include "shared/slot.h"
+#include "shared/shared_metric.h"
 
 extern Size registry_shmem_size(void);
 extern void registry_shmem_init(void);

@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_SETTINGS_H
 #define APPROX_RANK_SETTINGS_H
 
-#include "board/image.h"
+#include "image/image.h"
 
 #define MAX_NAME_BYTES 255			/* of a metric or a source */
 #define MAX_METRICS 10000			/* in all databases of a server */

@@ -10,7 +10,7 @@
 
 #include "utils/snapshot.h"
 
-#include "shared/slot.h"
+#include "shared/shared_metric.h"
 
 /* All with the slot's lock, and the metric's build lock throughout. */
 extern Snapshot swap_begin(Slot *slot);

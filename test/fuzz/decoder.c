@@ -10,7 +10,7 @@
  */
 #include "c.h"
 
-#include "board/image_format.h"
+#include "image/format.h"
 #include "model.h"
 
 #define SAMPLES 8

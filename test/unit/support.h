@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_TEST_SUPPORT_H
 #define APPROX_RANK_TEST_SUPPORT_H
 
-#include "board/image.h"
+#include "image/image.h"
 
 /* A failed expectation says where it is and aborts the process. */
 #define EXPECT(condition) ((condition) ? (void) 0 : fail(__FILE__, __LINE__, #condition))

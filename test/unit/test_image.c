@@ -7,7 +7,7 @@
  */
 #include "c.h"
 
-#include "board/image_format.h"
+#include "image/format.h"
 #include "tests.h"
 
 /* A string that may hold zeros, as two arguments. */

@@ -1,0 +1,198 @@
+/*-------------------------------------------------------------------------
+ *
+ * transfer.c
+ *	  Bringing other servers' boards in by hand, and choosing which count.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "api/transfer.h"
+#include "sources/codec.h"
+#include "util/sql.h"
+
+static SqlSession
+begin_change(const char *metric)
+{
+	catalog_lock_name(metric);
+	return sql_begin_as_owner(store_table(STORE_IMAGES));
+}
+
+/* An image must match the table here or, in a clone, the images that count. */
+static ImageHeader
+decode_for(const Subject *subject, const char *source, Datum image, List **boards)
+{
+	ImageHeader header = {0};
+
+	codec_refuse(subject->name, source, codec_decode(image, &header, boards));
+	if (subject->metric != NULL && !subject->metric->defined)
+		problem_raise(subject->metric->problem);
+	if (subject->shape.score_type != 0)
+		codec_refuse(subject->name, source, codec_mismatch(&subject->shape, &header.shape));
+	return header;
+}
+
+static void
+attach_to(const Subject *subject, const char *source)
+{
+	store_attach(
+		&(Attachment){subject->name, source,
+					  subject->metric != NULL ? subject->metric->definition.relid : InvalidOid});
+}
+
+static void
+insert_rows(ImageRow head, ImageHeader header, List *boards)
+{
+	ImageRow row = head;
+	ListCell *cell;
+
+	header.as_of = 0;
+	row.boards = 1;
+	foreach(cell, boards)
+	{
+		const LabelledBoard *board = lfirst(cell);
+
+		row.part = store_part(board->label);
+		row.entries = board_entries(board->board);
+		row.image = PointerGetDatum(codec_encode(header, list_make1(lfirst(cell))));
+		store_insert(&row);
+		pfree(DatumGetPointer(row.image));
+		head.entries += row.entries;
+	}
+	head.boards = list_length(boards);
+	head.image = PointerGetDatum(codec_encode(header, NIL));
+	store_insert(&head);
+}
+
+/* A source's replicated updates find only the rows that it sent itself. */
+static void
+check_importable(const Subject *subject, const char *source)
+{
+	if (subject->metric != NULL && strcmp(source, source_own_name()) == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("source \"%s\" is this server", source),
+			errhint(
+				"Its entries count already.  Import under the name of the server that exported the image."));
+	for (int i = 0; i < subject->nsources; i++)
+		if (strcmp(subject->sources[i].name, source) == 0 &&
+			OidIsValid(subject->sources[i].definition) &&
+			catalog_is_subscribed(store_table(STORE_IMAGES)))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the images of source \"%s\" arrive by subscription", source),
+					errdetail("After an import, the subscription's changes would be missed."),
+					errhint("If that is intended, call approx_rank_detach() first."));
+}
+
+void
+transfer_import(const char *metric, const char *source, Datum image)
+{
+	SqlSession session = begin_change(metric);
+	Subject subject;
+	ImageHeader header;
+	List *boards;
+
+	subject_find(metric, &subject);
+	check_importable(&subject, source);
+	header = decode_for(&subject, source, image, &boards);
+	store_delete_all(metric, source, true);
+	insert_rows((ImageRow){.metric = metric,
+						   .part = HEAD_PART,
+						   .source = source,
+						   .created_at = GetCurrentTimestamp(),
+						   .received = true,
+						   .as_of = header.as_of},
+				header, boards);
+	attach_to(&subject, source);
+	sql_end(session);
+}
+
+typedef struct HeadCheck
+{
+	const Subject *subject;
+	const char *source;
+	bool found;
+} HeadCheck;
+
+static void
+check_head(const ImageRow *row, void *state)
+{
+	HeadCheck *check = state;
+	List *boards;
+
+	if (!row->received || strcmp(row->source, check->source) != 0)
+		return;
+	decode_for(check->subject, check->source, row->image, &boards);
+	check->found = true;
+}
+
+/* A data-only restore leaves it firing on ORIGIN, so not for a subscription. */
+static void
+restore_receiving_trigger(void)
+{
+	Relation images = table_open(store_table(STORE_IMAGES), AccessShareLock);
+	List *commands = NIL;
+	ListCell *cell;
+
+	for (int i = 0; images->trigdesc != NULL && i < images->trigdesc->numtriggers; i++)
+		if (images->trigdesc->triggers[i].tgenabled != TRIGGER_FIRES_ALWAYS &&
+			strcmp(images->trigdesc->triggers[i].tgname, "receive") == 0)
+			for (int table = STORE_IMAGES; table <= STORE_ATTACHMENTS; table++)
+				commands =
+					lappend(commands, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER receive",
+											   catalog_table_name(store_table(table))));
+	table_close(images, NoLock);
+	foreach(cell, commands)
+		sql_write(lfirst(cell), NULL);
+}
+
+/* Says whether the source's entries count now, rather than once they arrive. */
+bool
+transfer_attach(const char *metric, const char *source)
+{
+	SqlSession session = begin_change(metric);
+	Subject subject;
+	HeadCheck check = {&subject, source, false};
+
+	subject_find(metric, &subject);
+	restore_receiving_trigger();
+
+	/* Every shard may run the same script, which attaches all of them. */
+	if (subject.metric != NULL && strcmp(source, source_own_name()) == 0)
+		check.found = true;
+	else
+	{
+		store_visit(metric, &HEAD_PART, check_head, &check);
+		attach_to(&subject, source);
+	}
+	sql_end(session);
+	return check.found;
+}
+
+/* Says whether it was attached. */
+bool
+transfer_detach(const char *metric, const char *source)
+{
+	SqlSession session = begin_change(metric);
+	bool was_attached = store_detach(metric, source);
+
+	sql_end(session);
+	return was_attached;
+}
+
+void
+transfer_drop_clone(const char *metric)
+{
+	SqlSession session = begin_change(metric);
+
+	store_detach(metric, NULL);
+	store_delete_all(metric, NULL, true);
+	sql_end(session);
+}

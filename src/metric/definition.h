@@ -1,0 +1,81 @@
+/*-------------------------------------------------------------------------
+ *
+ * definition.h
+ *	  What a metric ranks, and how its trigger says so.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_DEFINITION_H
+#define APPROX_RANK_DEFINITION_H
+
+#include "executor/tuptable.h"
+
+#include "metric/catalog.h"
+#include "shared/settings.h"
+#include "types/score.h"
+#include "types/value.h"
+
+typedef struct Definition
+{
+	char name[MAX_NAME_BYTES + 1];
+	Oid relid;
+	AttrNumber columns[NUM_ROLES]; /* zero for a role that is not played */
+	Oid types[NUM_ROLES];		   /* base types */
+	Shape shape;
+	int32 low_max; /* as asked for, though only integer scores use it */
+	bool public_read;
+} Definition;
+
+/* An error to be raised later, or never */
+typedef struct Problem
+{
+	int sqlstate; /* zero if there is none */
+	const char *message;
+	const char *hint;
+} Problem;
+
+/* A table's row as an entry.  It may point into itself and into the tuple. */
+typedef struct Row
+{
+	BoardEntry entry;
+	Label label;
+	LabelBuffer buffer;
+} Row;
+
+extern void problem_raise(Problem problem);
+extern Problem definition_check_table(Oid relid);
+extern Problem definition_complete(Definition *definition);
+extern Problem definition_parse(const TriggerRow *trigger, Definition *definition);
+extern char *definition_options(const Definition *definition, List **columns);
+extern bool shape_equal(const Shape *a, const Shape *b);
+extern bool definition_equal(const Definition *a, const Definition *b);
+extern bool definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns);
+
+/* False if the tuple is no entry.  "columns" are numbered as in its table. */
+static inline bool
+definition_read_row(const Definition *definition, const AttrNumber *columns, TupleTableSlot *tuple,
+					Row *row)
+{
+	const Shape *shape = &definition->shape;
+	const Datum *values = tuple->tts_values;
+	const bool *nulls = tuple->tts_isnull;
+	int id = columns[ROLE_ID] - 1;
+	int score = columns[ROLE_SCORE] - 1;
+	int board = columns[ROLE_BOARD] - 1;
+	int exclude = columns[ROLE_EXCLUDE] - 1;
+
+	slot_getsomeattrs(tuple, Max(Max(id, score), Max(board, exclude)) + 1);
+	if (nulls[id] || nulls[score] || (board >= 0 && nulls[board]) ||
+		(exclude >= 0 && !nulls[exclude] && DatumGetBool(values[exclude])))
+		return false;
+	row->entry.key = score_to_key(shape, values[score]);
+	row->entry.id = value_from_datum(definition->types[ROLE_ID], values[id]);
+	row->label = (Label){NULL, 0};
+	if (board >= 0)
+		row->label = value_to_label(shape->label_type,
+									value_from_datum(definition->types[ROLE_BOARD], values[board]),
+									&row->buffer);
+	return true;
+}
+
+#endif

@@ -1,0 +1,132 @@
+/*-------------------------------------------------------------------------
+ *
+ * install.c
+ *	  Creating, enabling and dropping a metric's triggers, as the caller.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/pg_inherits.h"
+#include "commands/trigger.h"
+#include "common/hashfn.h"
+#include "mb/pg_wchar.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "metric/install.h"
+#include "util/sql.h"
+
+/* What an identifier has room for, beside the prefix, a hash, the suffix and a number */
+#define NAME_BYTES_SHOWN 26
+
+static bool
+is_taken(Oid relid, const char *name)
+{
+	List *relations = find_all_inheritors(relid, NoLock, NULL);
+	ListCell *cell;
+
+	foreach(cell, relations)
+		if (OidIsValid(get_trigger_oid(lfirst_oid(cell), name, true)))
+			return true;
+	return false;
+}
+
+/* Only for people: triggers are found by their function and arguments. */
+static const char *
+trigger_name(const Definition *definition, const char *suffix)
+{
+	const char *metric = definition->name;
+	int length = (int) strlen(metric);
+	const char *name;
+
+	if (length > NAME_BYTES_SHOWN)
+		metric = psprintf("%.*s_%08x", pg_mbcliplen(metric, length, NAME_BYTES_SHOWN), metric,
+						  hash_bytes((const unsigned char *) metric, length));
+	name = psprintf("approx_rank_%s_%s", metric, suffix);
+	for (int number = 1; is_taken(definition->relid, name); number++)
+		name = psprintf("approx_rank_%s_%s%d", metric, suffix, number);
+	return quote_identifier(name);
+}
+
+static void
+run(const char *command)
+{
+	SqlSession session = sql_begin();
+
+	sql_write(command, NULL);
+	sql_end(session);
+}
+
+void
+install_create(const Definition *definition)
+{
+	const char *table = catalog_table_name(definition->relid);
+	const char *function =
+		quote_qualified_identifier(get_namespace_name(catalog_schema()), TRIGGER_FUNCTION);
+	const char *metric = quote_literal_cstr(definition->name);
+	List *columns;
+	const char *options = definition_options(definition, &columns);
+	StringInfoData list;
+	ListCell *cell;
+
+	initStringInfo(&list);
+	foreach(cell, columns)
+		appendStringInfo(
+			&list, "%s%s", list.len > 0 ? ", " : "",
+			quote_identifier(get_attname(definition->relid, (AttrNumber) lfirst_int(cell), false)));
+
+	/* Not UPDATE OF: that would miss a score which a BEFORE trigger sets. */
+	run(psprintf(
+		"CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %s(%s)",
+		trigger_name(definition, "rows"), table, function, metric));
+	run(psprintf(
+		"CREATE TRIGGER %s AFTER UPDATE OF %s OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s(%s, %s)",
+		trigger_name(definition, "definition"), list.data, table, function, metric,
+		quote_literal_cstr(options)));
+	install_enable(definition->relid, definition->name);
+}
+
+static List *
+own_trigger_names(Oid relid, const char *metric)
+{
+	List *triggers = catalog_table_triggers(relid, false);
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, triggers)
+	{
+		const TriggerRow *trigger = lfirst(cell);
+
+		if (!OidIsValid(trigger->parent) && strcmp(trigger->metric, metric) == 0)
+			names = lappend(names, pstrdup(quote_identifier(NameStr(trigger->name))));
+	}
+	return names;
+}
+
+/* ALWAYS, so that logical replication fires them too. */
+void
+install_enable(Oid relid, const char *metric)
+{
+	List *names = own_trigger_names(relid, metric);
+	ListCell *cell;
+
+	foreach(cell, names)
+		run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", catalog_table_name(relid),
+					 (const char *) lfirst(cell)));
+}
+
+void
+install_drop(Oid relid, const char *metric)
+{
+	List *names = own_trigger_names(relid, metric);
+	ListCell *cell;
+
+	/* DROP TRIGGER reads a partition's trigger before it locks the partition. */
+	LockRelationOid(relid, AccessExclusiveLock);
+	find_all_inheritors(relid, AccessExclusiveLock, NULL);
+	foreach(cell, names)
+		run(psprintf("DROP TRIGGER %s ON %s", (const char *) lfirst(cell),
+					 catalog_table_name(relid)));
+}

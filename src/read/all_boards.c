@@ -1,0 +1,172 @@
+/*-------------------------------------------------------------------------
+ *
+ * all_boards.c
+ *	  Copies of all of a metric's boards, at one moment.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/snapmgr.h"
+
+#include "builder/build.h"
+#include "builder/scan.h"
+#include "read/all_boards.h"
+#include "shared/queue.h"
+#include "shared/registry.h"
+#include "write/pending.h"
+
+/* Memory whose page faults were taken before the slot was locked */
+typedef struct Arena
+{
+	char *next;
+	Size left;
+} Arena;
+
+static LabelledBoard *
+copy_into(void *memory, const BoardNode *node)
+{
+	BoardNode *twin = memcpy(memory, node, node->size);
+	LabelledBoard *copy = palloc(sizeof(LabelledBoard));
+
+	*copy = (LabelledBoard){node_label(twin), node_board(twin)};
+	return copy;
+}
+
+LabelledBoard *
+census_copy(BoardNode *node)
+{
+	return copy_into(MemoryContextAllocHuge(CurrentMemoryContext, node->size), node);
+}
+
+static Arena
+prepare_arena(const Metric *metric)
+{
+	Slot *slot = registry_lock_required(metric->key);
+	Size size = slot->directory.bytes;
+
+	slot_unlock(slot);
+	return (Arena){palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO), size};
+}
+
+static LabelledBoard *
+copy_to_arena(Arena *arena, BoardNode *node)
+{
+	Size size = MAXALIGN(node->size);
+
+	if (size > arena->left)
+		return census_copy(node);
+	arena->left -= size;
+	arena->next += size;
+	return copy_into(arena->next - size, node);
+}
+
+/* Verify looks at whatever is there; others need boards that can be served. */
+static bool
+copy_boards(Slot *slot, const Metric *metric, bool for_verify, Arena arena, List **boards)
+{
+	DirectoryCell *cell;
+	uint32 position = 0;
+
+	*boards = NIL;
+	if (!slot->has_boards || slot->fingerprint != metric->fingerprint ||
+		(slot->condemned && !for_verify))
+		return false;
+	while (!for_verify && (cell = directory_next(&slot->directory, &position)) != NULL)
+		if (board_is_short(node_board(directory_node(cell))))
+		{
+			slot->need = REASON_REFILL;
+			return false;
+		}
+	for (position = 0; (cell = directory_next(&slot->directory, &position)) != NULL;)
+		*boards = lappend(*boards, copy_to_arena(&arena, directory_node(cell)));
+	return true;
+}
+
+/*
+ * Builds first if need be; the caller has checked build_can_share().  For
+ * verify, the tables stay locked, and *snapshot sees just what the copies hold.
+ */
+List *
+census_take(Metric **metric, bool for_verify, Snapshot *snapshot)
+{
+	for (;;)
+	{
+		BuildRequest request = {.goal = GOAL_UPKEEP, .wait = true};
+		List *boards;
+		Arena arena;
+		Slot *slot;
+		bool copied;
+
+		CHECK_FOR_INTERRUPTS();
+		*metric = for_verify ? scan_lock(*metric, true) : metric_refresh(*metric);
+		arena = prepare_arena(*metric);
+		slot = registry_lock_required((*metric)->key);
+		*snapshot = queue_settle_to_snapshot(slot);
+		copied = copy_boards(slot, *metric, for_verify, arena, &boards);
+		slot_unlock(slot);
+		(*snapshot)->curcid = FirstCommandId;
+		if (copied)
+			return boards;
+
+		pfree(arena.next);
+		UnregisterSnapshot(*snapshot);
+		if (for_verify)
+			scan_unlock(*metric);
+		build_shared(*metric, &request);
+		problem_raise(request.problem);
+	}
+}
+
+/*
+ * Fresh from the table, with the rows of this transaction's earlier commands.
+ * The tables stay locked, and *snapshot is the one that was used.
+ */
+List *
+census_build(Metric **metric, Reader reader, Snapshot *snapshot)
+{
+	List *boards = NIL;
+	Tally *tally;
+	ListCell *cell;
+
+	*metric = scan_lock(*metric, true);
+	*snapshot = queue_fresh_snapshot();
+	(*snapshot)->curcid = reader.command;
+	tally = scan_entries(*metric, *snapshot, NULL);
+	problem_raise(build_problem(*metric, tally->result));
+	foreach(cell, tally->boards)
+	{
+		TallyBoard *source = lfirst(cell);
+		LabelledBoard *built = palloc(sizeof(LabelledBoard) + source->label.length);
+
+		built->label = (Label){memcpy(built + 1, source->label.bytes, source->label.length),
+							   source->label.length};
+		built->board =
+			MemoryContextAllocHuge(CurrentMemoryContext, tally_fitted_size(tally, source));
+		tally_fit(tally, source, built->board);
+		boards = lappend(boards, built);
+	}
+	tally_free(tally);
+	return boards;
+}
+
+/* The boards as a statement of this transaction would read them */
+List *
+census_for_reader(Metric *metric, Reader reader)
+{
+	const Pending *pending = pending_find(metric->key);
+	Snapshot snapshot;
+	List *boards;
+
+	if (!build_can_share(metric) ||
+		(pending != NULL && (pending->length > 0 || pending->voids != REASON_NONE)))
+	{
+		boards = census_build(&metric, reader, &snapshot);
+		scan_unlock(metric);
+	}
+	else
+		boards = census_take(&metric, false, &snapshot);
+	UnregisterSnapshot(snapshot);
+	return boards;
+}

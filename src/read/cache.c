@@ -1,0 +1,94 @@
+/*-------------------------------------------------------------------------
+ *
+ * cache.c
+ *	  The board copies that a backend keeps between statements.
+ *
+ * The least recently used go first.  A running statement holds references of
+ * its own, so eviction never takes a board from it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "lib/ilist.h"
+#include "utils/memutils.h"
+
+#include "read/cache.h"
+#include "util/map.h"
+
+#define MAX_CACHED_BYTES ((Size) 8 * 1024 * 1024)
+#define ENTRY_OVERHEAD 384
+
+typedef struct CacheEntry
+{
+	dlist_node link;
+	CacheKind kind;
+	uint64 owner;
+	Label label;
+	BoardCopy *copy;
+	Size bytes;
+} CacheEntry;
+
+static MemoryContext cache_context;
+static Map *entries[CACHE_IMAGE + 1];
+static dlist_head by_recency = DLIST_STATIC_INIT(by_recency);
+static Size cached_bytes;
+
+static void
+evict(CacheEntry *entry)
+{
+	dlist_delete(&entry->link);
+	cached_bytes -= entry->bytes;
+	map_remove(entries[entry->kind], entry->owner, entry->label);
+	copy_release(entry->copy);
+	pfree(entry);
+}
+
+BoardCopy *
+cache_find(CacheKind kind, uint64 owner, Label label)
+{
+	CacheEntry *entry = entries[kind] != NULL ? map_get(entries[kind], owner, label) : NULL;
+
+	if (entry == NULL)
+		return NULL;
+	dlist_move_head(&by_recency, &entry->link);
+	return entry->copy;
+}
+
+/* Takes over one of the caller's references, and returns the copy. */
+BoardCopy *
+cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy)
+{
+	Size bytes =
+		board_size(copy->board) + board_index_size(copy->board) + label.length + ENTRY_OVERHEAD;
+	CacheEntry *entry;
+
+	if (cache_context == NULL)
+		cache_context = AllocSetContextCreate(TopMemoryContext, "approx_rank board cache",
+											  ALLOCSET_DEFAULT_SIZES);
+	if (entries[kind] == NULL)
+		entries[kind] = map_create(cache_context);
+	entry = map_get(entries[kind], owner, label);
+	if (entry != NULL)
+		evict(entry);
+	while (!dlist_is_empty(&by_recency) && cached_bytes + bytes > MAX_CACHED_BYTES)
+		evict(dlist_tail_element(CacheEntry, link, &by_recency));
+
+	entry = MemoryContextAlloc(cache_context, sizeof(CacheEntry));
+	*entry = (CacheEntry){.kind = kind, .owner = owner, .copy = copy, .bytes = bytes};
+	entry->label = map_put(entries[kind], owner, label, entry);
+	dlist_push_head(&by_recency, &entry->link);
+	cached_bytes += bytes;
+	return copy;
+}
+
+/* A statement that read very many small boards leaves blocks that only a reset frees. */
+void
+cache_end_transaction(void)
+{
+	if (likely(copy_memory() <= 3 * MAX_CACHED_BYTES))
+		return;
+	while (!dlist_is_empty(&by_recency))
+		evict(dlist_tail_element(CacheEntry, link, &by_recency));
+	copy_free_all();
+}

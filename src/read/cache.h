@@ -1,0 +1,28 @@
+/*-------------------------------------------------------------------------
+ *
+ * cache.h
+ *	  The board copies that a backend keeps between statements.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_CACHE_H
+#define APPROX_RANK_CACHE_H
+
+#include "read/local_board.h"
+
+typedef enum CacheKind
+{
+	CACHE_SHARED,  /* as committed */
+	CACHE_EARLIER, /* as at a statement's first read of the metric */
+	CACHE_OVERLAY, /* with this transaction's changes */
+	CACHE_IMAGE	   /* another server's */
+} CacheKind;
+
+/* Neither gives the caller a reference: the copy lasts until the next store. */
+extern BoardCopy *cache_find(CacheKind kind, uint64 owner, Label label);
+extern BoardCopy *cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy);
+
+/* After statements and private builds have let go of theirs */
+extern void cache_end_transaction(void);
+
+#endif

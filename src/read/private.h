@@ -1,0 +1,28 @@
+/*-------------------------------------------------------------------------
+ *
+ * private.h
+ *	  Boards built for one transaction alone.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_PRIVATE_H
+#define APPROX_RANK_PRIVATE_H
+
+#include "metric/metric.h"
+#include "read/local_board.h"
+
+/* Who is reading: a statement, which sees the commands before its own */
+typedef struct Reader
+{
+	uint32 statement;
+	CommandId command;
+} Reader;
+
+/* The board as commands before *built_at left it.  Gives no reference. */
+extern BoardCopy *private_board(Metric *metric, Label label, Reader reader, bool anew,
+								CommandId *built_at);
+extern bool private_serves(const Metric *metric, Reader reader);
+extern void private_abort_subtransaction(SubTransactionId aborted);
+extern void private_end_transaction(void);
+
+#endif

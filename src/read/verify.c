@@ -1,0 +1,153 @@
+/*-------------------------------------------------------------------------
+ *
+ * verify.c
+ *	  Comparing a metric's boards with its table.
+ *
+ * The boards are copied together with a snapshot that matches them exactly, so
+ * any difference is real, however many others are writing.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "builder/build.h"
+#include "builder/scan.h"
+#include "read/all_boards.h"
+#include "read/verify.h"
+#include "shared/control.h"
+#include "shared/registry.h"
+#include "util/map.h"
+
+/* Readers rebuild at once; the worker leaves time to look at the evidence. */
+#define REPAIR_DELAY (10 * USECS_PER_SEC)
+
+static void
+audit_keys(void *audit, const BoardKey *keys, Size count)
+{
+	board_audit_keys(audit, keys, count);
+}
+
+static bool
+same_top(const Board *board, const TallyBoard *truth)
+{
+	for (int place = 0; place < board_listed(board); place++)
+	{
+		BoardEntry entry = board_listed_entry(board, place);
+
+		if (place >= truth->nbest || board_entry_compare(&entry, &truth->best[place]) != 0)
+			return false;
+	}
+	return true;
+}
+
+static const char *
+compare_board(const Board *board, Tally *tally, TallyBoard *truth, Verdict *verdict)
+{
+	BoardAudit *audit = palloc(board_audit_size(board));
+	const char *problem;
+	double error_sum;
+	double error_max;
+
+	board_audit_begin(audit, board);
+	tally_drain(tally, truth, audit_keys, audit);
+	problem = board_audit_end(audit, &error_sum, &error_max);
+	pfree(audit);
+	verdict->error_sum += error_sum;
+	verdict->error_max = Max(verdict->error_max, error_max);
+
+	if (board_entries(board) != truth->entries)
+		return psprintf("it counts %lld entries, and the table has %lld",
+						(long long) board_entries(board), (long long) truth->entries);
+	if (!same_top(board, truth))
+		return "its top list differs from the table's";
+	if (problem == NULL && board_digest(board) != truth->digest)
+		return "it holds other ids or scores than the table";
+	return problem;
+}
+
+static void
+note_problem(Verdict *verdict, const Shape *shape, Label label, const char *problem)
+{
+	ValueType kind = shape->label_type;
+
+	if (problem == NULL || verdict->problem != NULL)
+		return;
+	if (kind == VALUE_NONE)
+		verdict->problem = psprintf("the board is wrong: %s", problem);
+	else
+		verdict->problem =
+			psprintf("board \"%s\" is wrong: %s",
+					 text_to_cstring(value_to_text(kind, value_from_label(kind, label))), problem);
+}
+
+static Verdict
+compare_boards(const Shape *shape, List *boards, Tally *tally)
+{
+	Verdict verdict = {.entries = tally->entries};
+	Map *unmatched = map_create(tally->context);
+	ListCell *cell;
+
+	foreach(cell, boards)
+		map_put(unmatched, 0, ((LabelledBoard *) lfirst(cell))->label,
+				((LabelledBoard *) lfirst(cell))->board);
+	foreach(cell, tally->boards)
+	{
+		TallyBoard *truth = lfirst(cell);
+		const Board *board = map_get(unmatched, 0, truth->label);
+
+		note_problem(&verdict, shape, truth->label,
+					 board != NULL ? compare_board(board, tally, truth, &verdict)
+								   : "it is empty, and the table has entries");
+		map_remove(unmatched, 0, truth->label);
+	}
+	foreach(cell, boards)
+		if (map_get(unmatched, 0, ((LabelledBoard *) lfirst(cell))->label) != NULL)
+			note_problem(&verdict, shape, ((LabelledBoard *) lfirst(cell))->label,
+						 "it has entries, and the table has none");
+	return verdict;
+}
+
+static void
+condemn(const Metric *metric)
+{
+	Slot *slot = registry_lock_required(metric->key);
+
+	if (slot->has_boards && !slot->condemned)
+	{
+		control_count_fault(metric_key_database(slot->key), metric_key_trigger(slot->key),
+							"approx_rank_verify() found a wrong board");
+		slot->condemned = true;
+		slot->need = REASON_FAULT;
+		slot->not_before = GetCurrentTimestamp() + REPAIR_DELAY;
+		slot_note_activity(slot);
+	}
+	slot_unlock(slot);
+}
+
+/*
+ * Checks what has been committed.  A transaction that has reshaped the table has
+ * only boards of its own, which are fresh: there it measures their error.
+ */
+Verdict
+verify_metric(Metric *metric, Reader reader)
+{
+	bool shared = build_can_share(metric);
+	Snapshot snapshot;
+	List *boards =
+		shared ? census_take(&metric, true, &snapshot) : census_build(&metric, reader, &snapshot);
+	Tally *tally = scan_entries(metric, snapshot, NULL);
+	Verdict verdict;
+
+	scan_unlock(metric);
+	UnregisterSnapshot(snapshot);
+	problem_raise(build_problem(metric, tally->result));
+	verdict = compare_boards(&metric->definition.shape, boards, tally);
+	tally_free(tally);
+	if (shared && verdict.problem != NULL)
+		condemn(metric);
+	return verdict;
+}

@@ -1,0 +1,23 @@
+/*-------------------------------------------------------------------------
+ *
+ * verify.h
+ *	  Comparing a metric's boards with its table.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_VERIFY_H
+#define APPROX_RANK_VERIFY_H
+
+#include "read/private.h"
+
+typedef struct Verdict
+{
+	int64 entries;
+	double error_sum; /* as fractions of the rank */
+	double error_max;
+	const char *problem; /* NULL if all is well */
+} Verdict;
+
+extern Verdict verify_metric(Metric *metric, Reader reader);
+
+#endif

@@ -1,0 +1,193 @@
+/*-------------------------------------------------------------------------
+ *
+ * codec.c
+ *	  Images as bytea values, with errors where the decoder has complaints.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "datatype/timestamp.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/date.h"
+#include "utils/memutils.h"
+
+#include "sources/codec.h"
+
+ImageHeader
+codec_header(const Definition *definition)
+{
+	return (ImageHeader){.shape = definition->shape,
+						 .encoding = GetDatabaseEncoding(),
+						 .public_read = definition->public_read};
+}
+
+/* An enum's oids mean nothing on another server, so its names travel. */
+Label
+codec_image_label(ValueType kind, Label label)
+{
+	BoardId value;
+	text *name;
+
+	if (kind != VALUE_ENUM)
+		return label;
+	value = value_from_label(kind, label);
+	name = value_to_text(kind, value);
+	return (Label){VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name)};
+}
+
+int
+codec_compare_boards(const ListCell *a, const ListCell *b)
+{
+	return label_compare(((const LabelledBoard *) lfirst(a))->label,
+						 ((const LabelledBoard *) lfirst(b))->label);
+}
+
+bytea *
+codec_encode(ImageHeader header, List *boards)
+{
+	Size bound = VARHDRSZ + IMAGE_HEADER_BOUND + IMAGE_TRAILER_BOUND;
+	Size length;
+	bytea *image;
+	ListCell *cell;
+
+	foreach(cell, boards)
+		bound += image_board_bound(((LabelledBoard *) lfirst(cell))->label,
+								   ((LabelledBoard *) lfirst(cell))->board);
+	image = MemoryContextAllocHuge(CurrentMemoryContext, bound);
+	header.boards = list_length(boards);
+	length = image_write_header(VARDATA(image), &header);
+	foreach(cell, boards)
+	{
+		const LabelledBoard *board = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		length += image_write_board(VARDATA(image) + length, board->label, board->board);
+	}
+	length += image_write_trailer(VARDATA(image), length);
+	if (!AllocSizeIsValid(VARHDRSZ + length))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("an image cannot be larger than 1 GB"),
+				errhint("Track with a smaller top_size, or with fewer boards."));
+	SET_VARSIZE(image, VARHDRSZ + length);
+	return image;
+}
+
+static bool
+has_text_labels(const Shape *shape)
+{
+	return shape->label_type == VALUE_TEXT || shape->label_type == VALUE_ENUM;
+}
+
+static bool
+is_text(const char *bytes, uint32 length)
+{
+	return length == 0 || pg_verifymbstr(bytes, (int) length, true);
+}
+
+/* What the decoder cannot know: whether values are valid in this database */
+static const char *
+check_values(const Shape *shape, const LabelledBoard *decoded)
+{
+	bool valid = !has_text_labels(shape) || is_text(decoded->label.bytes, decoded->label.length);
+
+	if (shape->label_type == VALUE_DATE)
+	{
+		int64 date = value_from_label(VALUE_DATE, decoded->label).number;
+
+		valid = IS_VALID_DATE(date) || DATE_NOT_FINITE(date);
+	}
+	for (int place = 0;
+		 valid && shape->id_type == VALUE_TEXT && place < board_listed(decoded->board); place++)
+	{
+		BoardId id = board_listed_entry(decoded->board, place).id;
+
+		valid = is_text(id.bytes, id.length);
+	}
+	return valid ? NULL : "An id or a board is not a valid value of its type.";
+}
+
+static const char *
+decode_board(ImageReader *reader, List **boards)
+{
+	LabelledBoard *decoded = palloc(sizeof(LabelledBoard));
+	Size size = 0;
+	const char *why = image_next_board(reader, &size);
+
+	CHECK_FOR_INTERRUPTS();
+	if (why != NULL)
+		return why;
+	decoded->label = reader->label;
+	decoded->board = MemoryContextAllocHuge(CurrentMemoryContext, size);
+	*boards = lappend(*boards, decoded);
+	why = image_read_board(reader, decoded->board);
+	return why != NULL ? why : check_values(&reader->header.shape, decoded);
+}
+
+/* Gives the boards as a list of LabelledBoard, in the current context. */
+const char *
+codec_decode(Datum image, ImageHeader *header, List **boards)
+{
+	const bytea *bytes = DatumGetByteaPCopy(image);
+	ImageReader reader;
+	const char *why = image_open(&reader, VARDATA(bytes), VARSIZE(bytes) - VARHDRSZ);
+
+	*boards = NIL;
+	if (why != NULL)
+		return why;
+	*header = reader.header;
+	if (header->encoding != GetDatabaseEncoding() &&
+		(header->shape.id_type == VALUE_TEXT || has_text_labels(&header->shape)))
+		return "Its text is in another encoding than this database's.";
+	if (!IS_VALID_TIMESTAMP(header->as_of))
+		return "Its time is out of range.";
+	for (uint32 i = 0; why == NULL && i < header->boards; i++)
+		why = decode_board(&reader, boards);
+	return why != NULL ? why : image_close(&reader);
+}
+
+/* What keeps boards of this shape from counting with the metric's others */
+const char *
+codec_mismatch(const Shape *expected, const Shape *shape)
+{
+	if (shape_equal(shape, expected))
+		return NULL;
+	if (shape->score_type != expected->score_type || shape->scale != expected->scale)
+		return "It differs from the metric in the score type.";
+	if (shape->spec.ascending != expected->spec.ascending)
+		return "It differs from the metric in the direction.";
+	if (shape->id_type != expected->id_type)
+		return "It differs from the metric in the id type.";
+	if (shape->label_type != expected->label_type)
+		return "It differs from the metric in the board column.";
+	if (shape->spec.top_size != expected->spec.top_size)
+		return "It differs from the metric in top_size.";
+	return "It differs from the metric in low_max.";
+}
+
+void
+codec_refuse(const char *metric, const char *source, const char *why)
+{
+	if (why != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("the image of source \"%s\" is not valid for metric \"%s\"", source, metric),
+			errdetail("%s", why),
+			errhint(
+				"Import an unchanged approx_rank_export() of a metric that is tracked alike, from "
+				"no newer version of approx_rank, or detach the source."));
+}
+
+List *
+codec_read_row(const ImageRow *row, const Shape *expected)
+{
+	ImageHeader header = {0};
+	List *boards;
+
+	codec_refuse(row->metric, row->source, codec_decode(row->image, &header, &boards));
+	codec_refuse(row->metric, row->source, codec_mismatch(expected, &header.shape));
+	if (list_length(boards) != (row->part.length > 0 ? 1 : 0))
+		codec_refuse(row->metric, row->source, "A stored row has the wrong number of boards.");
+	return boards;
+}

@@ -1,0 +1,244 @@
+/*-------------------------------------------------------------------------
+ *
+ * publish.c
+ *	  Writing this server's boards to approx_rank_images.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/pg_trigger.h"
+#include "storage/lmgr.h"
+#include "utils/datum.h"
+
+#include "shared/registry.h"
+#include "sources/codec.h"
+#include "sources/publish.h"
+#include "sources/schedule.h"
+#include "sources/source.h"
+#include "util/map.h"
+#include "util/sql.h"
+
+typedef struct Delivery
+{
+	const Metric *metric;
+	ImageHeader header;
+	ImageRow head; /* as it is to be */
+	bool has_head;
+	bool head_written;
+	Map *live_parts;
+	List *stale; /* ImageRow, to delete */
+} Delivery;
+
+typedef struct Lookup
+{
+	ImageRow *row;
+	bool found;
+	bool same; /* in image and definition */
+	TimestampTz as_of;
+} Lookup;
+
+/* Keeps a metric that is being withdrawn from being published meanwhile. */
+static void
+lock_own_rows(void)
+{
+	LockDatabaseObject(TriggerRelationId, InvalidOid, PUBLISH_LOCK_SUBID, ExclusiveLock);
+}
+
+static void
+compare_stored(const ImageRow *stored, void *state)
+{
+	Lookup *lookup = state;
+
+	if (stored->received || strcmp(stored->source, lookup->row->source) != 0)
+		return;
+	lookup->found = true;
+	lookup->same = stored->definition == lookup->row->definition &&
+				   datum_image_eq(stored->image, lookup->row->image, false, -1);
+	lookup->as_of = stored->as_of;
+	lookup->row->created_at = stored->created_at;
+}
+
+static Lookup
+look_up(ImageRow *row)
+{
+	Lookup lookup = {.row = row};
+
+	store_visit(row->metric, &row->part, compare_stored, &lookup);
+	return lookup;
+}
+
+static void
+write_row(const ImageRow *row, bool exists)
+{
+	if (exists)
+		store_update(row);
+	else
+		store_insert(row);
+}
+
+/*
+ * Only when something else changes, and first: a subscriber that sends our
+ * rows back locks them in our order, and the head keeps that from deadlocking.
+ */
+static void
+write_head(Delivery *delivery)
+{
+	if (!delivery->head_written)
+		write_row(&delivery->head, delivery->has_head);
+	delivery->head_written = true;
+}
+
+/* A rebuild marks every board, though most small ones come out the same. */
+static void
+write_board(Delivery *delivery, LabelledBoard *board, TimestampTz as_of)
+{
+	ImageRow row = delivery->head;
+	Lookup stored;
+
+	board->label = codec_image_label(delivery->header.shape.label_type, board->label);
+	row.part = store_part(board->label);
+	row.created_at = row.as_of = as_of;
+	row.boards = 1;
+	row.entries = board_entries(board->board);
+	row.image = PointerGetDatum(codec_encode(delivery->header, list_make1(board)));
+	stored = look_up(&row);
+	if (!stored.same)
+	{
+		write_head(delivery);
+		write_row(&row, stored.found);
+	}
+	pfree(DatumGetPointer(row.image));
+}
+
+static void
+find_stale(const ImageRow *row, void *state)
+{
+	Delivery *delivery = state;
+
+	if (!row->received &&
+		(strcmp(row->source, delivery->head.source) != 0 ||
+		 (row->part.length > 0 && map_get(delivery->live_parts, 0, row->part) == NULL)))
+		delivery->stale =
+			lappend(delivery->stale, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
+}
+
+/* Those of boards that are gone, and those under a former source name */
+static void
+delete_stale_rows(Delivery *delivery, List *labels)
+{
+	ValueType kind = delivery->header.shape.label_type;
+	ListCell *cell;
+
+	delivery->live_parts = map_create(CurrentMemoryContext);
+	foreach(cell, labels)
+		map_put(delivery->live_parts, 0,
+				store_part(codec_image_label(kind, *(Label *) lfirst(cell))), delivery);
+	store_visit(delivery->head.metric, NULL, find_stale, delivery);
+	foreach(cell, delivery->stale)
+	{
+		write_head(delivery);
+		store_delete(lfirst(cell));
+	}
+}
+
+static void
+write_round(Delivery *delivery, const Round *round, Lookup head)
+{
+	SqlSession session = sql_begin_as_owner(store_table(STORE_IMAGES));
+	ListCell *cell;
+
+	delivery->has_head = head.found;
+	if (!head.found)
+		delivery->head.created_at = round->as_of;
+	delivery->head.as_of = Max(round->all_as_of, head.as_of);
+	delivery->head.boards = round->board_count;
+	delivery->head.entries = round->entries;
+	if (!head.same || round->catches_up)
+		write_head(delivery);
+	foreach(cell, round->boards)
+		write_board(delivery, lfirst(cell), round->as_of);
+	if (round->lists_all)
+		delete_stale_rows(delivery, round->labels);
+	sql_end(session);
+}
+
+/* Boards that do not match the table go back to the builder. */
+static bool
+take_round(MetricKey key, const Metric *metric, bool everything, Round *round)
+{
+	Slot *slot = registry_lock(key);
+	bool taken = false;
+
+	if (slot == NULL)
+		return false;
+	if (metric != NULL && slot_serves(slot, metric->fingerprint))
+		taken = schedule_take_round(slot, everything, round);
+	else if (slot->has_boards && !slot->condemned)
+		slot_void(slot, REASON_TABLE_CHANGED);
+	slot_unlock(slot);
+	return taken;
+}
+
+bool
+publish_metric(MetricKey key)
+{
+	Delivery delivery = {0};
+	Lookup head = {0};
+	Round round;
+	bool exists;
+
+	lock_own_rows();
+	delivery.metric = metric_find_by_key(key, &exists);
+	if (delivery.metric == NULL || delivery.metric->problem.sqlstate != 0)
+		return take_round(key, NULL, false, &round);
+
+	delivery.header = codec_header(&delivery.metric->definition);
+	delivery.head = (ImageRow){.metric = delivery.metric->definition.name,
+							   .part = HEAD_PART,
+							   .source = source_own_name(),
+							   .definition = metric_key_trigger(key),
+							   .image = PointerGetDatum(codec_encode(delivery.header, NIL))};
+	head = look_up(&delivery.head);
+	if (!take_round(key, delivery.metric, !head.same, &round))
+		return false;
+	write_round(&delivery, &round, head);
+	return true;
+}
+
+void
+publish_confirm(MetricKey key)
+{
+	Slot *slot = registry_lock(key);
+
+	if (slot == NULL)
+		return;
+	slot->publish_unfinished = false;
+	slot_unlock(slot);
+}
+
+static void
+find_dropped(const ImageRow *row, void *state)
+{
+	List **names = state;
+
+	if (!row->received && row->part.length == 0 && metric_find(row->metric) == NULL)
+		*names = lappend(*names, unconstify(char *, row->metric));
+}
+
+void
+publish_withdraw_dropped(void)
+{
+	List *names = NIL;
+	SqlSession session;
+	ListCell *cell;
+
+	lock_own_rows();
+	store_visit(NULL, NULL, find_dropped, (void *) &names);
+	if (names == NIL)
+		return;
+	session = sql_begin_as_owner(store_table(STORE_IMAGES));
+	foreach(cell, names)
+		store_delete_all(lfirst(cell), NULL, false);
+	sql_end(session);
+}

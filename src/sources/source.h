@@ -1,0 +1,39 @@
+/*-------------------------------------------------------------------------
+ *
+ * source.h
+ *	  The servers whose images of a metric are here.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_SOURCE_H
+#define APPROX_RANK_SOURCE_H
+
+#include "shared/settings.h"
+#include "sources/store.h"
+
+typedef struct Source
+{
+	char name[MAX_NAME_BYTES + 1];
+	uint64 identity; /* of metric and source together */
+	bool own;		 /* this server, or its primary */
+	bool attached;
+	Oid attached_to; /* the metric's table at that time */
+
+	/* From its head row */
+	bool present;
+	const char *damage; /* if not NULL, the header is not to be used */
+	ImageHeader header;
+	Oid definition;
+	TimestampTz as_of;
+	int32 boards;
+	int64 entries;
+} Source;
+
+extern const char *source_own_name(void);
+extern bool source_owns_row(const Source *source, const ImageRow *row);
+
+/* Lists of Source.  The cached one lasts until the next call. */
+extern List *source_list(const char *metric);
+extern List *source_list_counted(const char *metric, bool standby);
+
+#endif

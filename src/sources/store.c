@@ -1,0 +1,307 @@
+/*-------------------------------------------------------------------------
+ *
+ * store.c
+ *	  The tables approx_rank_images and approx_rank_attachments.
+ *
+ * A trigger on each invalidates its relation cache entry at every change.  That
+ * message is in the commit record, so a standby's backends get it as well.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/relscan.h"
+#include "access/table.h"
+#include "common/hashfn.h"
+#include "executor/executor.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "metric/catalog.h"
+#include "shared/queue.h"
+#include "sources/store.h"
+#include "types/value.h"
+#include "util/sql.h"
+
+/* A longer label is hashed, to fit in the index. */
+#define MAX_PLAIN_PART 128
+
+#define ROW_MATCHES                                                                                \
+	"metric = $1 AND part = $2 AND source = $3 AND created_at = $4 AND received = $5"
+
+enum
+{
+	ATTACHMENTS_METRIC = 1,
+	ATTACHMENTS_SOURCE,
+	ATTACHMENTS_TABLE
+};
+
+typedef void (*TupleVisitor)(TupleTableSlot *tuple, void *state);
+
+typedef struct Visit
+{
+	ImageVisitor visit;
+	void *state;
+} Visit;
+
+uint64 store_epochs[STORE_ATTACHMENTS + 1] = {1, 1};
+
+static Oid tables[STORE_ATTACHMENTS + 1];
+
+static void
+relation_changed(Datum unused, Oid relid)
+{
+	for (int table = STORE_IMAGES; table <= STORE_ATTACHMENTS; table++)
+		if (!OidIsValid(relid) || relid == tables[table])
+		{
+			tables[table] = InvalidOid;
+			store_epochs[table]++;
+		}
+}
+
+/* InvalidOid where the extension is not installed */
+Oid
+store_table(StoreTable table)
+{
+	static bool listening;
+	Oid relid = tables[table];
+
+	if (!listening)
+		CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
+	listening = true;
+	if (!OidIsValid(relid))
+		relid = tables[table] = get_relname_relid(table == STORE_IMAGES ? "approx_rank_images"
+																		: "approx_rank_attachments",
+												  catalog_schema());
+	return relid;
+}
+
+static Datum
+label_to_bytea(Label label)
+{
+	return value_to_datum(VALUE_TEXT, (BoardId){0, label.bytes, label.length});
+}
+
+Label
+store_part(Label label)
+{
+	char kind = 'b';
+	char *part;
+
+	if (label.length > MAX_PLAIN_PART)
+	{
+		bytea *hash = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, label_to_bytea(label)));
+
+		kind = 'h';
+		label = (Label){VARDATA_ANY(hash), VARSIZE_ANY_EXHDR(hash)};
+	}
+	part = palloc(label.length + 1);
+	part[0] = kind;
+	if (label.length > 0)
+		memcpy(part + 1, label.bytes, label.length);
+	return (Label){part, label.length + 1};
+}
+
+static Datum
+column(TupleTableSlot *tuple, int number)
+{
+	bool is_null;
+	Datum value = slot_getattr(tuple, number, &is_null);
+
+	if (is_null)
+		ereport(
+			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+			errmsg("a row in one of approx_rank's tables has a null in column %d", number),
+			errhint("Use approx_rank_import() and approx_rank_attach() to change these tables."));
+	return value;
+}
+
+ImageRow
+store_read_row(TupleTableSlot *tuple)
+{
+	bytea *part = DatumGetByteaPCopy(column(tuple, IMAGES_PART));
+
+	return (ImageRow){.metric = TextDatumGetCString(column(tuple, IMAGES_METRIC)),
+					  .part = {VARDATA(part), VARSIZE(part) - VARHDRSZ},
+					  .source = TextDatumGetCString(column(tuple, IMAGES_SOURCE)),
+					  .created_at = DatumGetTimestampTz(column(tuple, IMAGES_CREATED_AT)),
+					  .received = DatumGetBool(column(tuple, IMAGES_RECEIVED)),
+					  .definition = DatumGetObjectId(column(tuple, IMAGES_DEFINITION)),
+					  .as_of = DatumGetTimestampTz(column(tuple, IMAGES_AS_OF)),
+					  .boards = DatumGetInt32(column(tuple, IMAGES_BOARDS)),
+					  .entries = DatumGetInt64(column(tuple, IMAGES_ENTRIES)),
+					  .image = column(tuple, IMAGES_IMAGE)};
+}
+
+/* Both tables' keys begin with the metric. */
+static void
+scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor visit, void *state)
+{
+	Oid relid = store_table(which);
+	Relation table = OidIsValid(relid) ? try_table_open(relid, AccessShareLock) : NULL;
+	ScanKeyData keys[2];
+	int nkeys = 0;
+	Snapshot snapshot;
+	SysScanDesc scan;
+	Oid index;
+
+	if (table == NULL)
+		return;
+	if (metric != NULL)
+		ScanKeyInit(&keys[nkeys++], IMAGES_METRIC, BTEqualStrategyNumber, F_TEXTEQ,
+					CStringGetTextDatum(metric));
+	if (part != NULL)
+		ScanKeyInit(&keys[nkeys++], IMAGES_PART, BTEqualStrategyNumber, F_BYTEAEQ,
+					label_to_bytea(*part));
+	index = RelationGetReplicaIndex(table);
+	snapshot = queue_fresh_snapshot();
+	scan = systable_beginscan(table, index, OidIsValid(index), snapshot, nkeys, keys);
+	while (HeapTupleIsValid(systable_getnext(scan)))
+		visit(scan->slot, state);
+	systable_endscan(scan);
+	UnregisterSnapshot(snapshot);
+	table_close(table, AccessShareLock);
+}
+
+static void
+visit_image(TupleTableSlot *tuple, void *state)
+{
+	const Visit *visit = state;
+	ImageRow row = store_read_row(tuple);
+	HeapTuple stored = ExecFetchSlotHeapTuple(tuple, false, NULL);
+
+	row.version =
+		hash_bytes_extended((const unsigned char *) &stored->t_self, sizeof(ItemPointerData),
+							HeapTupleHeaderGetRawXmin(stored->t_data)) ^
+		(uint64) row.as_of;
+	visit->visit(&row, visit->state);
+}
+
+void
+store_visit(const char *metric, const Label *part, ImageVisitor visit, void *state)
+{
+	scan_table(STORE_IMAGES, metric, part, visit_image, &(Visit){visit, state});
+}
+
+static void
+visit_attachment(TupleTableSlot *tuple, void *state)
+{
+	List **attachments = state;
+	Attachment *attachment = palloc(sizeof(Attachment));
+
+	*attachment = (Attachment){TextDatumGetCString(column(tuple, ATTACHMENTS_METRIC)),
+							   TextDatumGetCString(column(tuple, ATTACHMENTS_SOURCE)),
+							   DatumGetObjectId(column(tuple, ATTACHMENTS_TABLE))};
+	*attachments = lappend(*attachments, attachment);
+}
+
+List *
+store_attachments(const char *metric)
+{
+	List *attachments = NIL;
+
+	scan_table(STORE_ATTACHMENTS, metric, NULL, visit_attachment, (void *) &attachments);
+	return attachments;
+}
+
+/* Runs "verb table rest", with the row's columns as parameters. */
+static void
+write_row(const char *verb, const char *rest, const ImageRow *row)
+{
+	SqlArguments arguments = {0};
+
+	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(row->metric));
+	sql_bind(&arguments, BYTEAOID, label_to_bytea(row->part));
+	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(row->source));
+	sql_bind(&arguments, TIMESTAMPTZOID, TimestampTzGetDatum(row->created_at));
+	sql_bind(&arguments, BOOLOID, BoolGetDatum(row->received));
+	if (DatumGetPointer(row->image) != NULL)
+	{
+		sql_bind(&arguments, OIDOID, ObjectIdGetDatum(row->definition));
+		sql_bind(&arguments, TIMESTAMPTZOID, TimestampTzGetDatum(row->as_of));
+		sql_bind(&arguments, INT4OID, Int32GetDatum(row->boards));
+		sql_bind(&arguments, INT8OID, Int64GetDatum(row->entries));
+		sql_bind(&arguments, BYTEAOID, row->image);
+	}
+	sql_write(psprintf("%s %s %s", verb, catalog_table_name(store_table(STORE_IMAGES)), rest),
+			  &arguments);
+}
+
+void
+store_insert(const ImageRow *row)
+{
+	write_row("INSERT INTO", "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", row);
+}
+
+void
+store_update(const ImageRow *row)
+{
+	write_row(
+		"UPDATE",
+		"SET (definition, as_of, boards, entries, image) = ($6, $7, $8, $9, $10) WHERE " ROW_MATCHES,
+		row);
+}
+
+void
+store_delete(const ImageRow *row)
+{
+	ImageRow key = *row;
+
+	key.image = PointerGetDatum(NULL);
+	write_row("DELETE FROM", "WHERE " ROW_MATCHES, &key);
+}
+
+static uint64
+change_rows(const char *verb, StoreTable table, const char *clause, const char *metric,
+			const char *source, const char *condition)
+{
+	SqlArguments arguments = {0};
+
+	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(metric));
+	if (source != NULL)
+		sql_bind(&arguments, TEXTOID, CStringGetTextDatum(source));
+	return sql_write(psprintf("%s %s %s WHERE metric = $1 %s %s", verb,
+							  catalog_table_name(store_table(table)), clause,
+							  source != NULL ? "AND source = $2" : "", condition),
+					 &arguments);
+}
+
+/* Here and in store_detach(), a NULL source stands for all. */
+void
+store_delete_all(const char *metric, const char *source, bool received)
+{
+	/* Subscribers ignore this update, and the DELETE then misses their copies. */
+	if (received)
+		change_rows("UPDATE", STORE_IMAGES,
+					"SET created_at = created_at - interval '1 microsecond'", metric, source,
+					"AND received");
+	change_rows("DELETE FROM", STORE_IMAGES, "", metric, source,
+				received ? "AND received" : "AND NOT received");
+}
+
+bool
+store_detach(const char *metric, const char *source)
+{
+	return change_rows("DELETE FROM", STORE_ATTACHMENTS, "", metric, source, "") > 0;
+}
+
+void
+store_attach(const Attachment *attachment)
+{
+	SqlArguments arguments = {0};
+
+	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(attachment->metric));
+	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(attachment->source));
+	sql_bind(&arguments, REGCLASSOID, ObjectIdGetDatum(attachment->relid));
+	sql_write(
+		psprintf(
+			"INSERT INTO %s VALUES ($1, $2, $3) ON CONFLICT (metric, source) DO UPDATE SET score_table = $3",
+			catalog_table_name(store_table(STORE_ATTACHMENTS))),
+		&arguments);
+}

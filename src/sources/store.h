@@ -1,0 +1,84 @@
+/*-------------------------------------------------------------------------
+ *
+ * store.h
+ *	  The tables approx_rank_images and approx_rank_attachments.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_STORE_H
+#define APPROX_RANK_STORE_H
+
+#include "datatype/timestamp.h"
+#include "executor/tuptable.h"
+#include "nodes/pg_list.h"
+
+#include "image/image.h"
+
+typedef enum StoreTable
+{
+	STORE_IMAGES,
+	STORE_ATTACHMENTS
+} StoreTable;
+
+/* The columns of approx_rank_images */
+enum
+{
+	IMAGES_METRIC = 1,
+	IMAGES_PART,
+	IMAGES_SOURCE,
+	IMAGES_CREATED_AT,
+	IMAGES_RECEIVED,
+	IMAGES_DEFINITION,
+	IMAGES_AS_OF,
+	IMAGES_BOARDS,
+	IMAGES_ENTRIES,
+	IMAGES_IMAGE
+};
+
+/* One board of one source, or with an empty part its head: an image of none */
+typedef struct ImageRow
+{
+	const char *metric;
+	Label part;
+	const char *source;
+	TimestampTz created_at;
+	bool received;	/* not published by this server or its primary */
+	Oid definition; /* the metric's row trigger on the source; zero if imported */
+	TimestampTz as_of;
+	int32 boards;
+	int64 entries;
+	Datum image;	/* may be toasted */
+	uint64 version; /* when read: tells this row from any other */
+} ImageRow;
+
+typedef struct Attachment
+{
+	const char *metric;
+	const char *source;
+	Oid relid; /* the metric's table at the time, if it had one */
+} Attachment;
+
+typedef void (*ImageVisitor)(const ImageRow *row, void *state);
+
+#define HEAD_PART ((Label){"", 0})
+
+/* Each changes when its table does, on a standby too. */
+extern uint64 store_epochs[STORE_ATTACHMENTS + 1];
+
+extern Oid store_table(StoreTable table);
+extern Label store_part(Label label);
+extern ImageRow store_read_row(TupleTableSlot *tuple);
+
+/* These read the latest rows, whoever asks.  NULL matches any metric or part. */
+extern void store_visit(const char *metric, const Label *part, ImageVisitor visit, void *state);
+extern List *store_attachments(const char *metric);
+
+/* Between sql_begin_as_owner() and sql_end() */
+extern void store_insert(const ImageRow *row);
+extern void store_update(const ImageRow *row);
+extern void store_delete(const ImageRow *row);
+extern void store_delete_all(const char *metric, const char *source, bool received);
+extern void store_attach(const Attachment *attachment);
+extern bool store_detach(const char *metric, const char *source);
+
+#endif

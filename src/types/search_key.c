@@ -1,0 +1,218 @@
+/*-------------------------------------------------------------------------
+ *
+ * search_key.c
+ *	  Placing a value of any comparable type among a column's keys.
+ *
+ * A value that the column cannot hold is rounded towards the worse side, which
+ * leaves the same entries strictly better than it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/numeric.h"
+
+#include "types/score.h"
+
+#define EXACT_DOUBLE_LIMIT 9007199254740992.0 /* 2^53 */
+#define EXACT_POWERS_OF_TEN 22
+
+static void
+report_mismatch(const Shape *shape, Oid type)
+{
+	bool interval = shape->score_type == SCORE_INTERVAL;
+
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("a score of type %s cannot be compared with this metric's scores",
+				   format_type_be(type)),
+			interval ? errhint("Pass an interval, or its text.")
+					 : errhint("Pass a number, or its text."));
+}
+
+static Probe
+probe_units(const Shape *shape, int64 units)
+{
+	return (Probe){board_key_from_int(units, shape->spec.ascending), false};
+}
+
+/* For a value above or below every number that the column can hold. */
+static Probe
+probe_beyond(const Shape *shape, bool above)
+{
+	/* A decimal's NaN is higher still. */
+	if (above && shape->score_type == SCORE_DECIMAL)
+		return probe_units(shape, PG_INT64_MAX - 1);
+	if (above != shape->spec.ascending)
+		return (Probe){PG_UINT64_MAX, false};
+	return (Probe){0, true};
+}
+
+static Probe
+probe_nan(const Shape *shape)
+{
+	if (shape->score_type == SCORE_DECIMAL)
+		return probe_units(shape, PG_INT64_MAX);
+	return probe_beyond(shape, true);
+}
+
+static int
+compare_numerics(Datum a, Datum b)
+{
+	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, a, b));
+}
+
+static Probe
+probe_units_by_numeric(const Shape *shape, Datum value)
+{
+	int64 most = shape->score_type == SCORE_DECIMAL ? PG_INT64_MAX - 1 : PG_INT64_MAX;
+	PGFunction round = shape->spec.ascending ? numeric_ceil : numeric_floor;
+
+	if (numeric_is_nan(DatumGetNumeric(value)))
+		return probe_nan(shape);
+	if (compare_numerics(value, score_scaled_numeric(most, shape->scale)) > 0)
+		return probe_beyond(shape, true);
+	if (compare_numerics(value, score_scaled_numeric(PG_INT64_MIN, shape->scale)) < 0)
+		return probe_beyond(shape, false);
+	if (shape->scale != 0)
+		value = DirectFunctionCall2(numeric_mul, value, score_scaled_numeric(1, -shape->scale));
+	value = DirectFunctionCall1(round, value);
+	return probe_units(shape, DatumGetInt64(DirectFunctionCall1(numeric_int8, value)));
+}
+
+/* What casting the column's value to double precision gives. */
+static double
+units_as_double(int64 units, int scale)
+{
+	double divisor = 1;
+
+	if (scale == 0)
+		return (double) units;
+	if (scale < 0 || scale > EXACT_POWERS_OF_TEN || fabs((double) units) >= EXACT_DOUBLE_LIMIT)
+		return DatumGetFloat8(
+			DirectFunctionCall1(numeric_float8_no_overflow, score_scaled_numeric(units, scale)));
+	for (int i = 0; i < scale; i++)
+		divisor *= 10;
+	return (double) units / divisor;
+}
+
+static bool
+key_beats_double(const Shape *shape, BoardKey key, double value)
+{
+	int64 units = board_key_to_int(key, shape->spec.ascending);
+	double score = units_as_double(units, shape->scale);
+
+	if (shape->score_type == SCORE_DECIMAL && units == PG_INT64_MAX)
+		return !shape->spec.ascending;
+	return shape->spec.ascending ? score < value : score > value;
+}
+
+/* SQL casts the column to double precision, which makes large values tie. */
+static Probe
+probe_units_by_double(const Shape *shape, double value)
+{
+	BoardKey key = 0;
+
+	if (isnan(value))
+		return probe_nan(shape);
+	if (shape->scale == 0 && fabs(value) < EXACT_DOUBLE_LIMIT)
+		return probe_units(shape, (int64) (shape->spec.ascending ? ceil(value) : floor(value)));
+	if (key_beats_double(shape, 0, value))
+		return (Probe){0, true};
+	for (BoardKey bit = BOARD_KEY_SIGN; bit != 0; bit >>= 1)
+		if (!key_beats_double(shape, key | bit, value))
+			key |= bit;
+	return (Probe){key, false};
+}
+
+static Probe
+probe_double(const Shape *shape, double value)
+{
+	if (shape->spec.float_keys)
+		return (Probe){board_key_from_float(value, shape->spec.ascending), false};
+	return probe_units_by_double(shape, value);
+}
+
+static Probe
+probe_numeric(const Shape *shape, Datum value)
+{
+	if (shape->spec.float_keys)
+		return probe_double(shape,
+							DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value)));
+	return probe_units_by_numeric(shape, value);
+}
+
+static Probe
+probe_integer(const Shape *shape, int64 value)
+{
+	if (shape->spec.float_keys)
+		return probe_double(shape, (double) value);
+	if (shape->scale != 0)
+		return probe_units_by_numeric(shape, NumericGetDatum(int64_to_numeric(value)));
+	if (shape->score_type == SCORE_DECIMAL && value == PG_INT64_MAX)
+		return probe_beyond(shape, true);
+	return probe_units(shape, value);
+}
+
+static Datum
+parse(PGFunction input, const char *text)
+{
+	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+							   Int32GetDatum(-1));
+}
+
+/* Integer columns take any numeric's text, so a driver may send 10.5 untyped. */
+static Probe
+probe_text(const Shape *shape, const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	switch (shape->score_type)
+	{
+		case SCORE_FLOAT4:
+			return probe_double(shape, DatumGetFloat4(parse(float4in, text)));
+		case SCORE_FLOAT8:
+			return probe_double(shape, DatumGetFloat8(parse(float8in, text)));
+		case SCORE_INTERVAL:
+			return (Probe){score_to_key(shape, parse(interval_in, text)), false};
+		default:
+			if (digits > 0 && digits <= 18 && text[digits] == '\0')
+				return probe_integer(shape, strtoll(text, NULL, 10));
+			return probe_numeric(shape, parse(numeric_in, text));
+	}
+}
+
+Probe
+score_probe(const Shape *shape, Oid type, Datum value)
+{
+	if (type == TEXTOID || type == BPCHAROID)
+		return probe_text(shape, TextDatumGetCString(value));
+	if (shape->score_type == SCORE_INTERVAL)
+	{
+		if (type == TIMEOID)
+			return probe_units(shape, DatumGetTimeADT(value));
+		if (type != INTERVALOID)
+			report_mismatch(shape, type);
+		return (Probe){score_to_key(shape, value), false};
+	}
+	switch (type)
+	{
+		case INT2OID:
+			return probe_integer(shape, DatumGetInt16(value));
+		case INT4OID:
+			return probe_integer(shape, DatumGetInt32(value));
+		case INT8OID:
+			return probe_integer(shape, DatumGetInt64(value));
+		case FLOAT4OID:
+			return probe_double(shape, DatumGetFloat4(value));
+		case FLOAT8OID:
+			return probe_double(shape, DatumGetFloat8(value));
+		case NUMERICOID:
+			return probe_numeric(shape, value);
+		default:
+			report_mismatch(shape, type);
+			pg_unreachable();
+	}
+}

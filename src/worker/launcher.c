@@ -1,0 +1,343 @@
+/*-------------------------------------------------------------------------
+ *
+ * launcher.c
+ *	  The process that watches all slots, and starts workers for them.
+ *
+ * It connects to no database.  Each round settles the queues that writers have
+ * left, and asks which databases have a board to build or to publish.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "shared/control.h"
+#include "shared/queue.h"
+#include "shared/recent.h"
+#include "shared/registry.h"
+#include "shared/unqueued.h"
+#include "sources/schedule.h"
+#include "worker/upkeep.h"
+#include "worker/worker.h"
+
+#define BUSY_NAP_MS 100
+#define IDLE_NAP_MS 1000
+#define MAX_BUILDERS 2
+
+/* A worker that leaves its work undone is started ever less often. */
+#define FIRST_RESPITE (USECS_PER_SEC / 20)
+#define LAST_RESPITE (10 * USECS_PER_SEC)
+
+/* pg_database.datconnlimit of a database that is half dropped */
+#define INVALID_DATABASE (-2)
+
+typedef struct Post
+{
+	bool wanted;
+	BackgroundWorkerHandle *worker;
+	TimestampTz started_at;
+	int64 respite;
+} Post;
+
+typedef struct Database
+{
+	Oid oid;
+	bool unvisited;
+	Post posts[NUM_WORKER_KINDS];
+} Database;
+
+static MemoryContext launcher_context;
+static List *databases; /* those that have, or want, a worker */
+
+static void
+describe_worker(BackgroundWorker *worker, const char *type, const char *function)
+{
+	*worker = (BackgroundWorker){.bgw_flags =
+									 BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+								 .bgw_start_time = BgWorkerStart_RecoveryFinished,
+								 .bgw_restart_time = BGW_NEVER_RESTART};
+	strlcpy(worker->bgw_library_name, "approx_rank", sizeof(worker->bgw_library_name));
+	strlcpy(worker->bgw_function_name, function, sizeof(worker->bgw_function_name));
+	strlcpy(worker->bgw_name, type, sizeof(worker->bgw_name));
+	strlcpy(worker->bgw_type, type, sizeof(worker->bgw_type));
+}
+
+void
+launcher_register(void)
+{
+	BackgroundWorker worker;
+
+	describe_worker(&worker, "approx_rank launcher", "approx_rank_launcher_main");
+	worker.bgw_restart_time = 1;
+	RegisterBackgroundWorker(&worker);
+}
+
+static Database *
+find_database(Oid oid)
+{
+	MemoryContext caller;
+	Database *database;
+	ListCell *cell;
+
+	foreach(cell, databases)
+		if (((Database *) lfirst(cell))->oid == oid)
+			return lfirst(cell);
+	caller = MemoryContextSwitchTo(launcher_context);
+	database = palloc0(sizeof(Database));
+	database->oid = oid;
+	databases = lappend(databases, database);
+	MemoryContextSwitchTo(caller);
+	return database;
+}
+
+static List *
+list_databases(bool connectable_only)
+{
+	Relation catalog = table_open(DatabaseRelationId, AccessShareLock);
+	TableScanDesc scan = table_beginscan_catalog(catalog, 0, NULL);
+	List *oids = NIL;
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = heap_getnext(scan, ForwardScanDirection)))
+	{
+		Form_pg_database form = (Form_pg_database) GETSTRUCT(tuple);
+
+		if (form->datconnlimit != INVALID_DATABASE && (form->datallowconn || !connectable_only))
+			oids = lappend_oid(oids, form->oid);
+	}
+	table_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return oids;
+}
+
+/* Says whether any metric is in use.  After a reload, looks at every board. */
+static bool
+survey_slots(bool reloaded)
+{
+	static uint64 last_activity;
+	bool publishing = schedule_is_on();
+	TimestampTz now = GetCurrentTimestamp();
+	uint64 activity = 0;
+	bool waiting = false;
+	int position = 0;
+	Slot *slot;
+
+	stray_settle();
+	while ((slot = registry_lock_next(&position, InvalidOid)) != NULL)
+	{
+		Oid database = metric_key_database(slot->key);
+
+		queue_settle(slot);
+		recent_expire(slot, now);
+		upkeep_inspect(slot, publishing, reloaded);
+		if (reloaded)
+			slot->directory.flags |= DIRECTORY_LOST_BOARD; /* the source name may differ */
+		if (upkeep_is_due(slot, now))
+			find_database(database)->posts[WORKER_BUILDER].wanted = true;
+		if (publishing && schedule_has_work(slot))
+			find_database(database)->posts[WORKER_PUBLISHER].wanted = true;
+		activity += pg_atomic_read_u64(&slot->activity);
+		waiting = waiting || slot->queue.length > 0;
+		slot_unlock(slot);
+	}
+	waiting = waiting || activity != last_activity;
+	last_activity = activity;
+	return waiting;
+}
+
+static void
+release_slots(Oid database)
+{
+	int position = 0;
+	Slot *slot;
+
+	while ((slot = registry_lock_next(&position, database)) != NULL)
+	{
+		registry_release(slot);
+		slot_unlock(slot);
+	}
+}
+
+/* False if the server has no free worker slot. */
+static bool
+start_worker(Database *database, WorkerKind kind)
+{
+	WorkerOrders orders = {database->oid, kind, database->unvisited && kind == WORKER_BUILDER};
+	Post *post = &database->posts[kind];
+	MemoryContext caller;
+	BackgroundWorker worker;
+	bool started;
+
+	if (!list_member_oid(list_databases(false), database->oid))
+	{
+		release_slots(database->oid);
+		database->unvisited = false;
+		return true;
+	}
+	describe_worker(&worker,
+					kind == WORKER_BUILDER ? "approx_rank builder" : "approx_rank publisher",
+					"approx_rank_worker_main");
+	memcpy(worker.bgw_extra, &orders, sizeof(orders));
+	worker.bgw_notify_pid = MyProcPid;
+	caller = MemoryContextSwitchTo(launcher_context);
+	started = RegisterDynamicBackgroundWorker(&worker, &post->worker);
+	MemoryContextSwitchTo(caller);
+	if (!started)
+		return false;
+	post->started_at = GetCurrentTimestamp();
+	post->respite = Min(Max(2 * post->respite, FIRST_RESPITE), LAST_RESPITE);
+	database->unvisited = database->unvisited && !orders.at_startup;
+	return true;
+}
+
+/* Forgets the workers that have left, and counts the builders that have not. */
+static int
+review_workers(void)
+{
+	int builders = 0;
+	ListCell *cell;
+
+	foreach(cell, databases)
+	{
+		Database *database = lfirst(cell);
+		bool in_use = false;
+
+		database->posts[WORKER_BUILDER].wanted |= database->unvisited;
+		for (int kind = 0; kind < NUM_WORKER_KINDS; kind++)
+		{
+			Post *post = &database->posts[kind];
+			pid_t pid;
+
+			if (post->worker != NULL && GetBackgroundWorkerPid(post->worker, &pid) == BGWH_STOPPED)
+			{
+				pfree(post->worker);
+				post->worker = NULL;
+			}
+			if (!post->wanted)
+				post->respite = 0;
+			in_use = in_use || post->wanted || post->worker != NULL;
+		}
+		builders += database->posts[WORKER_BUILDER].worker != NULL;
+		if (!in_use)
+		{
+			databases = foreach_delete_current(databases, cell);
+			pfree(database);
+		}
+	}
+	return builders;
+}
+
+static int
+compare_waits(const ListCell *a, const ListCell *b)
+{
+	const Post *left = ((const Database *) lfirst(a))->posts;
+	const Post *right = ((const Database *) lfirst(b))->posts;
+	TimestampTz left_served =
+		Max(left[WORKER_BUILDER].started_at, left[WORKER_PUBLISHER].started_at);
+	TimestampTz right_served =
+		Max(right[WORKER_BUILDER].started_at, right[WORKER_PUBLISHER].started_at);
+
+	return (left_served > right_served) - (left_served < right_served);
+}
+
+/* When worker slots are short, the database that has waited longest goes first. */
+static void
+start_workers(void)
+{
+	int builders = review_workers();
+	bool starved = false;
+	ListCell *cell;
+
+	list_sort(databases, compare_waits);
+	foreach(cell, databases)
+		for (int kind = 0; kind < NUM_WORKER_KINDS; kind++)
+		{
+			Post *post = &((Database *) lfirst(cell))->posts[kind];
+
+			if (post->wanted && post->worker == NULL &&
+				!upkeep_within(post->started_at, post->respite, GetCurrentTimestamp()) &&
+				(kind != WORKER_BUILDER || builders++ < MAX_BUILDERS))
+				starved |= !start_worker(lfirst(cell), kind);
+			post->wanted = false;
+		}
+	pg_atomic_write_u32(&control->launcher_starved, starved);
+}
+
+/* Says whether to look again soon. */
+static bool
+run_round(bool first, bool reloaded)
+{
+	bool busy;
+
+	StartTransactionCommand();
+	(void) GetTransactionSnapshot();
+	if (first)
+	{
+		List *oids = list_databases(true);
+		ListCell *cell;
+
+		foreach(cell, oids)
+			find_database(lfirst_oid(cell))->unvisited = true;
+	}
+	busy = survey_slots(reloaded);
+	start_workers();
+	CommitTransactionCommand();
+	return busy || databases != NIL;
+}
+
+static void
+sign_off(int code, Datum unused)
+{
+	control->launcher_latch = NULL;
+	pg_atomic_write_u32(&control->launcher_pid, 0);
+}
+
+void
+approx_rank_launcher_main(Datum unused)
+{
+	worker_connect(InvalidOid);
+	launcher_context =
+		AllocSetContextCreate(TopMemoryContext, "approx_rank launcher", ALLOCSET_SMALL_SIZES);
+	before_shmem_exit(sign_off, (Datum) 0);
+	control->launcher_latch = MyLatch;
+	pg_atomic_write_u32(&control->launcher_pid, MyProcPid);
+
+	for (bool first = true;; first = false)
+	{
+		bool reloaded = ConfigReloadPending;
+		bool busy;
+
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+		if (reloaded)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+			pg_atomic_write_u64(&control->publish_paid_until, 0); /* at the old rate */
+		}
+
+		/* Set before looking, so that no change falls between look and nap. */
+		pg_atomic_exchange_u32(&control->launcher_dozes, 1);
+		busy = run_round(first, reloaded);
+		if (busy)
+		{
+			pg_atomic_write_u32(&control->launcher_dozes, 0);
+			ResetLatch(MyLatch);
+		}
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 busy ? BUSY_NAP_MS : IDLE_NAP_MS, PG_WAIT_EXTENSION);
+	}
+}

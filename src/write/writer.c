@@ -1,0 +1,160 @@
+/*-------------------------------------------------------------------------
+ *
+ * writer.c
+ *	  What one row trigger needs to note a row, cached by the trigger's oid.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "miscadmin.h"
+#include "storage/sinval.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "util/map.h"
+#include "write/writer.h"
+
+static MemoryContext writers_context;
+static Map *writers_by_trigger;
+static Writer *writers;
+
+static const Label no_label = {NULL, 0};
+
+/* A subpartition's writer depends on tables in between too, so it takes no chances. */
+static void
+relation_changed(Datum unused, Oid relid)
+{
+	for (Writer *writer = writers; writer != NULL; writer = writer->next)
+		if (!OidIsValid(relid) || writer->relid == relid || writer->definition.relid == relid ||
+			writer->in_subpartition)
+			writer->current = false;
+}
+
+static void
+forget_outdated_writers(void)
+{
+	for (Writer **link = &writers; *link != NULL;)
+	{
+		Writer *writer = *link;
+
+		if (writer->current)
+			link = &writer->next;
+		else
+		{
+			*link = writer->next;
+			map_remove(writers_by_trigger, writer->trigger, no_label);
+			pfree(writer);
+		}
+	}
+}
+
+/* Loads into the current context, which the executor resets after each row. */
+static void
+read_catalogs(Writer *writer, Relation table)
+{
+	TriggerRow *row = catalog_trigger(writer->trigger, false);
+	bool attached = true;
+	TriggerRow *definition;
+
+	for (int depth = 0; row != NULL && OidIsValid(row->parent); depth++)
+	{
+		writer->in_subpartition = depth > 0;
+		attached = attached && !catalog_is_detaching(row->relid);
+		row = catalog_trigger(row->parent, false);
+	}
+	if (row == NULL)
+		return;
+	if (row->kind != KIND_ROW)
+		catalog_report_malformed(NameStr(row->name));
+	writer->key = metric_key(MyDatabaseId, row->oid);
+	writer->definition.relid = row->relid;
+	definition =
+		catalog_pick(catalog_table_triggers(row->relid, false), row->metric, KIND_DEFINITION);
+	writer->usable = attached && definition != NULL &&
+					 table->rd_tableam == GetHeapamTableAmRoutine() &&
+					 definition_parse(definition, &writer->definition).sqlstate == 0 &&
+					 definition_map_columns(&writer->definition, writer->relid, writer->columns);
+}
+
+static pg_noinline Writer *
+load_writer(Relation table, Oid trigger)
+{
+	Writer loaded = {.trigger = trigger, .relid = RelationGetRelid(table)};
+	uint64 invalidations = SharedInvalidMessageCounter;
+	Writer *writer;
+
+	if (writers_by_trigger == NULL)
+	{
+		writers_context =
+			AllocSetContextCreate(TopMemoryContext, "approx_rank writers", ALLOCSET_SMALL_SIZES);
+		writers_by_trigger = map_create(writers_context);
+		CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
+	}
+	read_catalogs(&loaded, table);
+	forget_outdated_writers();
+
+	writer = MemoryContextAlloc(writers_context, sizeof(Writer));
+	*writer = loaded;
+	writer->current = invalidations == SharedInvalidMessageCounter;
+	writer->next = writers;
+	writers = writer;
+	map_put(writers_by_trigger, writer->trigger, no_label, writer);
+	return writer;
+}
+
+/* NULL unless it is loaded and current.  Reads no catalog. */
+Writer *
+writer_find(Oid trigger)
+{
+	Writer *writer = writers;
+
+	if (writer != NULL && writer->trigger != trigger)
+		writer = map_get(writers_by_trigger, trigger, no_label);
+	return writer != NULL && writer->current ? writer : NULL;
+}
+
+Writer *
+writer_get(Relation table, Oid trigger)
+{
+	Writer *writer = writer_find(trigger);
+
+	return likely(writer != NULL) ? writer : load_writer(table, trigger);
+}
+
+static bool
+same_row(const Row *a, const Row *b)
+{
+	return a->entry.key == b->entry.key && board_entry_compare(&a->entry, &b->entry) == 0 &&
+		   label_equal(a->label, b->label);
+}
+
+/* An insert has no row "before", and a delete none "after". */
+void
+writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before, TupleTableSlot *after)
+{
+	const Definition *definition = &writer->definition;
+	bool is_open = writer->pending_epoch == pending_epoch;
+	Row old;
+	Row new;
+	bool removes;
+	bool adds;
+
+	if (is_open && pending_passes_over(writer->pending, command))
+		return;
+	removes = !TupIsNull(before) && definition_read_row(definition, writer->columns, before, &old);
+	adds = !TupIsNull(after) && definition_read_row(definition, writer->columns, after, &new);
+	if (removes == adds && (!adds || same_row(&old, &new)))
+		return;
+	if (!is_open)
+	{
+		writer->pending = pending_open(writer->key);
+		writer->pending_epoch = pending_epoch;
+	}
+	if (removes)
+		pending_note(writer->pending, command, old.label, &old.entry, false);
+	if (adds)
+		pending_note(writer->pending, command, new.label, &new.entry, true);
+}
