@@ -41,7 +41,7 @@ request_shmem(void)
 	if (previous_shmem_request != NULL)
 		previous_shmem_request();
 	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + outcome_shmem_size() +
-						   registry_shmem_size() + stray_shmem_size());
+						   registry_shmem_size() + unqueued_shmem_size());
 }
 
 static void
@@ -54,7 +54,7 @@ start_shmem(void)
 	memory_shmem_init();
 	outcome_shmem_init();
 	registry_shmem_init();
-	stray_shmem_init();
+	unqueued_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 }
 

@@ -103,13 +103,13 @@ nearest_name(const char *name, List *candidates)
 void
 argument_report_unknown_metric(const char *name)
 {
-	List *names = subject_names();
+	List *names = resolve_all_names();
 	const char *nearest;
-	Subject subject;
+	ResolvedMetric resolved;
 
 	/* Suggest only what the caller may read. */
 	while ((nearest = nearest_name(name, names)) != NULL &&
-		   !(subject_find(nearest, &subject) && rights_may_read(&subject)))
+		   !(resolve_metric(nearest, &resolved) && rights_may_read(&resolved)))
 		names = list_delete_ptr(names, unconstify(char *, nearest));
 	ereport(
 		ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("metric \"%s\" does not exist", name),
@@ -119,9 +119,9 @@ argument_report_unknown_metric(const char *name)
 }
 
 void
-argument_subject(const char *name, Subject *subject)
+argument_metric(const char *name, ResolvedMetric *resolved)
 {
-	if (!subject_find(name, subject))
+	if (!resolve_metric(name, resolved))
 		argument_report_unknown_metric(name);
 }
 
@@ -130,13 +130,13 @@ Metric *
 argument_local_metric(const char *name)
 {
 	Metric *metric;
-	Subject clone;
+	ResolvedMetric clone;
 
 	AcceptInvalidationMessages();
 	metric = metric_find(name);
 	if (metric != NULL)
 		return metric;
-	argument_subject(name, &clone);
+	argument_metric(name, &clone);
 	ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 			errmsg("metric \"%s\" is a clone, and has no table here", name),
 			errhint("Call this function on a server that has the table."));

@@ -31,47 +31,48 @@ typedef struct Summary
 
 /* One metric that is failing, or locked, must not fail or block the view. */
 static bool
-can_list(const Subject *subject)
+can_list(const ResolvedMetric *resolved)
 {
 	BuildRequest request = {.goal = GOAL_SERVE};
 	BuildOutcome outcome;
 
-	if (control == NULL || subject_problem(subject).sqlstate != 0)
+	if (control == NULL || resolved_problem(resolved).sqlstate != 0)
 		return false;
-	for (int i = 0; i < subject->nsources; i++)
-		if ((subject->metric == NULL || subject->sources[i].own) &&
-			subject_fault_in(subject, &subject->sources[i]) != NULL)
+	for (int i = 0; i < resolved->nsources; i++)
+		if ((resolved->metric == NULL || resolved->sources[i].own) &&
+			resolved_source_problem(resolved, &resolved->sources[i]) != NULL)
 			return false;
-	if (subject->metric == NULL || subject->standby || !build_can_share(subject->metric) ||
-		build_is_ready(subject->metric))
+	if (resolved->metric == NULL || resolved->standby || !build_can_share(resolved->metric) ||
+		build_is_ready(resolved->metric))
 		return true;
-	outcome = build_shared(subject->metric, &request);
+	outcome = build_shared(resolved->metric, &request);
 	return outcome != BUILD_FAILED && outcome != BUILD_BLOCKED;
 }
 
 static void
-put_summary(FunctionCallInfo fcinfo, const Subject *subject, const Summary *summary, bool may_read)
+put_summary(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, const Summary *summary,
+			bool may_read)
 {
-	ValueType kind = subject->label_type == VALUE_ENUM ? VALUE_TEXT : subject->label_type;
+	ValueType kind = resolved->label_type == VALUE_ENUM ? VALUE_TEXT : resolved->label_type;
 	bool named = may_read && kind != VALUE_NONE;
 	ResultRow row = {0};
 
-	row_add_text(&row, subject->name);
+	row_add_text(&row, resolved->name);
 	row_add_if(&row, named,
 			   PointerGetDatum(named ? value_to_text(kind, value_from_label(kind, summary->label))
 									 : NULL));
 	row_add_if(&row, may_read, Int64GetDatum(summary->entries));
 	row_add(&row, Int64GetDatum(summary->bytes));
-	row_add_if(&row, may_read, score_from_key(&subject->shape, summary->best));
+	row_add_if(&row, may_read, score_from_key(&resolved->shape, summary->best));
 	row_add_if(&row, may_read, Int64GetDatum(summary->widest_bound));
 	rows_put(fcinfo, &row);
 }
 
 static void
-put_boards(FunctionCallInfo fcinfo, const Subject *subject, bool may_read)
+put_boards(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, bool may_read)
 {
 	TimestampTz as_of;
-	List *boards = subject_boards(subject, statement_reader(), &as_of);
+	List *boards = resolved_boards(resolved, statement_reader(), &as_of);
 	Summary summary = {0};
 
 	for (int i = 0; i < list_length(boards); i++)
@@ -86,7 +87,7 @@ put_boards(FunctionCallInfo fcinfo, const Subject *subject, bool may_read)
 		if (i + 1 < list_length(boards) &&
 			label_equal(part->label, ((LabelledBoard *) list_nth(boards, i + 1))->label))
 			continue;
-		put_summary(fcinfo, subject, &summary, may_read);
+		put_summary(fcinfo, resolved, &summary, may_read);
 		summary = (Summary){0};
 	}
 }
@@ -96,18 +97,18 @@ approx_rank_list_boards_v1(PG_FUNCTION_ARGS)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "approx_rank boards", ALLOCSET_DEFAULT_SIZES);
-	List *names = subject_names();
+	List *names = resolve_all_names();
 	ListCell *cell;
 
 	rows_begin(fcinfo);
 	foreach(cell, names)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		Subject subject;
+		ResolvedMetric resolved;
 
-		if (subject_find(lfirst(cell), &subject) &&
-			(rights_may_read(&subject) || rights_may_monitor(&subject)) && can_list(&subject))
-			put_boards(fcinfo, &subject, rights_may_read(&subject));
+		if (resolve_metric(lfirst(cell), &resolved) &&
+			(rights_may_read(&resolved) || rights_may_monitor(&resolved)) && can_list(&resolved))
+			put_boards(fcinfo, &resolved, rights_may_read(&resolved));
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);
 	}
@@ -118,10 +119,10 @@ approx_rank_list_boards_v1(PG_FUNCTION_ARGS)
 static void
 put_sources(FunctionCallInfo fcinfo, const char *metric)
 {
-	Subject subject;
-	bool may_read = subject_find(metric, &subject) && rights_may_read(&subject);
+	ResolvedMetric resolved;
+	bool may_read = resolve_metric(metric, &resolved) && rights_may_read(&resolved);
 	bool may_read_all = rights_may_read_images();
-	bool may_monitor = rights_may_monitor(&subject);
+	bool may_monitor = rights_may_monitor(&resolved);
 	List *sources = source_list(metric);
 	ResultRow row = {0};
 	ListCell *cell;
@@ -131,7 +132,7 @@ put_sources(FunctionCallInfo fcinfo, const char *metric)
 		const Source *source = lfirst(cell);
 		bool counts = source->attached || source->own;
 
-		if ((source->own && !subject.standby) || !(may_read || may_read_all || may_monitor))
+		if ((source->own && !resolved.standby) || !(may_read || may_read_all || may_monitor))
 			continue;
 		row_add_text(&row, metric);
 		row_add_text(&row, source->name);
@@ -146,7 +147,7 @@ put_sources(FunctionCallInfo fcinfo, const char *metric)
 Datum
 approx_rank_list_sources_v1(PG_FUNCTION_ARGS)
 {
-	List *names = subject_names();
+	List *names = resolve_all_names();
 	ListCell *cell;
 
 	rows_begin(fcinfo);

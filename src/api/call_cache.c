@@ -21,16 +21,16 @@ is_constant(FunctionCallInfo fcinfo, int number)
 	return IsA(call, FuncExpr) && IsA(list_nth(((const FuncExpr *) call)->args, number), Const);
 }
 
-static Site *
-new_site(FunctionCallInfo fcinfo)
+static CallCache *
+new_call_cache(FunctionCallInfo fcinfo)
 {
-	Site *site = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Site));
+	CallCache *call = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CallCache));
 
-	site->value_type = argument_type(fcinfo, 1);
-	site->board_type = argument_type(fcinfo, PG_NARGS() - 1);
-	site->constant = is_constant(fcinfo, 0) && is_constant(fcinfo, PG_NARGS() - 1);
-	fcinfo->flinfo->fn_extra = site;
-	return site;
+	call->value_type = argument_type(fcinfo, 1);
+	call->board_type = argument_type(fcinfo, PG_NARGS() - 1);
+	call->constant = is_constant(fcinfo, 0) && is_constant(fcinfo, PG_NARGS() - 1);
+	fcinfo->flinfo->fn_extra = call;
+	return call;
 }
 
 static bool
@@ -39,56 +39,57 @@ names_reading(FunctionCallInfo fcinfo, const Reading *reading)
 	const text *name = PG_ARGISNULL(0) ? NULL : PG_GETARG_TEXT_PP(0);
 
 	return name != NULL && VARSIZE_ANY_EXHDR(name) == reading->name_length &&
-		   memcmp(VARDATA_ANY(name), reading->subject.name, reading->name_length) == 0;
+		   memcmp(VARDATA_ANY(name), reading->resolved.name, reading->name_length) == 0;
 }
 
 /* Finds the metric, and checks that it can be read and the caller may. */
-Site *
-site_open(FunctionCallInfo fcinfo)
+CallCache *
+call_open(FunctionCallInfo fcinfo)
 {
-	Site *site = fcinfo->flinfo->fn_extra;
+	CallCache *call = fcinfo->flinfo->fn_extra;
 
-	if (site == NULL)
-		site = new_site(fcinfo);
-	else if (ticket_is_valid(&site->ticket) && names_reading(fcinfo, site->reading))
-		return site;
-	site->fixed = NULL;
-	site->reading = statement_reading(argument_name(fcinfo, 0, "metric"), &site->ticket);
-	return site;
+	if (call == NULL)
+		call = new_call_cache(fcinfo);
+	else if (ticket_is_valid(&call->ticket) && names_reading(fcinfo, call->reading))
+		return call;
+	call->fixed = NULL;
+	call->reading = statement_reading(argument_name(fcinfo, 0, "metric"), &call->ticket);
+	return call;
 }
 
 /* False for a board that no row can have. */
 bool
-site_label(const Site *site, FunctionCallInfo fcinfo, LabelBuffer *buffer, Label *label)
+call_label(const CallCache *call, FunctionCallInfo fcinfo, LabelBuffer *buffer, Label *label)
 {
-	const Subject *subject = &site->reading->subject;
+	const ResolvedMetric *resolved = &call->reading->resolved;
 	int number = PG_NARGS() - 1;
 	BoardId value;
 
-	argument_check_board(subject->name, subject->label_type, !PG_ARGISNULL(number), false);
+	argument_check_board(resolved->name, resolved->label_type, !PG_ARGISNULL(number), false);
 	*label = (Label){NULL, 0};
-	if (subject->label_type == VALUE_NONE)
+	if (resolved->label_type == VALUE_NONE)
 		return true;
-	if (!value_from_argument(subject->label_type, subject->enum_type, site->board_type,
+	if (!value_from_argument(resolved->label_type, resolved->enum_type, call->board_type,
 							 PG_GETARG_DATUM(number), &value))
 		return false;
-	*label = value_to_label(subject->label_type, value, buffer);
+	*label = value_to_label(resolved->label_type, value, buffer);
 	return true;
 }
 
 Ranking *
-site_ranking(Site *site, FunctionCallInfo fcinfo)
+call_ranking(CallCache *call, FunctionCallInfo fcinfo)
 {
 	LabelBuffer buffer;
 	Label label;
 	Ranking *ranking;
 
-	if (site->fixed != NULL)
-		return site->fixed;
-	if (!site_label(site, fcinfo, &buffer, &label))
-		return statement_ranking(site->reading, NULL);
-	ranking = statement_ranking(site->reading, &label);
-	if (site->constant && (ranking->entries > 0 || site->reading->subject.label_type == VALUE_NONE))
-		site->fixed = ranking;
+	if (call->fixed != NULL)
+		return call->fixed;
+	if (!call_label(call, fcinfo, &buffer, &label))
+		return statement_ranking(call->reading, NULL);
+	ranking = statement_ranking(call->reading, &label);
+	if (call->constant &&
+		(ranking->entries > 0 || call->reading->resolved.label_type == VALUE_NONE))
+		call->fixed = ranking;
 	return ranking;
 }

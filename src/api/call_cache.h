@@ -15,7 +15,7 @@
 
 #include "statement/statement.h"
 
-typedef struct Site
+typedef struct CallCache
 {
 	Ticket ticket;
 	Reading *reading;
@@ -23,12 +23,12 @@ typedef struct Site
 	Oid value_type; /* of argument 1: a score or an id */
 	Oid board_type;
 	bool constant;
-} Site;
+} CallCache;
 
 /* Argument 0 is the metric, and the last is the board. */
-extern Site *site_open(FunctionCallInfo fcinfo);
-extern Ranking *site_ranking(Site *site, FunctionCallInfo fcinfo);
-extern bool site_label(const Site *site, FunctionCallInfo fcinfo, LabelBuffer *buffer,
+extern CallCache *call_open(FunctionCallInfo fcinfo);
+extern Ranking *call_ranking(CallCache *call, FunctionCallInfo fcinfo);
+extern bool call_label(const CallCache *call, FunctionCallInfo fcinfo, LabelBuffer *buffer,
 					   Label *label);
 
 #endif

@@ -25,17 +25,17 @@ Datum
 approx_rank_export_v1(PG_FUNCTION_ARGS)
 {
 	const char *name = argument_name(fcinfo, 0, "metric");
-	Subject subject;
+	ResolvedMetric resolved;
 	ImageHeader header;
 	List *boards;
 
-	argument_subject(name, &subject);
-	subject.metric = argument_local_metric(name);
-	rights_check_whole_table(subject.metric);
+	argument_metric(name, &resolved);
+	resolved.metric = argument_local_metric(name);
+	rights_check_whole_table(resolved.metric);
 	control_require();
-	problem_raise(subject_problem(&subject));
-	header = codec_header(&subject.metric->definition);
-	boards = subject_boards(&subject, statement_reader(), &header.as_of);
+	problem_raise(resolved_problem(&resolved));
+	header = codec_header(&resolved.metric->definition);
+	boards = resolved_boards(&resolved, statement_reader(), &header.as_of);
 	PG_RETURN_BYTEA_P(codec_encode(header, boards));
 }
 

@@ -97,16 +97,16 @@ static char *
 ranking_query(const Definition *definition, const char *tie_break, const char *entries)
 {
 	bool has_boards = definition->shape.label_type != VALUE_NONE;
-	const char *score = query_column(definition, ROLE_SCORE);
+	const char *score = query_column(definition, COLUMN_SCORE);
 	const char *window = psprintf("%s%s ORDER BY %s %s", has_boards ? "PARTITION BY " : "",
-								  has_boards ? query_sort_key(definition, ROLE_BOARD) : "", score,
+								  has_boards ? query_sort_key(definition, COLUMN_BOARD) : "", score,
 								  definition->shape.spec.ascending ? "ASC" : "DESC");
 
 	return psprintf("SELECT %s%s%s AS id, %s AS score, pg_catalog.rank() OVER (%s) AS rank, "
 					"pg_catalog.row_number() OVER (%s, %s%s) AS place %s",
-					has_boards ? query_column(definition, ROLE_BOARD) : "",
-					has_boards ? " AS board, " : "", query_column(definition, ROLE_ID), score,
-					window, window, tie_break, query_sort_key(definition, ROLE_ID), entries);
+					has_boards ? query_column(definition, COLUMN_BOARD) : "",
+					has_boards ? " AS board, " : "", query_column(definition, COLUMN_ID), score,
+					window, window, tie_break, query_sort_key(definition, COLUMN_ID), entries);
 }
 
 static char *
@@ -121,7 +121,7 @@ select_entries(FunctionCallInfo fcinfo, const Definition *definition, Oid source
 	argument_check_board(definition->name, kind, !PG_ARGISNULL(FINALIZE_BOARD), true);
 	if (PG_ARGISNULL(FINALIZE_BOARD))
 		return query_entries(definition, source, NULL, arguments);
-	if (!value_from_argument(kind, definition->types[ROLE_BOARD],
+	if (!value_from_argument(kind, definition->types[COLUMN_BOARD],
 							 argument_type(fcinfo, FINALIZE_BOARD), PG_GETARG_DATUM(FINALIZE_BOARD),
 							 &value))
 		return psprintf("%s AND false", query_entries(definition, source, NULL, arguments));
@@ -176,7 +176,7 @@ lock_definition(const char *name)
 
 /* A shard's integer may be a bigint in a view, but text would sort 9 above 70. */
 static void
-check_source_column(Oid source, const Definition *definition, Role role)
+check_source_column(Oid source, const Definition *definition, ColumnKind role)
 {
 	const char *name = get_attname(definition->relid, definition->columns[role], false);
 	Oid type = get_atttype(source, argument_column(source, name));
@@ -199,7 +199,7 @@ lock_source(FunctionCallInfo fcinfo, const Definition *definition)
 	LockRelationOid(source, AccessShareLock);
 	if (get_rel_name(source) == NULL)
 		problem_raise(definition_check_table(source));
-	for (int role = 0; role < NUM_ROLES; role++)
+	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
 		if (definition->columns[role] != InvalidAttrNumber)
 			check_source_column(source, definition, role);
 	if (check_enable_rls(source, InvalidOid, true) == RLS_ENABLED)

@@ -127,8 +127,8 @@ lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
 Datum
 approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = site_open(fcinfo);
-	const Ranking *ranking = site_ranking(site, fcinfo);
+	CallCache *call = call_open(fcinfo);
+	const Ranking *ranking = call_ranking(call, fcinfo);
 	ResultRow row = {0};
 	int64 fullest = 1;
 	Bin *bins;

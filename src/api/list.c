@@ -45,29 +45,29 @@ count_argument(FunctionCallInfo fcinfo, int number, const char *name, int64 most
 Datum
 approx_rank_top_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = site_open(fcinfo);
-	const Subject *subject = &site->reading->subject;
+	CallCache *call = call_open(fcinfo);
+	const ResolvedMetric *resolved = &call->reading->resolved;
 	int64 wanted = count_argument(fcinfo, 1, "n", PG_INT64_MAX);
 	int64 skip = count_argument(fcinfo, 2, "skip", PG_INT64_MAX);
 	const BoardEntry *entries;
 	int64 rank = 1;
 	int count;
 
-	if (wanted > subject->shape.spec.top_size - skip)
+	if (wanted > resolved->shape.spec.top_size - skip)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("skip + n is more than the top_size of metric \"%s\"", subject->name),
+			errmsg("skip + n is more than the top_size of metric \"%s\"", resolved->name),
 			errhint(
 				"Ask for at most the first %d entries, or track the metric with a larger top_size.",
-				subject->shape.spec.top_size));
-	entries = ranking_list(site_ranking(site, fcinfo), (int) (skip + wanted), &count);
+				resolved->shape.spec.top_size));
+	entries = ranking_list(call_ranking(call, fcinfo), (int) (skip + wanted), &count);
 	rows_begin(fcinfo);
 	for (int place = 0; place < count; place++)
 	{
 		if (place > 0 && entries[place].key != entries[place - 1].key)
 			rank = place + 1;
 		if (place >= skip)
-			put_entry(fcinfo, &subject->shape, rank, &entries[place]);
+			put_entry(fcinfo, &resolved->shape, rank, &entries[place]);
 	}
 	return (Datum) 0;
 }
@@ -88,17 +88,17 @@ find_id(const BoardEntry *entries, int count, BoardId id)
  * entries, so with those an entry in the list gets what the list has.
  */
 static bool
-put_listed_neighbours(FunctionCallInfo fcinfo, const Subject *subject, const Ranking *ranking,
-					  BoardId id, int each_side)
+put_listed_neighbours(FunctionCallInfo fcinfo, const ResolvedMetric *resolved,
+					  const Ranking *ranking, BoardId id, int each_side)
 {
 	int count;
 	const BoardEntry *entries =
-		ranking_list(ranking, board_list_capacity(&subject->shape.spec), &count);
+		ranking_list(ranking, board_list_capacity(&resolved->shape.spec), &count);
 	int place = find_id(entries, count, id);
 
 	if (place < 0)
 		return count == ranking->entries;
-	if (place + each_side >= count && count < ranking->entries && subject->metric != NULL &&
+	if (place + each_side >= count && count < ranking->entries && resolved->metric != NULL &&
 		ranking->nparts == 1)
 		return false;
 	for (int i = Max(place - each_side, 0); i <= Min(place + each_side, count - 1); i++)
@@ -109,10 +109,10 @@ put_listed_neighbours(FunctionCallInfo fcinfo, const Subject *subject, const Ran
 Datum
 approx_rank_around_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = site_open(fcinfo);
-	const Subject *subject = &site->reading->subject;
+	CallCache *call = call_open(fcinfo);
+	const ResolvedMetric *resolved = &call->reading->resolved;
 	int each_side = (int) count_argument(fcinfo, 2, "n", MAX_EACH_SIDE);
-	const Ranking *ranking = site_ranking(site, fcinfo);
+	const Ranking *ranking = call_ranking(call, fcinfo);
 	LabelBuffer buffer;
 	Label label;
 	BoardId id;
@@ -121,18 +121,18 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 
 	rows_begin(fcinfo);
 	if (PG_ARGISNULL(1) ||
-		!value_from_argument(subject->shape.id_type, InvalidOid, site->value_type,
+		!value_from_argument(resolved->shape.id_type, InvalidOid, call->value_type,
 							 PG_GETARG_DATUM(1), &id) ||
-		put_listed_neighbours(fcinfo, subject, ranking, id, each_side))
+		put_listed_neighbours(fcinfo, resolved, ranking, id, each_side))
 		return (Datum) 0;
-	if (subject->metric == NULL)
+	if (resolved->metric == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("metric \"%s\" is a clone, and that id is not in its top list", subject->name),
+			errmsg("metric \"%s\" is a clone, and that id is not in its top list", resolved->name),
 			errhint("Ask a server that has the table."));
 
-	site_label(site, fcinfo, &buffer, &label);
-	entries = neighbours_find(subject->metric, label, id, each_side);
+	call_label(call, fcinfo, &buffer, &label);
+	entries = neighbours_find(resolved->metric, label, id, each_side);
 	foreach(cell, entries)
 		put_ranked_entry(fcinfo, ranking, lfirst(cell));
 	return (Datum) 0;

@@ -43,51 +43,51 @@ typedef struct Status
 static void
 read_slot(const Metric *metric, Status *status)
 {
-	Slot *slot = registry_lock(metric->key);
+	SharedMetric *shared = registry_lock(metric->key);
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return;
-	queue_settle(slot);
-	status->counted = slot_serves(slot, metric->fingerprint);
-	status->boards = slot->directory.boards;
-	status->entries = slot->directory.entries;
-	status->bytes = (int64) slot->directory.bytes;
-	status->building = slot->building;
-	status->rows_scanned = (int64) pg_atomic_read_u64(&slot->rows_scanned);
-	status->history = slot->history;
-	slot_unlock(slot);
+	queue_settle(shared);
+	status->counted = shared_serves(shared, metric->fingerprint);
+	status->boards = shared->directory.boards;
+	status->entries = shared->directory.entries;
+	status->bytes = (int64) shared->directory.bytes;
+	status->building = shared->building;
+	status->rows_scanned = (int64) pg_atomic_read_u64(&shared->rows_scanned);
+	status->history = shared->history;
+	shared_unlock(shared);
 }
 
 /* A clone's boards are at least as many as any one source has. */
 static void
-read_sources(const Subject *subject, Status *status)
+read_sources(const ResolvedMetric *resolved, Status *status)
 {
-	for (int i = 0; i < subject->nsources; i++)
-		if (subject->metric == NULL || subject->sources[i].own)
+	for (int i = 0; i < resolved->nsources; i++)
+		if (resolved->metric == NULL || resolved->sources[i].own)
 		{
 			status->counted = true;
-			status->boards = Max(status->boards, subject->sources[i].boards);
-			status->entries += subject->sources[i].entries;
+			status->boards = Max(status->boards, resolved->sources[i].boards);
+			status->entries += resolved->sources[i].entries;
 		}
 }
 
 static Status
-find_status(const Subject *subject)
+find_status(const ResolvedMetric *resolved)
 {
 	Status status = {0};
-	const char *problem = subject->metric != NULL ? subject->metric->problem.message : NULL;
+	const char *problem = resolved->metric != NULL ? resolved->metric->problem.message : NULL;
 
 	if (control == NULL)
 		problem = "library \"approx_rank\" is not preloaded";
-	else if (subject->metric == NULL || subject->standby)
-		read_sources(subject, &status);
-	else if (subject->metric->key != 0)
-		read_slot(subject->metric, &status);
+	else if (resolved->metric == NULL || resolved->standby)
+		read_sources(resolved, &status);
+	else if (resolved->metric->key != 0)
+		read_slot(resolved->metric, &status);
 
-	for (int i = 0; problem == NULL && i < subject->nsources; i++)
-		if (subject_fault_in(subject, &subject->sources[i]) != NULL)
+	for (int i = 0; problem == NULL && i < resolved->nsources; i++)
+		if (resolved_source_problem(resolved, &resolved->sources[i]) != NULL)
 			problem = psprintf("the image of source \"%s\" is not valid for this metric",
-							   subject->sources[i].name);
+							   resolved->sources[i].name);
 	if (problem != NULL)
 	{
 		status.counted = status.building = false;
@@ -103,7 +103,7 @@ find_status(const Subject *subject)
 }
 
 static void
-add_column_name(ResultRow *row, const Metric *metric, Role role)
+add_column_name(ResultRow *row, const Metric *metric, ColumnKind role)
 {
 	const char *name =
 		metric != NULL && metric->defined
@@ -115,24 +115,24 @@ add_column_name(ResultRow *row, const Metric *metric, Role role)
 }
 
 static void
-add_definition(ResultRow *row, const Subject *subject)
+add_definition(ResultRow *row, const ResolvedMetric *resolved)
 {
-	const Metric *metric = subject->metric;
+	const Metric *metric = resolved->metric;
 	bool defined = metric == NULL || metric->defined;
-	int32 low_max = metric != NULL ? metric->definition.low_max : subject->shape.spec.low_max;
+	int32 low_max = metric != NULL ? metric->definition.low_max : resolved->shape.spec.low_max;
 	bool public_read = metric == NULL || metric->definition.public_read;
 
-	for (int i = 0; metric == NULL && i < subject->nsources; i++)
-		public_read = public_read && subject->sources[i].header.public_read;
-	row_add_text(row, subject->name);
+	for (int i = 0; metric == NULL && i < resolved->nsources; i++)
+		public_read = public_read && resolved->sources[i].header.public_read;
+	row_add_text(row, resolved->name);
 	row_add_if(row, metric != NULL,
 			   ObjectIdGetDatum(metric != NULL ? metric->definition.relid : InvalidOid));
-	add_column_name(row, metric, ROLE_ID);
-	add_column_name(row, metric, ROLE_SCORE);
-	row_add_if(row, defined, BoolGetDatum(subject->shape.spec.ascending));
-	add_column_name(row, metric, ROLE_BOARD);
-	add_column_name(row, metric, ROLE_EXCLUDE);
-	row_add_if(row, defined, Int32GetDatum(subject->shape.spec.top_size));
+	add_column_name(row, metric, COLUMN_ID);
+	add_column_name(row, metric, COLUMN_SCORE);
+	row_add_if(row, defined, BoolGetDatum(resolved->shape.spec.ascending));
+	add_column_name(row, metric, COLUMN_BOARD);
+	add_column_name(row, metric, COLUMN_EXCLUDE);
+	row_add_if(row, defined, Int32GetDatum(resolved->shape.spec.top_size));
 	row_add_if(row, defined && low_max != BOARD_NO_LOW, Int32GetDatum(low_max));
 	row_add_if(row, defined, BoolGetDatum(public_read));
 }
@@ -159,24 +159,24 @@ add_status(ResultRow *row, const Status *status, bool may_read)
 Datum
 approx_rank_list_metrics_v1(PG_FUNCTION_ARGS)
 {
-	List *names = subject_names();
+	List *names = resolve_all_names();
 	ResultRow row = {0};
 	ListCell *cell;
 
 	rows_begin(fcinfo);
 	foreach(cell, names)
 	{
-		Subject subject;
+		ResolvedMetric resolved;
 		Status status;
 		bool may_read;
 
-		if (!subject_find(lfirst(cell), &subject))
+		if (!resolve_metric(lfirst(cell), &resolved))
 			continue;
-		may_read = rights_may_read(&subject);
-		if (!may_read && !rights_may_monitor(&subject))
+		may_read = rights_may_read(&resolved);
+		if (!may_read && !rights_may_monitor(&resolved))
 			continue;
-		status = find_status(&subject);
-		add_definition(&row, &subject);
+		status = find_status(&resolved);
+		add_definition(&row, &resolved);
 		add_status(&row, &status, may_read);
 		rows_put(fcinfo, &row);
 	}

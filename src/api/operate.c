@@ -67,7 +67,7 @@ approx_rank_rebuild_v1(PG_FUNCTION_ARGS)
 	/* A table that this transaction has reshaped is built once it commits. */
 	if (!build_can_share(metric))
 	{
-		pending_reset_table(metric->key);
+		pending_invalidate(metric->key);
 		PG_RETURN_VOID();
 	}
 

@@ -18,45 +18,45 @@ PG_FUNCTION_INFO_V1(approx_rank_detail_v1);
 PG_FUNCTION_INFO_V1(approx_rank_count_v1);
 PG_FUNCTION_INFO_V1(approx_rank_score_at_v1);
 
-static inline Probe
-probe_argument(const Site *site, const Shape *shape, Datum score)
+static inline SearchKey
+score_argument(const CallCache *call, const Shape *shape, Datum score)
 {
-	if (score_is_integer(shape) && (site->value_type == INT8OID || site->value_type == INT4OID))
-		return (Probe){board_key_from_int(site->value_type == INT8OID ? DatumGetInt64(score)
-																	  : DatumGetInt32(score),
-										  shape->spec.ascending),
-					   false};
-	return score_probe(shape, site->value_type, score);
+	if (score_is_integer(shape) && (call->value_type == INT8OID || call->value_type == INT4OID))
+		return (SearchKey){board_key_from_int(call->value_type == INT8OID ? DatumGetInt64(score)
+																		  : DatumGetInt32(score),
+											  shape->spec.ascending),
+						   false};
+	return score_search_key(shape, call->value_type, score);
 }
 
-/* After a site's first call, this takes no lock and allocates nothing. */
+/* After a call's first call, this takes no lock and allocates nothing. */
 Datum
 approx_rank_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = fcinfo->flinfo->fn_extra;
+	CallCache *call = fcinfo->flinfo->fn_extra;
 	const Ranking *ranking;
 
-	if (unlikely(site == NULL || site->fixed == NULL || !ticket_is_valid(&site->ticket)))
-		site = site_open(fcinfo);
+	if (unlikely(call == NULL || call->fixed == NULL || !ticket_is_valid(&call->ticket)))
+		call = call_open(fcinfo);
 	if (unlikely(PG_ARGISNULL(1)))
 		PG_RETURN_NULL();
-	ranking = likely(site->fixed != NULL) ? site->fixed : site_ranking(site, fcinfo);
+	ranking = likely(call->fixed != NULL) ? call->fixed : call_ranking(call, fcinfo);
 	PG_RETURN_INT64(
-		ranking_rank(ranking, probe_argument(site, ranking->shape, PG_GETARG_DATUM(1))));
+		ranking_rank(ranking, score_argument(call, ranking->shape, PG_GETARG_DATUM(1))));
 }
 
 Datum
 approx_rank_detail_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = site_open(fcinfo);
+	CallCache *call = call_open(fcinfo);
 	ResultRow row = {0};
 	const Ranking *ranking;
 	BoardBounds better;
 
 	if (PG_ARGISNULL(1))
 		PG_RETURN_NULL();
-	ranking = site_ranking(site, fcinfo);
-	better = ranking_bounds(ranking, probe_argument(site, ranking->shape, PG_GETARG_DATUM(1)));
+	ranking = call_ranking(call, fcinfo);
+	better = ranking_bounds(ranking, score_argument(call, ranking->shape, PG_GETARG_DATUM(1)));
 	row_add(&row, Int64GetDatum(better.estimate + 1));
 	row_add(&row, Int64GetDatum(better.least + 1));
 	row_add(&row, Int64GetDatum(better.most + 1));
@@ -72,20 +72,20 @@ approx_rank_detail_v1(PG_FUNCTION_ARGS)
 Datum
 approx_rank_count_v1(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT64(site_ranking(site_open(fcinfo), fcinfo)->entries);
+	PG_RETURN_INT64(call_ranking(call_open(fcinfo), fcinfo)->entries);
 }
 
 Datum
 approx_rank_score_at_v1(PG_FUNCTION_ARGS)
 {
-	Site *site = site_open(fcinfo);
+	CallCache *call = call_open(fcinfo);
 	const Ranking *ranking;
 	int64 place;
 
 	if (PG_ARGISNULL(1))
 		PG_RETURN_NULL();
 	place = argument_in_range(PG_GETARG_INT64(1), "rank", 1, PG_INT64_MAX);
-	ranking = site_ranking(site, fcinfo);
+	ranking = call_ranking(call, fcinfo);
 	if (place > ranking->entries)
 		PG_RETURN_NULL();
 	return score_from_key(ranking->shape, ranking_key_at(ranking, place));

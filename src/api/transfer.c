@@ -27,24 +27,24 @@ begin_change(const char *metric)
 
 /* An image must match the table here or, in a clone, the images that count. */
 static ImageHeader
-decode_for(const Subject *subject, const char *source, Datum image, List **boards)
+decode_for(const ResolvedMetric *resolved, const char *source, Datum image, List **boards)
 {
 	ImageHeader header = {0};
 
-	codec_refuse(subject->name, source, codec_decode(image, &header, boards));
-	if (subject->metric != NULL && !subject->metric->defined)
-		problem_raise(subject->metric->problem);
-	if (subject->shape.score_type != 0)
-		codec_refuse(subject->name, source, codec_mismatch(&subject->shape, &header.shape));
+	codec_refuse(resolved->name, source, codec_decode(image, &header, boards));
+	if (resolved->metric != NULL && !resolved->metric->defined)
+		problem_raise(resolved->metric->problem);
+	if (resolved->shape.score_type != 0)
+		codec_refuse(resolved->name, source, codec_mismatch(&resolved->shape, &header.shape));
 	return header;
 }
 
 static void
-attach_to(const Subject *subject, const char *source)
+attach_to(const ResolvedMetric *resolved, const char *source)
 {
 	store_attach(
-		&(Attachment){subject->name, source,
-					  subject->metric != NULL ? subject->metric->definition.relid : InvalidOid});
+		&(Attachment){resolved->name, source,
+					  resolved->metric != NULL ? resolved->metric->definition.relid : InvalidOid});
 }
 
 static void
@@ -73,17 +73,17 @@ insert_rows(ImageRow head, ImageHeader header, List *boards)
 
 /* A source's replicated updates find only the rows that it sent itself. */
 static void
-check_importable(const Subject *subject, const char *source)
+check_importable(const ResolvedMetric *resolved, const char *source)
 {
-	if (subject->metric != NULL && strcmp(source, source_own_name()) == 0)
+	if (resolved->metric != NULL && strcmp(source, source_own_name()) == 0)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("source \"%s\" is this server", source),
 			errhint(
 				"Its entries count already.  Import under the name of the server that exported the image."));
-	for (int i = 0; i < subject->nsources; i++)
-		if (strcmp(subject->sources[i].name, source) == 0 &&
-			OidIsValid(subject->sources[i].definition) &&
+	for (int i = 0; i < resolved->nsources; i++)
+		if (strcmp(resolved->sources[i].name, source) == 0 &&
+			OidIsValid(resolved->sources[i].definition) &&
 			catalog_is_subscribed(store_table(STORE_IMAGES)))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("the images of source \"%s\" arrive by subscription", source),
@@ -95,13 +95,13 @@ void
 transfer_import(const char *metric, const char *source, Datum image)
 {
 	SqlSession session = begin_change(metric);
-	Subject subject;
+	ResolvedMetric resolved;
 	ImageHeader header;
 	List *boards;
 
-	subject_find(metric, &subject);
-	check_importable(&subject, source);
-	header = decode_for(&subject, source, image, &boards);
+	resolve_metric(metric, &resolved);
+	check_importable(&resolved, source);
+	header = decode_for(&resolved, source, image, &boards);
 	store_delete_all(metric, source, true);
 	insert_rows((ImageRow){.metric = metric,
 						   .part = HEAD_PART,
@@ -110,13 +110,13 @@ transfer_import(const char *metric, const char *source, Datum image)
 						   .received = true,
 						   .as_of = header.as_of},
 				header, boards);
-	attach_to(&subject, source);
+	attach_to(&resolved, source);
 	sql_end(session);
 }
 
 typedef struct HeadCheck
 {
-	const Subject *subject;
+	const ResolvedMetric *resolved;
 	const char *source;
 	bool found;
 } HeadCheck;
@@ -129,7 +129,7 @@ check_head(const ImageRow *row, void *state)
 
 	if (!row->received || strcmp(row->source, check->source) != 0)
 		return;
-	decode_for(check->subject, check->source, row->image, &boards);
+	decode_for(check->resolved, check->source, row->image, &boards);
 	check->found = true;
 }
 
@@ -158,19 +158,19 @@ bool
 transfer_attach(const char *metric, const char *source)
 {
 	SqlSession session = begin_change(metric);
-	Subject subject;
-	HeadCheck check = {&subject, source, false};
+	ResolvedMetric resolved;
+	HeadCheck check = {&resolved, source, false};
 
-	subject_find(metric, &subject);
+	resolve_metric(metric, &resolved);
 	restore_receiving_trigger();
 
 	/* Every shard may run the same script, which attaches all of them. */
-	if (subject.metric != NULL && strcmp(source, source_own_name()) == 0)
+	if (resolved.metric != NULL && strcmp(source, source_own_name()) == 0)
 		check.found = true;
 	else
 	{
 		store_visit(metric, &HEAD_PART, check_head, &check);
-		attach_to(&subject, source);
+		attach_to(&resolved, source);
 	}
 	sql_end(session);
 	return check.found;

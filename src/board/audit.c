@@ -45,7 +45,7 @@ count_key(BoardAudit *audit, BoardKey key)
 
 	if (audit->seen < board->listed)
 	{
-		if (board_slots(board)[audit->seen].key != key)
+		if (board_list(board)[audit->seen].key != key)
 			audit->problem = "the top list has a wrong score";
 	}
 	else if (key > board->cut_key)

@@ -37,9 +37,9 @@ place_sections(Board *board, const BoardSpec *spec, BoardRoom room)
 	board->lows = low_counters(spec, room);
 	board->counts_offset = BOARD_HEADER_SIZE + room.buckets * sizeof(BoardKey);
 	board->lows_offset = board->counts_offset + counters_size(room.buckets);
-	board->slots_offset =
+	board->list_offset =
 		TYPEALIGN(sizeof(BoardKey), board->lows_offset + counters_size(board->lows));
-	board->heap_offset = board->slots_offset + room.slots * sizeof(BoardSlot);
+	board->heap_offset = board->list_offset + room.slots * sizeof(ListEntry);
 	return board_size(board);
 }
 
@@ -70,7 +70,7 @@ board_bucket_room(const BoardSpec *spec, int64 entries)
 	Size bytes = entries < LARGE_ENTRIES ? USUAL_SIZE : LARGE_SIZE;
 
 	bytes -= BOARD_HEADER_SIZE + sizeof(BoardKey);
-	bytes -= (Min(spec->top_size, DEFAULT_TOP_SIZE) + BOARD_SLACK) * sizeof(BoardSlot);
+	bytes -= (Min(spec->top_size, DEFAULT_TOP_SIZE) + BOARD_SLACK) * sizeof(ListEntry);
 	bytes -= counters_size(Min(spec->low_max, DEFAULT_LOW_MAX) + 1);
 	bytes -= counters_blocks(BOARD_MAX_BUCKETS) * sizeof(uint32);
 	return Min(bytes / (sizeof(BoardKey) + sizeof(uint32)), BOARD_MAX_BUCKETS);
@@ -94,7 +94,7 @@ board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room)
 	board->low_ceiling = board_key_from_int(spec->ascending ? 0 : spec->low_max, spec->ascending);
 	board->low_bucket = BOARD_NO_BUCKET;
 	place_sections(board, spec, room);
-	memset((char *) board + board->counts_offset, 0, board->slots_offset - board->counts_offset);
+	memset((char *) board + board->counts_offset, 0, board->list_offset - board->counts_offset);
 }
 
 static BoardRoom
@@ -127,7 +127,7 @@ board_copy(Board *to, const Board *from, BoardRoom room)
 	if (from->room.buckets > 0)
 	{
 		Assert(room.buckets == from->room.buckets);
-		memcpy(board_floors(to), board_floors(from), from->slots_offset - BOARD_HEADER_SIZE);
+		memcpy(board_floors(to), board_floors(from), from->list_offset - BOARD_HEADER_SIZE);
 	}
 	else if (room.buckets > 0)
 		board_histogram_init(to);
@@ -176,7 +176,7 @@ board_refresh(Board *copy, const Board *from)
 	Assert(board_size(copy) == board_size(from));
 	if (copy->top_version != from->top_version)
 	{
-		memcpy(board_slots(copy), board_slots(from), from->listed * sizeof(BoardSlot));
+		memcpy(board_list(copy), board_list(from), from->listed * sizeof(ListEntry));
 		memcpy(board_heap(copy), board_heap(from), from->heap_used);
 	}
 	if (copy->floors_version != from->floors_version)

@@ -46,7 +46,7 @@ split_off(Board *board, uint32 bucket, BoardKey floor)
 void
 board_histogram_init(Board *board)
 {
-	memset((char *) board + board->counts_offset, 0, board->slots_offset - board->counts_offset);
+	memset((char *) board + board->counts_offset, 0, board->list_offset - board->counts_offset);
 	board_floors(board)[0] = 0;
 	board->buckets = 1;
 	if (board->lows > 0)

@@ -30,7 +30,7 @@
 /* In the heap, each id follows a tag; see top.c. */
 #define BOARD_TAG_SIZE sizeof(uint32)
 
-typedef struct BoardSlot
+typedef struct ListEntry
 {
 	BoardKey key;
 	union
@@ -42,7 +42,7 @@ typedef struct BoardSlot
 			uint32 length;
 		} heap;
 	} id;
-} BoardSlot;
+} ListEntry;
 
 /* What a block has space for.  Without buckets it has no low counters. */
 typedef struct BoardRoom
@@ -70,7 +70,7 @@ struct Board
 
 	BoardRoom room;
 	BoardSpec spec;
-	uint32 slots_offset;
+	uint32 list_offset;
 	uint32 heap_offset;
 	uint32 heap_used;
 	uint32 heap_dead;	  /* the part of heap_used that is garbage */
@@ -107,10 +107,10 @@ board_lows(const Board *board)
 	return counters_at((char *) board + board->lows_offset, board->lows);
 }
 
-static inline BoardSlot *
-board_slots(const Board *board)
+static inline ListEntry *
+board_list(const Board *board)
 {
-	return (BoardSlot *) ((char *) board + board->slots_offset);
+	return (ListEntry *) ((char *) board + board->list_offset);
 }
 
 static inline char *

@@ -18,7 +18,7 @@
 BoardEntry
 board_listed_entry(const Board *board, int place)
 {
-	const BoardSlot *slot = &board_slots(board)[place];
+	const ListEntry *slot = &board_list(board)[place];
 	BoardEntry entry = {.key = slot->key};
 
 	Assert(place >= 0 && place < board_listed(board));
@@ -36,7 +36,7 @@ board_listed_entry(const Board *board, int place)
 uint32
 board_top_better(const Board *board, BoardKey key)
 {
-	const BoardSlot *slots = board_slots(board);
+	const ListEntry *slots = board_list(board);
 	Size first = 0;
 
 	for (Size length = (Size) board->listed + 1; length > 1; length -= length / 2)
@@ -51,7 +51,7 @@ place_after(const Board *board, const BoardEntry *entry)
 	uint32 first = board_top_better(board, entry->key);
 	uint32 end = board->listed;
 
-	if (first == end || board_slots(board)[first].key != entry->key)
+	if (first == end || board_list(board)[first].key != entry->key)
 		return first;
 	while (first < end)
 	{
@@ -89,7 +89,7 @@ board_top_id_bytes(const Board *board)
 }
 
 static void
-set_tag(Board *board, const BoardSlot *slot, uint32 tag)
+set_tag(Board *board, const ListEntry *slot, uint32 tag)
 {
 	memcpy(board_heap(board) + slot->id.heap.offset - BOARD_TAG_SIZE, &tag, BOARD_TAG_SIZE);
 }
@@ -97,7 +97,7 @@ set_tag(Board *board, const BoardSlot *slot, uint32 tag)
 static void
 compact_heap(Board *board)
 {
-	BoardSlot *slots = board_slots(board);
+	ListEntry *slots = board_list(board);
 	char *heap = board_heap(board);
 	uint32 kept = 0;
 
@@ -147,8 +147,8 @@ board_top_heap_has_room(const Board *board, const BoardEntry *entry)
 static void
 insert_at(Board *board, uint32 place, const BoardEntry *entry)
 {
-	BoardSlot *slots = board_slots(board);
-	BoardSlot slot = {.key = entry->key, .id.number = entry->id.number};
+	ListEntry *slots = board_list(board);
+	ListEntry slot = {.key = entry->key, .id.number = entry->id.number};
 
 	Assert(board->listed < board->room.slots);
 	if (board->spec.byte_ids)
@@ -163,7 +163,7 @@ insert_at(Board *board, uint32 place, const BoardEntry *entry)
 		board->heap_used = slot.id.heap.offset + entry->id.length;
 	}
 	if (place < board->listed)
-		memmove(&slots[place + 1], &slots[place], (board->listed - place) * sizeof(BoardSlot));
+		memmove(&slots[place + 1], &slots[place], (board->listed - place) * sizeof(ListEntry));
 	slots[place] = slot;
 	board->listed++;
 	board->top_version++;
@@ -184,7 +184,7 @@ board_top_insert(Board *board, const BoardEntry *entry)
 void
 board_top_delete(Board *board, uint32 place)
 {
-	BoardSlot *slot = &board_slots(board)[place];
+	ListEntry *slot = &board_list(board)[place];
 
 	if (board->spec.byte_ids)
 	{
@@ -192,6 +192,6 @@ board_top_delete(Board *board, uint32 place)
 		board->heap_dead += BOARD_TAG_SIZE + slot->id.heap.length;
 	}
 	board->listed--;
-	memmove(slot, slot + 1, (board->listed - place) * sizeof(BoardSlot));
+	memmove(slot, slot + 1, (board->listed - place) * sizeof(ListEntry));
 	board->top_version++;
 }

@@ -30,7 +30,7 @@
 typedef struct Build
 {
 	const Metric *metric;
-	Slot *slot;
+	SharedMetric *shared;
 	BuildReason reason;
 	bool top_only; /* a refill will do */
 	Snapshot snapshot;
@@ -99,14 +99,14 @@ build_can_share(const Metric *metric)
 bool
 build_is_ready(const Metric *metric)
 {
-	Slot *slot = registry_lock(metric->key);
+	SharedMetric *shared = registry_lock(metric->key);
 	bool ready;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return false;
-	queue_settle(slot);
-	ready = slot_serves(slot, metric->fingerprint);
-	slot_unlock(slot);
+	queue_settle(shared);
+	ready = shared_serves(shared, metric->fingerprint);
+	shared_unlock(shared);
 	return ready;
 }
 
@@ -120,31 +120,31 @@ memory_left(void)
 
 /* Would a build now fail as the last one did?  Then refuse without a scan. */
 bool
-build_would_fail_again(const Slot *slot)
+build_would_fail_again(const SharedMetric *shared)
 {
-	const BuildFailure *failure = &slot->history.failure;
+	const BuildFailure *failure = &shared->history.failure;
 
 	return failure->result != DIRECTORY_OK && memory_left() <= failure->memory_left &&
-		   (slot->commits == failure->commits || GetCurrentTimestamp() < failure->retry_at);
+		   (shared->commits == failure->commits || GetCurrentTimestamp() < failure->retry_at);
 }
 
 static BuildReason
-choose_reason(Slot *slot, const Metric *metric, const BuildRequest *request)
+choose_reason(SharedMetric *shared, const Metric *metric, const BuildRequest *request)
 {
 	BoardNode *node;
 
-	if (slot->has_boards && slot->fingerprint != metric->fingerprint)
-		slot_void(slot, REASON_TABLE_CHANGED);
+	if (shared->has_boards && shared->fingerprint != metric->fingerprint)
+		shared_invalidate(shared, REASON_TABLE_CHANGED);
 	if (request->goal == GOAL_REBUILD)
 		return REASON_REQUESTED;
-	if (slot->condemned)
+	if (shared->condemned)
 		return REASON_FAULT;
-	if (!slot->has_boards)
-		return slot->history.builds == 0 && slot->need != REASON_STARTUP ? REASON_FIRST
-																		 : slot->need;
+	if (!shared->has_boards)
+		return shared->history.builds == 0 && shared->need != REASON_STARTUP ? REASON_FIRST
+																			 : shared->need;
 	if (request->goal == GOAL_UPKEEP)
-		return slot->need;
-	node = request->label != NULL ? directory_find(&slot->directory, *request->label) : NULL;
+		return shared->need;
+	node = request->label != NULL ? directory_find(&shared->directory, *request->label) : NULL;
 	return node != NULL && board_is_short(node_board(node)) ? REASON_REFILL : REASON_NONE;
 }
 
@@ -152,24 +152,24 @@ choose_reason(Slot *slot, const Metric *metric, const BuildRequest *request)
 static bool
 begin_build(Build *build, const BuildRequest *request)
 {
-	Slot *slot = build->slot = registry_lock_required(build->metric->key);
+	SharedMetric *shared = build->shared = registry_lock_required(build->metric->key);
 
-	queue_settle(slot);
-	build->reason = choose_reason(slot, build->metric, request);
-	if (build->reason != REASON_NONE && request->goal != GOAL_REBUILD && !slot->has_boards &&
-		slot->history.failure.fingerprint == build->metric->fingerprint &&
-		build_would_fail_again(slot))
-		build->result = slot->history.failure.result;
+	queue_settle(shared);
+	build->reason = choose_reason(shared, build->metric, request);
+	if (build->reason != REASON_NONE && request->goal != GOAL_REBUILD && !shared->has_boards &&
+		shared->history.failure.fingerprint == build->metric->fingerprint &&
+		build_would_fail_again(shared))
+		build->result = shared->history.failure.result;
 	else if (build->reason != REASON_NONE)
 	{
 		if (build->metric->detaching)
-			queue_distrust_running(slot, build->metric->fingerprint);
-		build->snapshot = swap_begin(slot);
+			queue_distrust_running(shared, build->metric->fingerprint);
+		build->snapshot = swap_begin(shared);
 		build->snapshot->curcid = FirstCommandId;
-		build->commits = slot->commits;
-		build->top_only = build->reason == REASON_REFILL && slot->has_boards;
+		build->commits = shared->commits;
+		build->top_only = build->reason == REASON_REFILL && shared->has_boards;
 	}
-	slot_unlock(slot);
+	shared_unlock(shared);
 	build->started_at = GetCurrentTimestamp();
 	return build->snapshot != NULL;
 }
@@ -183,29 +183,29 @@ reclaim_memory(Build *build)
 	queue_settle_all(InvalidOid);
 	if (memory_used() < before)
 		return true;
-	slot_lock(build->slot);
-	if (build->slot->has_boards)
-		slot_void(build->slot, build->reason);
-	slot_unlock(build->slot);
+	shared_lock(build->shared);
+	if (build->shared->has_boards)
+		shared_invalidate(build->shared, build->reason);
+	shared_unlock(build->shared);
 	return memory_used() < before;
 }
 
 static DirectoryResult
-fit_boards(Build *build, Tally *tally)
+fit_boards(Build *build, Collector *collector)
 {
-	DirectoryResult result = tally->result;
+	DirectoryResult result = collector->result;
 
-	for (int i = 0; result == DIRECTORY_OK && i < list_length(tally->boards); i++)
+	for (int i = 0; result == DIRECTORY_OK && i < list_length(collector->boards); i++)
 	{
-		TallyBoard *source = list_nth(tally->boards, i);
-		Size size = tally_fitted_size(tally, source);
+		CollectedBoard *source = list_nth(collector->boards, i);
+		Size size = collector_fitted_size(collector, source);
 		Board *board;
 
 		do
 			result = directory_add(&build->directory, source->label, size, source->entries, &board);
 		while (result == DIRECTORY_NO_MEMORY && reclaim_memory(build));
 		if (result == DIRECTORY_OK)
-			tally_fit(tally, source, board);
+			collector_fit(collector, source, board);
 	}
 	return result;
 }
@@ -213,27 +213,27 @@ fit_boards(Build *build, Tally *tally)
 static void
 scan_and_swap(Build *build)
 {
-	Slot *slot = build->slot;
+	SharedMetric *shared = build->shared;
 	BoardKey cutoff = 0;
-	Tally *tally =
+	Collector *collector =
 		build->top_only ? scan_best_entries(build->metric, build->snapshot, &cutoff) : NULL;
 
-	build->top_only = tally != NULL;
-	if (tally == NULL)
-		tally = scan_entries(build->metric, build->snapshot, &slot->rows_scanned);
-	build->result = fit_boards(build, tally);
-	tally_free(tally);
+	build->top_only = collector != NULL;
+	if (collector == NULL)
+		collector = scan_entries(build->metric, build->snapshot, &shared->rows_scanned);
+	build->result = fit_boards(build, collector);
+	collector_free(collector);
 	if (build->result != DIRECTORY_OK)
 		return;
 
-	slot_lock(slot);
+	shared_lock(shared);
 	if (build->top_only)
-		swap_top(slot, &build->directory, cutoff);
+		swap_top(shared, &build->directory, cutoff);
 	else
-		build->result = swap_boards(slot, &build->directory, build->metric->fingerprint);
-	build->overtaken = !slot->kept_all || build->result == DIRECTORY_ENTRY_MISSING ||
-					   (build->top_only && !slot->has_boards);
-	slot_unlock(slot);
+		build->result = swap_boards(shared, &build->directory, build->metric->fingerprint);
+	build->overtaken = !shared->kept_all || build->result == DIRECTORY_ENTRY_MISSING ||
+					   (build->top_only && !shared->has_boards);
+	shared_unlock(shared);
 }
 
 /* Also runs on an error or at exit, perhaps with the slot's lock held. */
@@ -243,9 +243,9 @@ end_build(int code, Datum argument)
 	Build *build = (Build *) DatumGetPointer(argument);
 
 	LWLockReleaseAll();
-	slot_lock(build->slot);
-	swap_end(build->slot);
-	slot_unlock(build->slot);
+	shared_lock(build->shared);
+	swap_end(build->shared);
+	shared_unlock(build->shared);
 	directory_free(&build->directory);
 }
 
@@ -254,12 +254,12 @@ record_build(const Build *build, Problem problem)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	int64 duration = now - build->started_at;
-	Slot *slot = registry_lock(build->metric->key);
+	SharedMetric *shared = registry_lock(build->metric->key);
 	BuildHistory *history;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return;
-	history = &slot->history;
+	history = &shared->history;
 	if (problem.sqlstate != 0)
 	{
 		int64 rest = history->failure.result != DIRECTORY_OK ? RETRY_FACTOR * duration : 0;
@@ -273,7 +273,7 @@ record_build(const Build *build, Problem problem)
 								  .ended_at = now,
 								  .microseconds = duration,
 								  .reason = build->reason};
-	slot_unlock(slot);
+	shared_unlock(shared);
 }
 
 static BuildOutcome

@@ -40,7 +40,7 @@ typedef struct BuildRequest
 extern BuildOutcome build_shared(Metric *metric, BuildRequest *request);
 extern bool build_can_share(const Metric *metric);
 extern bool build_is_ready(const Metric *metric);
-extern bool build_would_fail_again(const Slot *slot);
+extern bool build_would_fail_again(const SharedMetric *shared);
 extern Problem build_problem(const Metric *metric, DirectoryResult result);
 extern const char *build_reason_name(BuildReason reason);
 

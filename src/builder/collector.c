@@ -37,84 +37,84 @@ compare_entries(const BoardEntry *a, const BoardEntry *b)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-Tally *
-tally_create(const BoardSpec *spec)
+Collector *
+collector_create(const BoardSpec *spec)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "approx_rank build", ALLOCSET_DEFAULT_SIZES);
-	Tally *tally = MemoryContextAllocZero(context, sizeof(Tally));
+	Collector *collector = MemoryContextAllocZero(context, sizeof(Collector));
 
-	tally->spec = *spec;
-	tally->context = context;
-	tally->by_label = map_create(context);
-	tally->list_capacity = board_list_capacity(spec);
-	tally->fit = MemoryContextAlloc(context, board_fit_scratch_size());
-	return tally;
+	collector->spec = *spec;
+	collector->context = context;
+	collector->by_label = map_create(context);
+	collector->list_capacity = board_list_capacity(spec);
+	collector->fit = MemoryContextAlloc(context, board_fit_scratch_size());
+	return collector;
 }
 
 void
-tally_free(Tally *tally)
+collector_free(Collector *collector)
 {
-	if (tally->spill != NULL)
-		BufFileClose(tally->spill);
-	MemoryContextDelete(tally->context);
+	if (collector->spill != NULL)
+		BufFileClose(collector->spill);
+	MemoryContextDelete(collector->context);
 }
 
 static void
-spill_keys(Tally *tally)
+spill_keys(Collector *collector)
 {
-	MemoryContext caller = MemoryContextSwitchTo(tally->context);
+	MemoryContext caller = MemoryContextSwitchTo(collector->context);
 	ListCell *cell;
 
-	if (tally->spill == NULL)
-		tally->spill = BufFileCreateTemp(false);
-	foreach(cell, tally->boards)
-		keyset_spill(&((TallyBoard *) lfirst(cell))->rest, tally->spill);
-	tally->key_bytes = 0;
+	if (collector->spill == NULL)
+		collector->spill = BufFileCreateTemp(false);
+	foreach(cell, collector->boards)
+		keyset_spill(&((CollectedBoard *) lfirst(cell))->rest, collector->spill);
+	collector->key_bytes = 0;
 	MemoryContextSwitchTo(caller);
 }
 
 static void *
-resize(Tally *tally, void *memory, Size size)
+resize(Collector *collector, void *memory, Size size)
 {
 	return memory != NULL ? repalloc_huge(memory, size)
-						  : MemoryContextAllocHuge(tally->context, size);
+						  : MemoryContextAllocHuge(collector->context, size);
 }
 
 /* The sort needs as much again, and the fit a little. */
 static pg_noinline void
-grow_keys(Tally *tally, KeySet *set)
+grow_keys(Collector *collector, KeySet *set)
 {
 	Size allowed = (Size) maintenance_work_mem * 1024 / 16 * 7;
 	Size more;
 
-	if (tally->key_bytes + FIRST_KEYS * sizeof(BoardKey) > allowed)
-		spill_keys(tally);
-	more = Min(Max(set->capacity, FIRST_KEYS), (allowed - tally->key_bytes) / sizeof(BoardKey));
-	set->keys = resize(tally, set->keys, (set->capacity + more) * sizeof(BoardKey));
+	if (collector->key_bytes + FIRST_KEYS * sizeof(BoardKey) > allowed)
+		spill_keys(collector);
+	more = Min(Max(set->capacity, FIRST_KEYS), (allowed - collector->key_bytes) / sizeof(BoardKey));
+	set->keys = resize(collector, set->keys, (set->capacity + more) * sizeof(BoardKey));
 	set->capacity += more;
-	tally->key_bytes += more * sizeof(BoardKey);
+	collector->key_bytes += more * sizeof(BoardKey);
 }
 
 static inline void
-add_key(Tally *tally, KeySet *set, BoardKey key)
+add_key(Collector *collector, KeySet *set, BoardKey key)
 {
 	if (unlikely(set->count == set->capacity))
-		grow_keys(tally, set);
+		grow_keys(collector, set);
 	set->keys[set->count++] = key;
 }
 
 /* Keeps a list's worth of candidates. */
 static void
-trim_best(Tally *tally, TallyBoard *board)
+trim_best(Collector *collector, CollectedBoard *board)
 {
 	sort_entries(board->best, board->nbest);
-	for (; board->nbest > tally->list_capacity; board->nbest--)
+	for (; board->nbest > collector->list_capacity; board->nbest--)
 	{
 		const BoardEntry *entry = &board->best[board->nbest - 1];
 
-		add_key(tally, &board->rest, entry->key);
-		tally->best_bytes -= sizeof(BoardEntry) + entry->id.length;
+		add_key(collector, &board->rest, entry->key);
+		collector->best_bytes -= sizeof(BoardEntry) + entry->id.length;
 		if (entry->id.length > 0)
 			pfree(unconstify(char *, entry->id.bytes));
 		board->trimmed = true;
@@ -122,62 +122,63 @@ trim_best(Tally *tally, TallyBoard *board)
 }
 
 static pg_noinline void
-add_candidate(Tally *tally, TallyBoard *board, BoardEntry entry)
+add_candidate(Collector *collector, CollectedBoard *board, BoardEntry entry)
 {
 	if (board->nbest == board->best_capacity)
 	{
-		board->best_capacity = Min(Max(2 * board->best_capacity, 2), 2 * tally->list_capacity);
-		board->best = resize(tally, board->best, board->best_capacity * sizeof(BoardEntry));
+		board->best_capacity = Min(Max(2 * board->best_capacity, 2), 2 * collector->list_capacity);
+		board->best = resize(collector, board->best, board->best_capacity * sizeof(BoardEntry));
 	}
 	entry.id.bytes = entry.id.length == 0 ? NULL
-										  : memcpy(resize(tally, NULL, entry.id.length),
+										  : memcpy(resize(collector, NULL, entry.id.length),
 												   entry.id.bytes, entry.id.length);
 	board->best[board->nbest++] = entry;
-	tally->best_bytes += sizeof(BoardEntry) + entry.id.length;
-	if (board->nbest == 2 * tally->list_capacity)
-		trim_best(tally, board);
-	if (tally->best_bytes > CANDIDATE_FACTOR * memory_allowed())
-		tally->result = DIRECTORY_NO_MEMORY;
+	collector->best_bytes += sizeof(BoardEntry) + entry.id.length;
+	if (board->nbest == 2 * collector->list_capacity)
+		trim_best(collector, board);
+	if (collector->best_bytes > CANDIDATE_FACTOR * memory_allowed())
+		collector->result = DIRECTORY_NO_MEMORY;
 }
 
-static pg_noinline TallyBoard *
-find_board(Tally *tally, Label label)
+static pg_noinline CollectedBoard *
+find_board(Collector *collector, Label label)
 {
-	TallyBoard *board = map_get(tally->by_label, 0, label);
+	CollectedBoard *board = map_get(collector->by_label, 0, label);
 	MemoryContext caller;
 
 	if (board != NULL)
 		return board;
-	caller = MemoryContextSwitchTo(tally->context);
-	board = palloc0(sizeof(TallyBoard));
-	board->label = map_put(tally->by_label, 0, label, board);
-	tally->boards = lappend(tally->boards, board);
+	caller = MemoryContextSwitchTo(collector->context);
+	board = palloc0(sizeof(CollectedBoard));
+	board->label = map_put(collector->by_label, 0, label, board);
+	collector->boards = lappend(collector->boards, board);
 	MemoryContextSwitchTo(caller);
-	tally->best_bytes += sizeof(TallyBoard) + label.length;
-	if (list_length(tally->boards) > MAX_BOARDS)
-		tally->result = DIRECTORY_TOO_MANY_BOARDS;
+	collector->best_bytes += sizeof(CollectedBoard) + label.length;
+	if (list_length(collector->boards) > MAX_BOARDS)
+		collector->result = DIRECTORY_TOO_MANY_BOARDS;
 	return board;
 }
 
 void
-tally_add(Tally *tally, const Row *row)
+collector_add(Collector *collector, const Row *row)
 {
-	TallyBoard *board = tally->last;
+	CollectedBoard *board = collector->last;
 
 	if (board == NULL || !label_equal(board->label, row->label))
-		board = tally->last = find_board(tally, row->label);
-	tally->entries++;
+		board = collector->last = find_board(collector, row->label);
+	collector->entries++;
 	board->digest += board_entry_digest(&row->entry);
 	if (unlikely(++board->entries > BOARD_MAX_ENTRIES))
-		tally->result = DIRECTORY_BOARD_FULL;
-	if (board->trimmed && compare_entries(&row->entry, &board->best[tally->list_capacity - 1]) >= 0)
-		add_key(tally, &board->rest, row->entry.key);
+		collector->result = DIRECTORY_BOARD_FULL;
+	if (board->trimmed &&
+		compare_entries(&row->entry, &board->best[collector->list_capacity - 1]) >= 0)
+		add_key(collector, &board->rest, row->entry.key);
 	else
-		add_candidate(tally, board, row->entry);
+		add_candidate(collector, board, row->entry);
 }
 
 static Size
-listed_id_bytes(const TallyBoard *board)
+listed_id_bytes(const CollectedBoard *board)
 {
 	Size bytes = 0;
 
@@ -187,26 +188,26 @@ listed_id_bytes(const TallyBoard *board)
 }
 
 void
-tally_finish(Tally *tally)
+collector_finish(Collector *collector)
 {
 	ListCell *cell;
 
-	if (tally->result != DIRECTORY_OK)
+	if (collector->result != DIRECTORY_OK)
 		return;
-	foreach(cell, tally->boards)
+	foreach(cell, collector->boards)
 	{
 		CHECK_FOR_INTERRUPTS();
-		trim_best(tally, lfirst(cell));
+		trim_best(collector, lfirst(cell));
 		if (listed_id_bytes(lfirst(cell)) > MaxAllocSize / 2)
-			tally->result = DIRECTORY_BOARD_FULL;
+			collector->result = DIRECTORY_BOARD_FULL;
 	}
-	if (tally->spill != NULL)
-		spill_keys(tally);
+	if (collector->spill != NULL)
+		spill_keys(collector);
 }
 
 /* Passes on all of a board's keys, best first. */
 void
-tally_drain(Tally *tally, TallyBoard *board, KeyConsumer consume, void *state)
+collector_drain(Collector *collector, CollectedBoard *board, KeyConsumer consume, void *state)
 {
 	BoardKey *keys = palloc(board->nbest * sizeof(BoardKey));
 
@@ -215,13 +216,13 @@ tally_drain(Tally *tally, TallyBoard *board, KeyConsumer consume, void *state)
 		keys[i] = board->best[i].key;
 	consume(state, keys, board->nbest);
 	pfree(keys);
-	keyset_drain(&board->rest, tally->spill, consume, state);
+	keyset_drain(&board->rest, collector->spill, consume, state);
 }
 
 Size
-tally_fitted_size(const Tally *tally, const TallyBoard *board)
+collector_fitted_size(const Collector *collector, const CollectedBoard *board)
 {
-	return board_fit_size(&tally->spec, board->entries, listed_id_bytes(board));
+	return board_fit_size(&collector->spec, board->entries, listed_id_bytes(board));
 }
 
 static void
@@ -231,12 +232,12 @@ fit_keys(void *fit, const BoardKey *keys, Size count)
 }
 
 void
-tally_fit(Tally *tally, TallyBoard *board, Board *fitted)
+collector_fit(Collector *collector, CollectedBoard *board, Board *fitted)
 {
-	board_fit_begin(tally->fit, fitted, &tally->spec, board->entries, listed_id_bytes(board),
-					board->digest);
+	board_fit_begin(collector->fit, fitted, &collector->spec, board->entries,
+					listed_id_bytes(board), board->digest);
 	for (int i = 0; i < board->nbest; i++)
-		board_fit_list(tally->fit, &board->best[i]);
-	tally_drain(tally, board, fit_keys, tally->fit);
-	board_fit_end(tally->fit);
+		board_fit_list(collector->fit, &board->best[i]);
+	collector_drain(collector, board, fit_keys, collector->fit);
+	board_fit_end(collector->fit);
 }

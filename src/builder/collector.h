@@ -13,44 +13,45 @@
 #include "shared/directory.h"
 
 /* One board's entries: the best whole, the rest as bare keys */
-typedef struct TallyBoard
+typedef struct CollectedBoard
 {
 	Label label;
 	int64 entries;
 	uint64 digest;
-	BoardEntry *best; /* in list order after tally_finish() */
+	BoardEntry *best; /* in list order after collector_finish() */
 	int nbest;
 	int best_capacity;
 	bool trimmed; /* best[list capacity - 1] is then the entry to beat */
 	KeySet rest;
-} TallyBoard;
+} CollectedBoard;
 
-typedef struct Tally
+typedef struct Collector
 {
 	BoardSpec spec;
 	List *boards;
 	int64 entries;
 	DirectoryResult result; /* once not OK, the rest is not to be used */
 
-	/* private to tally.c */
+	/* private to collector.c */
 	MemoryContext context;
 	struct Map *by_label;
-	TallyBoard *last;
+	CollectedBoard *last;
 	int list_capacity;
 	Size best_bytes;
 	Size key_bytes;
 	BufFile *spill;
 	BoardFit *fit;
-} Tally;
+} Collector;
 
-extern Tally *tally_create(const BoardSpec *spec);
-extern void tally_add(Tally *tally, const Row *row);
-extern void tally_finish(Tally *tally);
-extern void tally_free(Tally *tally);
+extern Collector *collector_create(const BoardSpec *spec);
+extern void collector_add(Collector *collector, const Row *row);
+extern void collector_finish(Collector *collector);
+extern void collector_free(Collector *collector);
 
 /* Each board can be drained, or fitted, once. */
-extern void tally_drain(Tally *tally, TallyBoard *board, KeyConsumer consume, void *state);
-extern Size tally_fitted_size(const Tally *tally, const TallyBoard *board);
-extern void tally_fit(Tally *tally, TallyBoard *board, Board *fitted);
+extern void collector_drain(Collector *collector, CollectedBoard *board, KeyConsumer consume,
+							void *state);
+extern Size collector_fitted_size(const Collector *collector, const CollectedBoard *board);
+extern void collector_fit(Collector *collector, CollectedBoard *board, Board *fitted);
 
 #endif

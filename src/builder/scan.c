@@ -30,7 +30,7 @@ typedef struct Scan
 {
 	const Definition *definition;
 	const Leaf *leaf;
-	Tally *tally;
+	Collector *collector;
 	MemoryContext row_context; /* current during the scan */
 	uint64 rows;
 	pg_atomic_uint64 *progress;
@@ -125,11 +125,11 @@ read_row(const Scan *scan, TupleTableSlot *tuple, Row *row)
 static Scan
 begin_scan(const Metric *metric, pg_atomic_uint64 *progress)
 {
-	Tally *tally = tally_create(&metric->definition.shape.spec);
+	Collector *collector = collector_create(&metric->definition.shape.spec);
 
 	return (Scan){.definition = &metric->definition,
-				  .tally = tally,
-				  .row_context = AllocSetContextCreate(tally->context, "approx_rank build row",
+				  .collector = collector,
+				  .row_context = AllocSetContextCreate(collector->context, "approx_rank build row",
 													   ALLOCSET_DEFAULT_SIZES),
 				  .progress = progress};
 }
@@ -143,14 +143,14 @@ scan_leaf(Scan *scan, Snapshot snapshot)
 	TupleTableSlot *tuple = table_slot_create(table, NULL);
 	TableScanDesc rows = table_beginscan(table, test_each ? SnapshotAny : snapshot, 0, NULL);
 
-	while (scan->tally->result == DIRECTORY_OK &&
+	while (scan->collector->result == DIRECTORY_OK &&
 		   table_scan_getnextslot(rows, ForwardScanDirection, tuple))
 	{
 		Row row;
 
 		if ((!test_each || table_tuple_satisfies_snapshot(table, tuple, snapshot)) &&
 			read_row(scan, tuple, &row))
-			tally_add(scan->tally, &row);
+			collector_add(scan->collector, &row);
 		count_row(scan);
 	}
 	table_endscan(rows);
@@ -159,7 +159,7 @@ scan_leaf(Scan *scan, Snapshot snapshot)
 }
 
 /* All entries.  "progress", if given, gets the number of rows read so far. */
-Tally *
+Collector *
 scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress)
 {
 	Scan scan = begin_scan(metric, progress);
@@ -170,8 +170,8 @@ scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress
 		scan.leaf = lfirst(cell);
 		scan_leaf(&scan, snapshot);
 	}
-	tally_finish(scan.tally);
-	return scan.tally;
+	collector_finish(scan.collector);
+	return scan.collector;
 }
 
 static bool
@@ -179,7 +179,7 @@ orders_by_score(Relation index, const Leaf *leaf, Oid score_type)
 {
 	return index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
 		   !index->rd_index->indcheckxmin &&
-		   index->rd_index->indkey.values[0] == leaf->columns[ROLE_SCORE] &&
+		   index->rd_index->indkey.values[0] == leaf->columns[COLUMN_SCORE] &&
 		   index->rd_opfamily[0] ==
 			   lookup_type_cache(score_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf &&
 		   RelationGetIndexPredicate(index) == NIL;
@@ -212,7 +212,7 @@ open_score_index(Relation table, const Leaf *leaf, Oid score_type)
 static BoardKey
 scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
 {
-	const BoardSpec *spec = &scan->tally->spec;
+	const BoardSpec *spec = &scan->collector->spec;
 	bool forward = spec->ascending != ((index->rd_indoption[0] & INDOPTION_DESC) != 0);
 	TupleTableSlot *tuple = table_slot_create(table, NULL);
 	IndexScanDesc rows = compat_index_beginscan(table, index, snapshot, 1);
@@ -222,7 +222,7 @@ scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
 	ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy, InvalidOid,
 						   InvalidOid, InvalidOid, (Datum) 0);
 	index_rescan(rows, &not_null, 1, NULL, 0);
-	while (scan->tally->result == DIRECTORY_OK &&
+	while (scan->collector->result == DIRECTORY_OK &&
 		   index_getnext_slot(rows, forward ? ForwardScanDirection : BackwardScanDirection, tuple))
 	{
 		Row row;
@@ -231,8 +231,8 @@ scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
 		{
 			if (row.entry.key < cutoff)
 				break;
-			tally_add(scan->tally, &row);
-			if (scan->tally->entries == board_list_capacity(spec))
+			collector_add(scan->collector, &row);
+			if (scan->collector->entries == board_list_capacity(spec))
 				cutoff = row.entry.key;
 		}
 		count_row(scan);
@@ -246,7 +246,7 @@ scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
  * A top list's worth of entries: all those from *cutoff up.  NULL unless one
  * index on the score leads straight to them.
  */
-Tally *
+Collector *
 scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff)
 {
 	Scan scan = {0};
@@ -257,15 +257,16 @@ scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff)
 		IsolationIsSerializable())
 		return NULL;
 	table = table_open(((Leaf *) linitial(metric->leaves))->relid, NoLock);
-	index = open_score_index(table, linitial(metric->leaves), metric->definition.types[ROLE_SCORE]);
+	index =
+		open_score_index(table, linitial(metric->leaves), metric->definition.types[COLUMN_SCORE]);
 	if (index != NULL)
 	{
 		scan = begin_scan(metric, NULL);
 		scan.leaf = linitial(metric->leaves);
 		*cutoff = scan_index(&scan, table, index, snapshot);
-		tally_finish(scan.tally);
+		collector_finish(scan.collector);
 		index_close(index, AccessShareLock);
 	}
 	table_close(table, NoLock);
-	return scan.tally;
+	return scan.collector;
 }

@@ -20,7 +20,7 @@ extern void (*scan_poll_hook)(void);
 extern Metric *scan_lock(Metric *metric, bool wait);
 extern void scan_unlock(const Metric *metric);
 
-extern Tally *scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress);
-extern Tally *scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff);
+extern Collector *scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress);
+extern Collector *scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff);
 
 #endif

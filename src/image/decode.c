@@ -301,7 +301,7 @@ static void
 get_unlisted(Cursor *cursor, const Shape *shape, Board *board)
 {
 	board->digest = get_fixed(cursor, sizeof(uint64));
-	board->cut_key = get_varint(cursor, board_slots(board)[board->listed - 1].key, ABOVE_CUT);
+	board->cut_key = get_varint(cursor, board_list(board)[board->listed - 1].key, ABOVE_CUT);
 	board->cut_ties = get_varint(cursor, board->entries - board->listed, BAD_TOTAL);
 	require(cursor,
 			board->cut_ties == 0 || image_keys_possible(shape, board->cut_key, board->cut_key),

@@ -72,7 +72,7 @@ classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 	if (form->tgtype == ROW_TRIGGER_TYPE && form->tgnargs == 1 && form->tgattr.dim1 == 0)
 		return KIND_ROW;
 	if (form->tgtype == DEFINITION_TRIGGER_TYPE && form->tgnargs == 2 &&
-		form->tgattr.dim1 <= NUM_ROLES)
+		form->tgattr.dim1 <= NUM_COLUMN_KINDS)
 		return KIND_DEFINITION;
 	return KIND_MALFORMED;
 }
@@ -95,7 +95,7 @@ read_trigger(HeapTuple tuple, TupleDesc descriptor)
 	row->metric = form->tgnargs > 0 ? arguments : "";
 	row->options = form->tgnargs > 1 ? arguments + strlen(arguments) + 1 : "";
 	row->kind = classify_trigger(tuple, descriptor, row->metric);
-	row->ncolumns = Min(form->tgattr.dim1, NUM_ROLES);
+	row->ncolumns = Min(form->tgattr.dim1, NUM_COLUMN_KINDS);
 	memcpy(row->columns, form->tgattr.values, row->ncolumns * sizeof(AttrNumber));
 	return row;
 }

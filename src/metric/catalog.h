@@ -20,15 +20,15 @@
 #define PUBLISH_LOCK_SUBID 3
 
 /* The parts that a metric's columns play */
-typedef enum Role
+typedef enum ColumnKind
 {
-	ROLE_ID,
-	ROLE_SCORE,
-	ROLE_BOARD,
-	ROLE_EXCLUDE
-} Role;
+	COLUMN_ID,
+	COLUMN_SCORE,
+	COLUMN_BOARD,
+	COLUMN_EXCLUDE
+} ColumnKind;
 
-#define NUM_ROLES (ROLE_EXCLUDE + 1)
+#define NUM_COLUMN_KINDS (COLUMN_EXCLUDE + 1)
 
 typedef enum TriggerKind
 {
@@ -49,7 +49,7 @@ typedef struct TriggerRow
 	const char *metric; /* empty if the argument is missing */
 	const char *options;
 	int ncolumns;
-	AttrNumber columns[NUM_ROLES];
+	AttrNumber columns[NUM_COLUMN_KINDS];
 } TriggerRow;
 
 extern Oid catalog_trigger_function(void);

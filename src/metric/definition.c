@@ -22,7 +22,7 @@
 
 enum
 {
-	OPTION_VERSION = NUM_ROLES,
+	OPTION_VERSION = NUM_COLUMN_KINDS,
 	OPTION_ASCENDING,
 	OPTION_TOP_SIZE,
 	OPTION_LOW_MAX,
@@ -36,10 +36,10 @@ static const struct
 	int least;
 	int most;
 } options[NUM_OPTIONS] = {
-	[ROLE_ID] = {"id", 1, NUM_ROLES},
-	[ROLE_SCORE] = {"score", 1, NUM_ROLES},
-	[ROLE_BOARD] = {"board", 0, NUM_ROLES},
-	[ROLE_EXCLUDE] = {"exclude", 0, NUM_ROLES},
+	[COLUMN_ID] = {"id", 1, NUM_COLUMN_KINDS},
+	[COLUMN_SCORE] = {"score", 1, NUM_COLUMN_KINDS},
+	[COLUMN_BOARD] = {"board", 0, NUM_COLUMN_KINDS},
+	[COLUMN_EXCLUDE] = {"exclude", 0, NUM_COLUMN_KINDS},
 	[OPTION_VERSION] = {"version", 1, 1},
 	[OPTION_ASCENDING] = {"ascending", 0, 1},
 	[OPTION_TOP_SIZE] = {"top_size", 1, BOARD_MAX_TOP_SIZE},
@@ -47,13 +47,13 @@ static const struct
 	[OPTION_PUBLIC_READ] = {"public_read", 0, 1},
 };
 
-static const char *const type_hints[NUM_ROLES] = {
-	[ROLE_ID] = "An id must be a smallint, integer, bigint, uuid, text or varchar.",
-	[ROLE_SCORE] =
+static const char *const type_hints[NUM_COLUMN_KINDS] = {
+	[COLUMN_ID] = "An id must be a smallint, integer, bigint, uuid, text or varchar.",
+	[COLUMN_SCORE] =
 		"A score must be a smallint, integer, bigint, real, double precision, numeric or interval.",
-	[ROLE_BOARD] =
+	[COLUMN_BOARD] =
 		"A board must be a smallint, integer, bigint, uuid, text, varchar, date, enum or boolean.",
-	[ROLE_EXCLUDE] = "An exclude column must be a boolean.",
+	[COLUMN_EXCLUDE] = "An exclude column must be a boolean.",
 };
 
 void
@@ -106,20 +106,20 @@ definition_check_table(Oid relid)
 }
 
 static bool
-classify_column(Definition *definition, Role role, int32 typmod)
+classify_column(Definition *definition, ColumnKind role, int32 typmod)
 {
 	Shape *shape = &definition->shape;
 	Oid type = definition->types[role];
 
 	switch (role)
 	{
-		case ROLE_ID:
+		case COLUMN_ID:
 			shape->id_type = value_classify(type);
 			shape->spec.byte_ids = value_is_bytes(shape->id_type);
 			return shape->id_type == VALUE_INT || shape->spec.byte_ids;
-		case ROLE_SCORE:
+		case COLUMN_SCORE:
 			return score_classify(type, typmod, shape);
-		case ROLE_BOARD:
+		case COLUMN_BOARD:
 			shape->label_type = value_classify(type);
 			return shape->label_type != VALUE_NONE;
 		default:
@@ -128,7 +128,7 @@ classify_column(Definition *definition, Role role, int32 typmod)
 }
 
 static Problem
-complete_column(Definition *definition, Role role)
+complete_column(Definition *definition, ColumnKind role)
 {
 	HeapTuple tuple = SearchSysCacheCopyAttNum(definition->relid, definition->columns[role]);
 	Form_pg_attribute column;
@@ -161,7 +161,7 @@ definition_complete(Definition *definition)
 {
 	Problem problem = {0};
 
-	for (int role = 0; role < NUM_ROLES && problem.sqlstate == 0; role++)
+	for (int role = 0; role < NUM_COLUMN_KINDS && problem.sqlstate == 0; role++)
 		if (definition->columns[role] != InvalidAttrNumber)
 			problem = complete_column(definition, role);
 	definition->shape.spec.low_max =
@@ -199,7 +199,7 @@ definition_parse(const TriggerRow *trigger, Definition *definition)
 	memset(definition, 0, sizeof(Definition));
 	strlcpy(definition->name, trigger->metric, sizeof(definition->name));
 	definition->relid = trigger->relid;
-	for (int role = 0; valid && role < NUM_ROLES; role++)
+	for (int role = 0; valid && role < NUM_COLUMN_KINDS; role++)
 	{
 		valid = values[role] <= trigger->ncolumns;
 		if (valid && values[role] > 0)
@@ -229,7 +229,7 @@ definition_options(const Definition *definition, List **columns)
 	StringInfoData text;
 
 	*columns = NIL;
-	for (int role = 0; role < NUM_ROLES; role++)
+	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
 	{
 		if (definition->columns[role] == InvalidAttrNumber)
 			continue;
@@ -263,7 +263,7 @@ definition_equal(const Definition *a, const Definition *b)
 bool
 definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns)
 {
-	for (int role = 0; role < NUM_ROLES; role++)
+	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
 	{
 		const char *name;
 

@@ -19,8 +19,8 @@ typedef struct Definition
 {
 	char name[MAX_NAME_BYTES + 1];
 	Oid relid;
-	AttrNumber columns[NUM_ROLES]; /* zero for a role that is not played */
-	Oid types[NUM_ROLES];		   /* base types */
+	AttrNumber columns[NUM_COLUMN_KINDS]; /* zero for a role that is not played */
+	Oid types[NUM_COLUMN_KINDS];		  /* base types */
 	Shape shape;
 	int32 low_max; /* as asked for, though only integer scores use it */
 	bool public_read;
@@ -59,22 +59,22 @@ definition_read_row(const Definition *definition, const AttrNumber *columns, Tup
 	const Shape *shape = &definition->shape;
 	const Datum *values = tuple->tts_values;
 	const bool *nulls = tuple->tts_isnull;
-	int id = columns[ROLE_ID] - 1;
-	int score = columns[ROLE_SCORE] - 1;
-	int board = columns[ROLE_BOARD] - 1;
-	int exclude = columns[ROLE_EXCLUDE] - 1;
+	int id = columns[COLUMN_ID] - 1;
+	int score = columns[COLUMN_SCORE] - 1;
+	int board = columns[COLUMN_BOARD] - 1;
+	int exclude = columns[COLUMN_EXCLUDE] - 1;
 
 	slot_getsomeattrs(tuple, Max(Max(id, score), Max(board, exclude)) + 1);
 	if (nulls[id] || nulls[score] || (board >= 0 && nulls[board]) ||
 		(exclude >= 0 && !nulls[exclude] && DatumGetBool(values[exclude])))
 		return false;
 	row->entry.key = score_to_key(shape, values[score]);
-	row->entry.id = value_from_datum(definition->types[ROLE_ID], values[id]);
+	row->entry.id = value_from_datum(definition->types[COLUMN_ID], values[id]);
 	row->label = (Label){NULL, 0};
 	if (board >= 0)
-		row->label = value_to_label(shape->label_type,
-									value_from_datum(definition->types[ROLE_BOARD], values[board]),
-									&row->buffer);
+		row->label = value_to_label(
+			shape->label_type, value_from_datum(definition->types[COLUMN_BOARD], values[board]),
+			&row->buffer);
 	return true;
 }
 

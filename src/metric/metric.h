@@ -15,7 +15,7 @@
 typedef struct Leaf
 {
 	Oid relid;
-	AttrNumber columns[NUM_ROLES];
+	AttrNumber columns[NUM_COLUMN_KINDS];
 } Leaf;
 
 /* Stays readable to the end of the transaction, even once it is not current. */

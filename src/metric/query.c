@@ -16,7 +16,7 @@
 #include "metric/query.h"
 
 const char *
-query_column(const Definition *definition, Role role)
+query_column(const Definition *definition, ColumnKind role)
 {
 	return psprintf(
 		"t.%s", quote_identifier(get_attname(definition->relid, definition->columns[role], false)));
@@ -24,7 +24,7 @@ query_column(const Definition *definition, Role role)
 
 /* The column, comparing as a board compares it: text goes by its bytes. */
 const char *
-query_sort_key(const Definition *definition, Role role)
+query_sort_key(const Definition *definition, ColumnKind role)
 {
 	const char *column = query_column(definition, role);
 
@@ -34,7 +34,7 @@ query_sort_key(const Definition *definition, Role role)
 }
 
 char *
-query_equals(const Definition *definition, Role role, BoardId value, SqlArguments *arguments)
+query_equals(const Definition *definition, ColumnKind role, BoardId value, SqlArguments *arguments)
 {
 	Oid type = definition->types[role];
 	ValueType kind = value_classify(type);
@@ -66,15 +66,15 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 
 	initStringInfo(&text);
 	appendStringInfo(&text, "FROM %s AS t WHERE %s IS NOT NULL AND %s IS NOT NULL",
-					 catalog_table_name(relid), query_column(definition, ROLE_ID),
-					 query_column(definition, ROLE_SCORE));
-	if (definition->columns[ROLE_EXCLUDE] != InvalidAttrNumber)
-		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, ROLE_EXCLUDE));
+					 catalog_table_name(relid), query_column(definition, COLUMN_ID),
+					 query_column(definition, COLUMN_SCORE));
+	if (definition->columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
+		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, COLUMN_EXCLUDE));
 	if (kind != VALUE_NONE && label != NULL)
 		appendStringInfo(
 			&text, " AND %s",
-			query_equals(definition, ROLE_BOARD, value_from_label(kind, *label), arguments));
+			query_equals(definition, COLUMN_BOARD, value_from_label(kind, *label), arguments));
 	else if (kind != VALUE_NONE)
-		appendStringInfo(&text, " AND %s IS NOT NULL", query_column(definition, ROLE_BOARD));
+		appendStringInfo(&text, " AND %s IS NOT NULL", query_column(definition, COLUMN_BOARD));
 	return text.data;
 }

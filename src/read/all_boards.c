@@ -35,7 +35,7 @@ copy_into(void *memory, const BoardNode *node)
 }
 
 LabelledBoard *
-census_copy(BoardNode *node)
+all_boards_copy_node(BoardNode *node)
 {
 	return copy_into(MemoryContextAllocHuge(CurrentMemoryContext, node->size), node);
 }
@@ -43,10 +43,10 @@ census_copy(BoardNode *node)
 static Arena
 prepare_arena(const Metric *metric)
 {
-	Slot *slot = registry_lock_required(metric->key);
-	Size size = slot->directory.bytes;
+	SharedMetric *shared = registry_lock_required(metric->key);
+	Size size = shared->directory.bytes;
 
-	slot_unlock(slot);
+	shared_unlock(shared);
 	return (Arena){palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO), size};
 }
 
@@ -56,7 +56,7 @@ copy_to_arena(Arena *arena, BoardNode *node)
 	Size size = MAXALIGN(node->size);
 
 	if (size > arena->left)
-		return census_copy(node);
+		return all_boards_copy_node(node);
 	arena->left -= size;
 	arena->next += size;
 	return copy_into(arena->next - size, node);
@@ -64,22 +64,22 @@ copy_to_arena(Arena *arena, BoardNode *node)
 
 /* Verify looks at whatever is there; others need boards that can be served. */
 static bool
-copy_boards(Slot *slot, const Metric *metric, bool for_verify, Arena arena, List **boards)
+copy_boards(SharedMetric *shared, const Metric *metric, bool for_verify, Arena arena, List **boards)
 {
 	DirectoryCell *cell;
 	uint32 position = 0;
 
 	*boards = NIL;
-	if (!slot->has_boards || slot->fingerprint != metric->fingerprint ||
-		(slot->condemned && !for_verify))
+	if (!shared->has_boards || shared->fingerprint != metric->fingerprint ||
+		(shared->condemned && !for_verify))
 		return false;
-	while (!for_verify && (cell = directory_next(&slot->directory, &position)) != NULL)
+	while (!for_verify && (cell = directory_next(&shared->directory, &position)) != NULL)
 		if (board_is_short(node_board(directory_node(cell))))
 		{
-			slot->need = REASON_REFILL;
+			shared->need = REASON_REFILL;
 			return false;
 		}
-	for (position = 0; (cell = directory_next(&slot->directory, &position)) != NULL;)
+	for (position = 0; (cell = directory_next(&shared->directory, &position)) != NULL;)
 		*boards = lappend(*boards, copy_to_arena(&arena, directory_node(cell)));
 	return true;
 }
@@ -89,23 +89,23 @@ copy_boards(Slot *slot, const Metric *metric, bool for_verify, Arena arena, List
  * verify, the tables stay locked, and *snapshot sees just what the copies hold.
  */
 List *
-census_take(Metric **metric, bool for_verify, Snapshot *snapshot)
+all_boards_take(Metric **metric, bool for_verify, Snapshot *snapshot)
 {
 	for (;;)
 	{
 		BuildRequest request = {.goal = GOAL_UPKEEP, .wait = true};
 		List *boards;
 		Arena arena;
-		Slot *slot;
+		SharedMetric *shared;
 		bool copied;
 
 		CHECK_FOR_INTERRUPTS();
 		*metric = for_verify ? scan_lock(*metric, true) : metric_refresh(*metric);
 		arena = prepare_arena(*metric);
-		slot = registry_lock_required((*metric)->key);
-		*snapshot = queue_settle_to_snapshot(slot);
-		copied = copy_boards(slot, *metric, for_verify, arena, &boards);
-		slot_unlock(slot);
+		shared = registry_lock_required((*metric)->key);
+		*snapshot = queue_settle_to_snapshot(shared);
+		copied = copy_boards(shared, *metric, for_verify, arena, &boards);
+		shared_unlock(shared);
 		(*snapshot)->curcid = FirstCommandId;
 		if (copied)
 			return boards;
@@ -124,36 +124,36 @@ census_take(Metric **metric, bool for_verify, Snapshot *snapshot)
  * The tables stay locked, and *snapshot is the one that was used.
  */
 List *
-census_build(Metric **metric, Reader reader, Snapshot *snapshot)
+all_boards_build(Metric **metric, Reader reader, Snapshot *snapshot)
 {
 	List *boards = NIL;
-	Tally *tally;
+	Collector *collector;
 	ListCell *cell;
 
 	*metric = scan_lock(*metric, true);
 	*snapshot = queue_fresh_snapshot();
 	(*snapshot)->curcid = reader.command;
-	tally = scan_entries(*metric, *snapshot, NULL);
-	problem_raise(build_problem(*metric, tally->result));
-	foreach(cell, tally->boards)
+	collector = scan_entries(*metric, *snapshot, NULL);
+	problem_raise(build_problem(*metric, collector->result));
+	foreach(cell, collector->boards)
 	{
-		TallyBoard *source = lfirst(cell);
+		CollectedBoard *source = lfirst(cell);
 		LabelledBoard *built = palloc(sizeof(LabelledBoard) + source->label.length);
 
 		built->label = (Label){memcpy(built + 1, source->label.bytes, source->label.length),
 							   source->label.length};
 		built->board =
-			MemoryContextAllocHuge(CurrentMemoryContext, tally_fitted_size(tally, source));
-		tally_fit(tally, source, built->board);
+			MemoryContextAllocHuge(CurrentMemoryContext, collector_fitted_size(collector, source));
+		collector_fit(collector, source, built->board);
 		boards = lappend(boards, built);
 	}
-	tally_free(tally);
+	collector_free(collector);
 	return boards;
 }
 
 /* The boards as a statement of this transaction would read them */
 List *
-census_for_reader(Metric *metric, Reader reader)
+all_boards_for_reader(Metric *metric, Reader reader)
 {
 	const Pending *pending = pending_find(metric->key);
 	Snapshot snapshot;
@@ -162,11 +162,11 @@ census_for_reader(Metric *metric, Reader reader)
 	if (!build_can_share(metric) ||
 		(pending != NULL && (pending->length > 0 || pending->voids != REASON_NONE)))
 	{
-		boards = census_build(&metric, reader, &snapshot);
+		boards = all_boards_build(&metric, reader, &snapshot);
 		scan_unlock(metric);
 	}
 	else
-		boards = census_take(&metric, false, &snapshot);
+		boards = all_boards_take(&metric, false, &snapshot);
 	UnregisterSnapshot(snapshot);
 	return boards;
 }

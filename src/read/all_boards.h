@@ -19,9 +19,9 @@ typedef struct LabelledBoard
 } LabelledBoard;
 
 /* In the current memory context */
-extern LabelledBoard *census_copy(BoardNode *node);
-extern List *census_for_reader(Metric *metric, Reader reader);
-extern List *census_build(Metric **metric, Reader reader, Snapshot *snapshot);
-extern List *census_take(Metric **metric, bool for_verify, Snapshot *snapshot);
+extern LabelledBoard *all_boards_copy_node(BoardNode *node);
+extern List *all_boards_for_reader(Metric *metric, Reader reader);
+extern List *all_boards_build(Metric **metric, Reader reader, Snapshot *snapshot);
+extern List *all_boards_take(Metric **metric, bool for_verify, Snapshot *snapshot);
 
 #endif

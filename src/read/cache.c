@@ -25,7 +25,7 @@ typedef struct CacheEntry
 	CacheKind kind;
 	uint64 owner;
 	Label label;
-	BoardCopy *copy;
+	LocalBoard *copy;
 	Size bytes;
 } CacheEntry;
 
@@ -40,11 +40,11 @@ evict(CacheEntry *entry)
 	dlist_delete(&entry->link);
 	cached_bytes -= entry->bytes;
 	map_remove(entries[entry->kind], entry->owner, entry->label);
-	copy_release(entry->copy);
+	local_board_release(entry->copy);
 	pfree(entry);
 }
 
-BoardCopy *
+LocalBoard *
 cache_find(CacheKind kind, uint64 owner, Label label)
 {
 	CacheEntry *entry = entries[kind] != NULL ? map_get(entries[kind], owner, label) : NULL;
@@ -56,8 +56,8 @@ cache_find(CacheKind kind, uint64 owner, Label label)
 }
 
 /* Takes over one of the caller's references, and returns the copy. */
-BoardCopy *
-cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy)
+LocalBoard *
+cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *copy)
 {
 	Size bytes =
 		board_size(copy->board) + board_index_size(copy->board) + label.length + ENTRY_OVERHEAD;
@@ -86,9 +86,9 @@ cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy)
 void
 cache_end_transaction(void)
 {
-	if (likely(copy_memory() <= 3 * MAX_CACHED_BYTES))
+	if (likely(local_board_memory() <= 3 * MAX_CACHED_BYTES))
 		return;
 	while (!dlist_is_empty(&by_recency))
 		evict(dlist_tail_element(CacheEntry, link, &by_recency));
-	copy_free_all();
+	local_board_free_all();
 }

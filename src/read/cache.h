@@ -19,8 +19,8 @@ typedef enum CacheKind
 } CacheKind;
 
 /* Neither gives the caller a reference: the copy lasts until the next store. */
-extern BoardCopy *cache_find(CacheKind kind, uint64 owner, Label label);
-extern BoardCopy *cache_store(CacheKind kind, uint64 owner, Label label, BoardCopy *copy);
+extern LocalBoard *cache_find(CacheKind kind, uint64 owner, Label label);
+extern LocalBoard *cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *copy);
 
 /* After statements and private builds have let go of theirs */
 extern void cache_end_transaction(void);

@@ -26,62 +26,62 @@ allocate(Size size)
 	return MemoryContextAllocHuge(copies_context, size);
 }
 
-BoardCopy *
-copy_allocate(Size size)
+LocalBoard *
+local_board_allocate(Size size)
 {
 	Board *board = allocate(size);
-	BoardCopy *copy = allocate(sizeof(BoardCopy));
+	LocalBoard *copy = allocate(sizeof(LocalBoard));
 
-	memset(copy, 0, sizeof(BoardCopy));
+	memset(copy, 0, sizeof(LocalBoard));
 	copy->board = board;
 	copy->references = 1;
 	copy->serial = ++last_serial;
 	return copy;
 }
 
-BoardCopy *
-copy_of_board(const Board *board)
+LocalBoard *
+local_board_copy(const Board *board)
 {
-	BoardCopy *copy = copy_allocate(board_size(board));
+	LocalBoard *copy = local_board_allocate(board_size(board));
 
 	memcpy(copy->board, board, board_size(board));
 	return copy;
 }
 
-BoardCopy *
-copy_of_empty_board(const BoardSpec *spec)
+LocalBoard *
+local_board_empty(const BoardSpec *spec)
 {
-	BoardCopy *copy = copy_allocate(board_empty_size(spec));
+	LocalBoard *copy = local_board_allocate(board_empty_size(spec));
 
 	board_init(copy->board, spec);
 	return copy;
 }
 
 void
-copy_release(BoardCopy *copy)
+local_board_release(LocalBoard *copy)
 {
 	if (--copy->references > 0)
 		return;
-	copy_note_change(copy);
+	local_board_note_change(copy);
 	pfree(copy->board);
 	pfree(copy);
 }
 
 Size
-copy_memory(void)
+local_board_memory(void)
 {
 	return copies_context != NULL ? MemoryContextMemAllocated(copies_context, false) : 0;
 }
 
 /* Only once nobody holds a reference. */
 void
-copy_free_all(void)
+local_board_free_all(void)
 {
 	MemoryContextReset(copies_context);
 }
 
 void
-copy_note_change(BoardCopy *copy)
+local_board_note_change(LocalBoard *copy)
 {
 	Assert(copy->references <= 1);
 	if (copy->index != NULL)
@@ -92,7 +92,7 @@ copy_note_change(BoardCopy *copy)
 }
 
 static bool
-apply_change(BoardCopy *copy, const Change *change)
+apply_change(LocalBoard *copy, const Change *change)
 {
 	BoardEntry entry = change_entry(change);
 	BoardResult result;
@@ -112,9 +112,9 @@ apply_change(BoardCopy *copy, const Change *change)
 
 /* Takes changes in any order.  False if the result cannot be served. */
 bool
-copy_apply(BoardCopy *copy, const Change **changes, Size count)
+local_board_apply(LocalBoard *copy, const Change **changes, Size count)
 {
-	copy_note_change(copy);
+	local_board_note_change(copy);
 	count = change_coalesce(changes, count);
 	for (int adds = 0; adds <= 1; adds++)
 		for (Size i = 0; i < count; i++)
@@ -124,7 +124,7 @@ copy_apply(BoardCopy *copy, const Change **changes, Size count)
 }
 
 int64
-copy_better_unindexed(BoardCopy *copy, BoardKey key)
+local_board_better_unindexed(LocalBoard *copy, BoardKey key)
 {
 	if (++copy->lookups >= LOOKUPS_BEFORE_INDEX)
 	{

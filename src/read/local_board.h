@@ -13,11 +13,11 @@
 #include "shared/shared_metric.h"
 
 /* What a copy was made from, so that its maker can tell if it is current */
-typedef union CopyOrigin
+typedef union LocalOrigin
 {
 	struct
 	{
-		Slot *slot;
+		SharedMetric *shared;
 		uint64 quiet_mark;
 		uint64 fingerprint;
 		uint64 commits;
@@ -37,33 +37,33 @@ typedef union CopyOrigin
 		uint64 row_version;
 		TimestampTz as_of;
 	} image;
-} CopyOrigin;
+} LocalOrigin;
 
 /* Only the holder of the one reference may change it. */
-typedef struct BoardCopy
+typedef struct LocalBoard
 {
 	Board *board;
 	BoardIndex *index; /* made once there have been enough look-ups */
 	int lookups;
 	int references;
 	uint64 serial; /* differs after each change */
-	CopyOrigin origin;
-} BoardCopy;
+	LocalOrigin origin;
+} LocalBoard;
 
 /* These return a copy with one reference. */
-extern BoardCopy *copy_allocate(Size size);
-extern BoardCopy *copy_of_board(const Board *board);
-extern BoardCopy *copy_of_empty_board(const BoardSpec *spec);
+extern LocalBoard *local_board_allocate(Size size);
+extern LocalBoard *local_board_copy(const Board *board);
+extern LocalBoard *local_board_empty(const BoardSpec *spec);
 
-extern void copy_release(BoardCopy *copy);
-extern Size copy_memory(void);
-extern void copy_free_all(void);
-extern void copy_note_change(BoardCopy *copy);
-extern bool copy_apply(BoardCopy *copy, const Change **changes, Size count);
-extern int64 copy_better_unindexed(BoardCopy *copy, BoardKey key);
+extern void local_board_release(LocalBoard *copy);
+extern Size local_board_memory(void);
+extern void local_board_free_all(void);
+extern void local_board_note_change(LocalBoard *copy);
+extern bool local_board_apply(LocalBoard *copy, const Change **changes, Size count);
+extern int64 local_board_better_unindexed(LocalBoard *copy, BoardKey key);
 
-static inline BoardCopy *
-copy_retain(BoardCopy *copy)
+static inline LocalBoard *
+local_board_retain(LocalBoard *copy)
 {
 	copy->references++;
 	return copy;
@@ -71,10 +71,10 @@ copy_retain(BoardCopy *copy)
 
 /* The estimated number of entries above a key */
 static inline int64
-copy_better(BoardCopy *copy, BoardKey key)
+local_board_better(LocalBoard *copy, BoardKey key)
 {
 	return copy->index != NULL ? board_index_better(copy->index, key)
-							   : copy_better_unindexed(copy, key);
+							   : local_board_better_unindexed(copy, key);
 }
 
 #endif

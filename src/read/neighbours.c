@@ -29,12 +29,12 @@ static List *
 fetch(Search *search, List *found, const char *condition, bool backwards, int limit)
 {
 	const Definition *definition = search->definition;
-	const char *score = query_column(definition, ROLE_SCORE);
+	const char *score = query_column(definition, COLUMN_SCORE);
 	uint64 rows =
 		sql_read(psprintf("SELECT %s, %s %s AND %s ORDER BY %s %s, %s %s LIMIT %d",
-						  query_column(definition, ROLE_ID), score, search->entries, condition,
+						  query_column(definition, COLUMN_ID), score, search->entries, condition,
 						  score, definition->shape.spec.ascending != backwards ? "ASC" : "DESC",
-						  query_sort_key(definition, ROLE_ID), backwards ? "DESC" : "ASC",
+						  query_sort_key(definition, COLUMN_ID), backwards ? "DESC" : "ASC",
 						  limit - list_length(found)),
 				 &search->arguments);
 	MemoryContext caller = MemoryContextSwitchTo(search->results);
@@ -44,7 +44,7 @@ fetch(Search *search, List *found, const char *condition, bool backwards, int li
 		BoardEntry *entry = palloc(sizeof(BoardEntry));
 
 		entry->key = score_to_key(&definition->shape, sql_value(row, 2, NULL));
-		entry->id = value_from_datum(definition->types[ROLE_ID], sql_value(row, 1, NULL));
+		entry->id = value_from_datum(definition->types[COLUMN_ID], sql_value(row, 1, NULL));
 		if (entry->id.length > 0)
 			entry->id.bytes = memcpy(palloc(entry->id.length), entry->id.bytes, entry->id.length);
 		found = lappend(found, entry);
@@ -61,7 +61,7 @@ static List *
 fetch_side(Search *search, bool backwards, int count)
 {
 	const Definition *definition = search->definition;
-	const char *score = query_column(definition, ROLE_SCORE);
+	const char *score = query_column(definition, COLUMN_SCORE);
 	int last = search->arguments.count;
 	List *found = NIL;
 
@@ -69,7 +69,7 @@ fetch_side(Search *search, bool backwards, int count)
 		found =
 			fetch(search, found,
 				  psprintf("%s = $%d AND %s %s $%d", score, last,
-						   query_sort_key(definition, ROLE_ID), backwards ? "<" : ">=", last - 1),
+						   query_sort_key(definition, COLUMN_ID), backwards ? "<" : ">=", last - 1),
 				  backwards, count);
 	if (list_length(found) < count)
 	{
@@ -95,10 +95,10 @@ neighbours_find(Metric *metric, Label label, BoardId id, int each_side)
 	/* Compiling would take longer than these queries. */
 	sql_set("jit", "off");
 	search.entries = query_entries(definition, definition->relid, &label, &search.arguments);
-	if (fetch(&search, NIL, query_equals(definition, ROLE_ID, id, &search.arguments), false, 1) !=
+	if (fetch(&search, NIL, query_equals(definition, COLUMN_ID, id, &search.arguments), false, 1) !=
 		NIL)
 	{
-		sql_bind(&search.arguments, definition->types[ROLE_SCORE], sql_value(0, 2, NULL));
+		sql_bind(&search.arguments, definition->types[COLUMN_SCORE], sql_value(0, 2, NULL));
 		before = fetch_side(&search, true, each_side);
 		rest = fetch_side(&search, false, each_side + 1);
 	}

@@ -17,7 +17,7 @@
 
 /* The visible changes that "origin" lacks, which it then stands for. */
 static const Change **
-select_changes(Pending *pending, Label label, CommandId from, CommandId before, CopyOrigin *origin,
+select_changes(Pending *pending, Label label, CommandId from, CommandId before, LocalOrigin *origin,
 			   Size *count)
 {
 	Size nplaces;
@@ -44,11 +44,11 @@ select_changes(Pending *pending, Label label, CommandId from, CommandId before, 
  * "base" with the changes of the commands in [from, before), or NULL if the
  * result cannot be served.  Gives no reference.
  */
-BoardCopy *
-overlay_board(BoardCopy *base, Pending *pending, Label label, CommandId from, CommandId before)
+LocalBoard *
+overlay_board(LocalBoard *base, Pending *pending, Label label, CommandId from, CommandId before)
 {
-	BoardCopy *copy = cache_find(CACHE_OVERLAY, pending->key, label);
-	CopyOrigin origin = {.overlay = {base->serial, pending->log_identity, 0, FirstCommandId}};
+	LocalBoard *copy = cache_find(CACHE_OVERLAY, pending->key, label);
+	LocalOrigin origin = {.overlay = {base->serial, pending->log_identity, 0, FirstCommandId}};
 	bool resumes = copy != NULL && copy->origin.overlay.base_serial == base->serial &&
 				   copy->origin.overlay.log_identity == pending->log_identity &&
 				   copy->origin.overlay.newest < before;
@@ -64,14 +64,14 @@ overlay_board(BoardCopy *base, Pending *pending, Label label, CommandId from, Co
 	if (count > 0)
 	{
 		if (!resumes || copy->references > 1)
-			copy = cache_store(CACHE_OVERLAY, pending->key, label, copy_of_board(copy->board));
+			copy = cache_store(CACHE_OVERLAY, pending->key, label, local_board_copy(copy->board));
 		copy->origin.overlay.log_identity = 0;
-		servable = copy_apply(copy, changes, count);
+		servable = local_board_apply(copy, changes, count);
 		if (servable)
 			copy->origin = origin;
 
 		/* Storing it again accounts for its growth. */
-		cache_store(CACHE_OVERLAY, pending->key, label, copy_retain(copy));
+		cache_store(CACHE_OVERLAY, pending->key, label, local_board_retain(copy));
 	}
 	pfree((void *) changes);
 	return servable ? copy : NULL;

@@ -57,7 +57,7 @@ discard_builds(MetricKey key, SubTransactionId since)
 		}
 		*link = build->next;
 		foreach(cell, build->copies)
-			copy_release(lfirst(cell));
+			local_board_release(lfirst(cell));
 		MemoryContextDelete(build->context);
 	}
 }
@@ -74,15 +74,15 @@ table_resets(const Metric *metric)
 static uint64
 count_commits(const Metric *metric)
 {
-	Slot *slot;
+	SharedMetric *shared;
 	uint64 commits;
 
 	if (metric->all_triggers_ours && metric_changed_here(metric))
 		return 0;
-	slot = registry_lock_required(metric->key);
-	queue_settle(slot);
-	commits = slot->commits;
-	slot_unlock(slot);
+	shared = registry_lock_required(metric->key);
+	queue_settle(shared);
+	commits = shared->commits;
+	shared_unlock(shared);
 	return commits;
 }
 
@@ -113,8 +113,8 @@ private_serves(const Metric *metric, Reader reader)
 	return builds != NULL && find_build(metric, reader) != NULL;
 }
 
-static BoardCopy *
-keep_copy(PrivateBuild *build, BoardCopy *copy)
+static LocalBoard *
+keep_copy(PrivateBuild *build, LocalBoard *copy)
 {
 	MemoryContext caller = MemoryContextSwitchTo(build->context);
 
@@ -127,26 +127,27 @@ static void
 fill_build(PrivateBuild *build, const Metric *metric)
 {
 	Snapshot snapshot;
-	Tally *tally;
+	Collector *collector;
 	ListCell *cell;
 
 	build->commits = count_commits(metric);
 	snapshot = queue_fresh_snapshot();
 	snapshot->curcid = build->reader.command;
-	tally = scan_entries(metric, snapshot, NULL);
+	collector = scan_entries(metric, snapshot, NULL);
 	UnregisterSnapshot(snapshot);
-	problem_raise(build_problem(metric, tally->result));
+	problem_raise(build_problem(metric, collector->result));
 
-	keep_copy(build, copy_of_empty_board(&tally->spec));
-	foreach(cell, tally->boards)
+	keep_copy(build, local_board_empty(&collector->spec));
+	foreach(cell, collector->boards)
 	{
-		TallyBoard *source = lfirst(cell);
-		BoardCopy *copy = keep_copy(build, copy_allocate(tally_fitted_size(tally, source)));
+		CollectedBoard *source = lfirst(cell);
+		LocalBoard *copy =
+			keep_copy(build, local_board_allocate(collector_fitted_size(collector, source)));
 
-		tally_fit(tally, source, copy->board);
+		collector_fit(collector, source, copy->board);
 		map_put(build->by_label, 0, source->label, copy);
 	}
-	tally_free(tally);
+	collector_free(collector);
 	build->complete = true;
 }
 
@@ -178,11 +179,11 @@ new_build(Metric *metric, Reader reader)
 }
 
 /* With "anew", *built_at is the reader's own command. */
-BoardCopy *
+LocalBoard *
 private_board(Metric *metric, Label label, Reader reader, bool anew, CommandId *built_at)
 {
 	PrivateBuild *build = find_build(metric, reader);
-	BoardCopy *copy;
+	LocalBoard *copy;
 
 	if (build == NULL || (anew && build->reader.command != reader.command))
 		build = new_build(metric, reader);

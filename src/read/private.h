@@ -19,8 +19,8 @@ typedef struct Reader
 } Reader;
 
 /* The board as commands before *built_at left it.  Gives no reference. */
-extern BoardCopy *private_board(Metric *metric, Label label, Reader reader, bool anew,
-								CommandId *built_at);
+extern LocalBoard *private_board(Metric *metric, Label label, Reader reader, bool anew,
+								 CommandId *built_at);
 extern bool private_serves(const Metric *metric, Reader reader);
 extern void private_abort_subtransaction(SubTransactionId aborted);
 extern void private_end_transaction(void);

@@ -18,23 +18,23 @@
 #include "shared/registry.h"
 
 /* With the slot's lock.  Returns "cached" brought up to date, or a new copy. */
-static BoardCopy *
-copy_node(BoardNode *node, const BoardSpec *spec, BoardCopy *cached)
+static LocalBoard *
+copy_node(BoardNode *node, const BoardSpec *spec, LocalBoard *cached)
 {
 	uint64 identity = node != NULL ? node->identity : 0;
 	uint64 version = node != NULL ? node->version : 0;
 	bool same_block = cached != NULL && cached->origin.shared.identity == identity;
-	BoardCopy *copy = cached;
+	LocalBoard *copy = cached;
 
 	if (same_block && cached->origin.shared.version == version)
 		return cached;
 	if (node == NULL)
-		copy = copy_of_empty_board(spec);
+		copy = local_board_empty(spec);
 	else if (!same_block || cached->references > 1)
-		copy = copy_of_board(node_board(node));
+		copy = local_board_copy(node_board(node));
 	else
 	{
-		copy_note_change(copy);
+		local_board_note_change(copy);
 		board_refresh(copy->board, node_board(node));
 	}
 	copy->origin.shared.identity = identity;
@@ -43,48 +43,48 @@ copy_node(BoardNode *node, const BoardSpec *spec, BoardCopy *cached)
 }
 
 /* The board before some changes, or as it is if that cannot be served */
-static BoardCopy *
-take_back(BoardCopy *copy, const Metric *metric, Label label, const Change *undo, Size length)
+static LocalBoard *
+take_back(LocalBoard *copy, const Metric *metric, Label label, const Change *undo, Size length)
 {
 	Size count;
 	const Change **changes = change_list(undo, length, &count);
-	BoardCopy *earlier = copy_of_board(copy->board);
+	LocalBoard *earlier = local_board_copy(copy->board);
 
-	if (copy_apply(earlier, changes, count))
+	if (local_board_apply(earlier, changes, count))
 		copy = cache_store(CACHE_EARLIER, metric->key, label, earlier);
 	else
-		copy_release(earlier);
+		local_board_release(earlier);
 	pfree((void *) changes);
 	return copy;
 }
 
-static BoardCopy *
-copy_from_slot(const Metric *metric, Label label, BoardCopy *cached, uint64 moment)
+static LocalBoard *
+copy_from_slot(const Metric *metric, Label label, LocalBoard *cached, uint64 moment)
 {
-	Slot *slot = registry_lock(metric->key);
+	SharedMetric *shared = registry_lock(metric->key);
 	Change *undo = NULL;
 	Size undo_length = 0;
-	BoardCopy *copy;
+	LocalBoard *copy;
 	BoardNode *node;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return NULL;
-	queue_settle(slot);
-	node = directory_find(&slot->directory, label);
-	if (!slot_serves(slot, metric->fingerprint) ||
+	queue_settle(shared);
+	node = directory_find(&shared->directory, label);
+	if (!shared_serves(shared, metric->fingerprint) ||
 		(node != NULL && board_is_short(node_board(node))))
 	{
-		slot_unlock(slot);
+		shared_unlock(shared);
 		return NULL;
 	}
-	copy = copy_node(node, &slot->directory.spec, cached);
-	copy->origin.shared.slot = slot;
-	copy->origin.shared.quiet_mark = queue_quiet_mark(slot);
+	copy = copy_node(node, &shared->directory.spec, cached);
+	copy->origin.shared.shared = shared;
+	copy->origin.shared.quiet_mark = queue_quiet_mark(shared);
 	copy->origin.shared.fingerprint = metric->fingerprint;
-	copy->origin.shared.commits = slot->commits;
-	if (moment != 0 && moment != slot->commits && (node == NULL || node->changed_at > moment))
-		undo = recent_undo(slot, label, moment, &undo_length);
-	slot_unlock(slot);
+	copy->origin.shared.commits = shared->commits;
+	if (moment != 0 && moment != shared->commits && (node == NULL || node->changed_at > moment))
+		undo = recent_undo(shared, label, moment, &undo_length);
+	shared_unlock(shared);
 
 	if (copy != cached)
 		cache_store(CACHE_SHARED, metric->key, label, copy);
@@ -96,37 +96,37 @@ copy_from_slot(const Metric *metric, Label label, BoardCopy *cached, uint64 mome
 }
 
 /* The board as committed, or NULL if shared memory has none to serve. */
-static BoardCopy *
+static LocalBoard *
 committed_board(const Metric *metric, Label label, uint64 *moment)
 {
-	BoardCopy *copy = cache_find(CACHE_SHARED, metric->key, label);
+	LocalBoard *copy = cache_find(CACHE_SHARED, metric->key, label);
 
 	if (copy != NULL && copy->origin.shared.fingerprint != metric->fingerprint)
 		copy = NULL;
 	if (copy == NULL || (*moment != 0 && *moment != copy->origin.shared.commits) ||
-		!queue_still_quiet(copy->origin.shared.slot, copy->origin.shared.quiet_mark))
+		!queue_still_quiet(copy->origin.shared.shared, copy->origin.shared.quiet_mark))
 		copy = copy_from_slot(metric, label, copy, *moment);
 	if (copy != NULL && *moment == 0)
 		*moment = copy->origin.shared.commits;
 	return copy;
 }
 
-static BoardCopy *
-with_own_changes(BoardCopy *base, const Metric *metric, Label label, CommandId from, Reader reader)
+static LocalBoard *
+with_own_changes(LocalBoard *base, const Metric *metric, Label label, CommandId from, Reader reader)
 {
 	Pending *pending = pending_find(metric->key);
 
 	return pending != NULL ? overlay_board(base, pending, label, from, reader.command) : base;
 }
 
-static BoardCopy *
+static LocalBoard *
 read_shared(Metric *metric, Label label, Reader reader, uint64 *moment)
 {
 	for (int builds = 0;; builds++)
 	{
 		const Pending *pending = pending_find(metric->key);
 		BuildRequest request = {.goal = GOAL_SERVE, .label = &label, .wait = true};
-		BoardCopy *base;
+		LocalBoard *base;
 
 		if ((pending != NULL && pending->voids != REASON_NONE) || private_serves(metric, reader))
 			return NULL;
@@ -141,11 +141,11 @@ read_shared(Metric *metric, Label label, Reader reader, uint64 *moment)
 	}
 }
 
-static BoardCopy *
+static LocalBoard *
 read_private(Metric *metric, Label label, Reader reader)
 {
 	CommandId built_at;
-	BoardCopy *copy = private_board(metric, label, reader, false, &built_at);
+	LocalBoard *copy = private_board(metric, label, reader, false, &built_at);
 
 	copy = with_own_changes(copy, metric, label, built_at, reader);
 	if (copy == NULL)
@@ -153,14 +153,14 @@ read_private(Metric *metric, Label label, Reader reader)
 	return copy;
 }
 
-BoardCopy *
+LocalBoard *
 read_board(Metric *metric, Label label, Reader reader, uint64 *moment)
 {
-	BoardCopy *copy;
+	LocalBoard *copy;
 
 	metric = metric_refresh(metric);
 	copy = read_shared(metric, label, reader, moment);
 	if (copy == NULL)
 		copy = read_private(metric_refresh(metric), label, reader);
-	return copy_retain(copy);
+	return local_board_retain(copy);
 }

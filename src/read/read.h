@@ -14,6 +14,6 @@
  * Returns a reference, building the board first if need be.  *moment starts at
  * zero; passing it again gives the metric's other boards as of the same commit.
  */
-extern BoardCopy *read_board(Metric *metric, Label label, Reader reader, uint64 *moment);
+extern LocalBoard *read_board(Metric *metric, Label label, Reader reader, uint64 *moment);
 
 #endif

@@ -32,7 +32,7 @@ audit_keys(void *audit, const BoardKey *keys, Size count)
 }
 
 static bool
-same_top(const Board *board, const TallyBoard *truth)
+same_top(const Board *board, const CollectedBoard *truth)
 {
 	for (int place = 0; place < board_listed(board); place++)
 	{
@@ -45,7 +45,7 @@ same_top(const Board *board, const TallyBoard *truth)
 }
 
 static const char *
-compare_board(const Board *board, Tally *tally, TallyBoard *truth, Verdict *verdict)
+compare_board(const Board *board, Collector *collector, CollectedBoard *truth, Verdict *verdict)
 {
 	BoardAudit *audit = palloc(board_audit_size(board));
 	const char *problem;
@@ -53,7 +53,7 @@ compare_board(const Board *board, Tally *tally, TallyBoard *truth, Verdict *verd
 	double error_max;
 
 	board_audit_begin(audit, board);
-	tally_drain(tally, truth, audit_keys, audit);
+	collector_drain(collector, truth, audit_keys, audit);
 	problem = board_audit_end(audit, &error_sum, &error_max);
 	pfree(audit);
 	verdict->error_sum += error_sum;
@@ -85,22 +85,22 @@ note_problem(Verdict *verdict, const Shape *shape, Label label, const char *prob
 }
 
 static Verdict
-compare_boards(const Shape *shape, List *boards, Tally *tally)
+compare_boards(const Shape *shape, List *boards, Collector *collector)
 {
-	Verdict verdict = {.entries = tally->entries};
-	Map *unmatched = map_create(tally->context);
+	Verdict verdict = {.entries = collector->entries};
+	Map *unmatched = map_create(collector->context);
 	ListCell *cell;
 
 	foreach(cell, boards)
 		map_put(unmatched, 0, ((LabelledBoard *) lfirst(cell))->label,
 				((LabelledBoard *) lfirst(cell))->board);
-	foreach(cell, tally->boards)
+	foreach(cell, collector->boards)
 	{
-		TallyBoard *truth = lfirst(cell);
+		CollectedBoard *truth = lfirst(cell);
 		const Board *board = map_get(unmatched, 0, truth->label);
 
 		note_problem(&verdict, shape, truth->label,
-					 board != NULL ? compare_board(board, tally, truth, &verdict)
+					 board != NULL ? compare_board(board, collector, truth, &verdict)
 								   : "it is empty, and the table has entries");
 		map_remove(unmatched, 0, truth->label);
 	}
@@ -114,18 +114,18 @@ compare_boards(const Shape *shape, List *boards, Tally *tally)
 static void
 condemn(const Metric *metric)
 {
-	Slot *slot = registry_lock_required(metric->key);
+	SharedMetric *shared = registry_lock_required(metric->key);
 
-	if (slot->has_boards && !slot->condemned)
+	if (shared->has_boards && !shared->condemned)
 	{
-		control_count_fault(metric_key_database(slot->key), metric_key_trigger(slot->key),
+		control_count_fault(metric_key_database(shared->key), metric_key_trigger(shared->key),
 							"approx_rank_verify() found a wrong board");
-		slot->condemned = true;
-		slot->need = REASON_FAULT;
-		slot->not_before = GetCurrentTimestamp() + REPAIR_DELAY;
-		slot_note_activity(slot);
+		shared->condemned = true;
+		shared->need = REASON_FAULT;
+		shared->not_before = GetCurrentTimestamp() + REPAIR_DELAY;
+		shared_note_activity(shared);
 	}
-	slot_unlock(slot);
+	shared_unlock(shared);
 }
 
 /*
@@ -135,19 +135,19 @@ condemn(const Metric *metric)
 Verdict
 verify_metric(Metric *metric, Reader reader)
 {
-	bool shared = build_can_share(metric);
+	bool sharing = build_can_share(metric);
 	Snapshot snapshot;
-	List *boards =
-		shared ? census_take(&metric, true, &snapshot) : census_build(&metric, reader, &snapshot);
-	Tally *tally = scan_entries(metric, snapshot, NULL);
+	List *boards = sharing ? all_boards_take(&metric, true, &snapshot)
+						   : all_boards_build(&metric, reader, &snapshot);
+	Collector *collector = scan_entries(metric, snapshot, NULL);
 	Verdict verdict;
 
 	scan_unlock(metric);
 	UnregisterSnapshot(snapshot);
-	problem_raise(build_problem(metric, tally->result));
-	verdict = compare_boards(&metric->definition.shape, boards, tally);
-	tally_free(tally);
-	if (shared && verdict.problem != NULL)
+	problem_raise(build_problem(metric, collector->result));
+	verdict = compare_boards(&metric->definition.shape, boards, collector);
+	collector_free(collector);
+	if (sharing && verdict.problem != NULL)
 		condemn(metric);
 	return verdict;
 }

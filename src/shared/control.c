@@ -33,7 +33,7 @@ control_shmem_init(void)
 		pg_atomic_init_u64(&control->faults, 0);
 		pg_atomic_init_u64(&control->publish_paid_until, 0);
 		pg_atomic_init_u32(&control->launcher_pid, 0);
-		pg_atomic_init_u32(&control->launcher_dozes, 0);
+		pg_atomic_init_u32(&control->launcher_sleeping, 0);
 		pg_atomic_init_u32(&control->launcher_starved, 0);
 		control->launcher_latch = NULL;
 	}
@@ -61,9 +61,9 @@ control_wake_launcher(void)
 {
 	Latch *latch;
 
-	if (pg_atomic_read_u32(&control->launcher_dozes) == 0)
+	if (pg_atomic_read_u32(&control->launcher_sleeping) == 0)
 		return;
-	pg_atomic_write_u32(&control->launcher_dozes, 0);
+	pg_atomic_write_u32(&control->launcher_sleeping, 0);
 	latch = control->launcher_latch;
 	if (latch != NULL)
 		SetLatch(latch);

@@ -19,8 +19,8 @@ typedef struct Control
 	pg_atomic_uint64 faults;
 	pg_atomic_uint64 publish_paid_until; /* a TimestampTz; see publish.c */
 	pg_atomic_uint32 launcher_pid;
-	pg_atomic_uint32 launcher_dozes;   /* it wants waking when work turns up */
-	pg_atomic_uint32 launcher_starved; /* it found no free worker slot */
+	pg_atomic_uint32 launcher_sleeping; /* it wants waking when work turns up */
+	pg_atomic_uint32 launcher_starved;	/* it found no free worker slot */
 	Latch *volatile launcher_latch;
 } Control;
 

@@ -33,37 +33,38 @@ typedef struct Batch
 } Batch;
 
 static char *
-queue_data(Slot *slot)
+queue_data(SharedMetric *shared)
 {
-	return slot->queue.capacity > 0 ? memory_address(slot->queue.data) : (char *) slot->first_queue;
+	return shared->queue.capacity > 0 ? memory_address(shared->queue.data)
+									  : (char *) shared->first_queue;
 }
 
 static Size
-queue_room(const Slot *slot)
+queue_room(const SharedMetric *shared)
 {
-	return Max(slot->queue.capacity, SLOT_QUEUE_BYTES) - slot->queue.length;
+	return Max(shared->queue.capacity, FIRST_QUEUE_BYTES) - shared->queue.length;
 }
 
 /* A commit's changes are unknown, to the boards and to a running build alike. */
 static void
-lose_track(Slot *slot, BuildReason reason)
+lose_track(SharedMetric *shared, BuildReason reason)
 {
-	slot->commits++;
-	slot->kept_all = false;
+	shared->commits++;
+	shared->kept_all = false;
 	if (reason != REASON_LOST_CHANGES)
-		slot->history.failure.retry_at = 0;
-	slot_void(slot, reason);
+		shared->history.failure.retry_at = 0;
+	shared_invalidate(shared, reason);
 }
 
 static void
-keep_for_build(Slot *slot, const void *changes, Size length)
+keep_for_build(SharedMetric *shared, const void *changes, Size length)
 {
-	SharedBuffer *kept = &slot->kept;
+	SharedBuffer *kept = &shared->kept;
 
 	if (length > kept->capacity - kept->length &&
 		!shared_buffer_reserve(kept, memory_address(kept->data), length))
 	{
-		slot->kept_all = false;
+		shared->kept_all = false;
 		shared_buffer_free(kept);
 		return;
 	}
@@ -72,28 +73,28 @@ keep_for_build(Slot *slot, const void *changes, Size length)
 }
 
 static void
-apply_batch(Slot *slot, const Batch *batch)
+apply_batch(SharedMetric *shared, const Batch *batch)
 {
 	const Change *change = (const Change *) (batch + 1);
 	const Change *end = (const Change *) ((const char *) batch + batch->length);
 
-	slot->commits++;
-	if (slot->building && slot->kept_all)
-		keep_for_build(slot, change, batch->length - sizeof(Batch));
-	if (slot->has_boards && slot->directory.labelled)
-		recent_add(slot, change, batch->length - sizeof(Batch));
-	slot->directory.clock = slot->commits;
-	for (; slot->has_boards && change < end; change = change_next(change))
+	shared->commits++;
+	if (shared->building && shared->kept_all)
+		keep_for_build(shared, change, batch->length - sizeof(Batch));
+	if (shared->has_boards && shared->directory.labelled)
+		recent_add(shared, change, batch->length - sizeof(Batch));
+	shared->directory.clock = shared->commits;
+	for (; shared->has_boards && change < end; change = change_next(change))
 	{
-		DirectoryResult result = directory_apply(&slot->directory, change);
+		DirectoryResult result = directory_apply(&shared->directory, change);
 
 		if (result != DIRECTORY_OK)
-			slot_void_after(slot, result);
+			shared_invalidate_after(shared, result);
 	}
 }
 
 static void
-settle_batch(Slot *slot, Batch *batch, Snapshot snapshot)
+settle_batch(SharedMetric *shared, Batch *batch, Snapshot snapshot)
 {
 	Outcome outcome = outcome_of(batch->xid, batch->process);
 
@@ -103,25 +104,25 @@ settle_batch(Slot *slot, Batch *batch, Snapshot snapshot)
 		XidInMVCCSnapshot(XidFromFullTransactionId(batch->xid), snapshot))
 		return;
 
-	slot->changing = true;
+	shared->changing = true;
 	if (outcome == OUTCOME_FORGOTTEN)
-		lose_track(slot, REASON_LOST_CHANGES);
+		lose_track(shared, REASON_LOST_CHANGES);
 	else if (outcome == OUTCOME_COMMITTED && batch->voids != REASON_NONE)
-		lose_track(slot, batch->voids);
+		lose_track(shared, batch->voids);
 	else if (outcome == OUTCOME_COMMITTED)
-		apply_batch(slot, batch);
+		apply_batch(shared, batch);
 	batch->settled = true;
-	slot->changing = false;
+	shared->changing = false;
 }
 
 /* Nothing may fail half way through this, so it is a pass of its own. */
 static void
-remove_settled(Slot *slot, char *data)
+remove_settled(SharedMetric *shared, char *data)
 {
 	Size kept = 0;
 	Size length;
 
-	for (Size offset = 0; offset < slot->queue.length; offset += length)
+	for (Size offset = 0; offset < shared->queue.length; offset += length)
 	{
 		const Batch *batch = (const Batch *) (data + offset);
 
@@ -132,49 +133,49 @@ remove_settled(Slot *slot, char *data)
 			memmove(data + kept, batch, length);
 		kept += length;
 	}
-	slot->queue.length = kept;
-	if (kept == 0 && slot->queue.capacity > 0)
-		shared_buffer_free(&slot->queue);
+	shared->queue.length = kept;
+	if (kept == 0 && shared->queue.capacity > 0)
+		shared_buffer_free(&shared->queue);
 }
 
 static void
-settle_batches(Slot *slot, Snapshot snapshot)
+settle_batches(SharedMetric *shared, Snapshot snapshot)
 {
-	char *data = queue_data(slot);
+	char *data = queue_data(shared);
 	Batch *batch;
 
-	for (Size offset = 0; offset < slot->queue.length; offset += batch->length)
+	for (Size offset = 0; offset < shared->queue.length; offset += batch->length)
 	{
 		batch = (Batch *) (data + offset);
 		if (!batch->settled)
-			settle_batch(slot, batch, snapshot);
+			settle_batch(shared, batch, snapshot);
 	}
-	remove_settled(slot, data);
+	remove_settled(shared, data);
 }
 
 /* Voids the boards if a stray or an error has spoiled them, and says so. */
 static bool
-settle_losses(Slot *slot)
+settle_losses(SharedMetric *shared)
 {
 	uint32 strays;
 
-	stray_settle();
-	strays = pg_atomic_read_u32(&slot->strays);
-	if (strays == slot->strays_seen && !slot->changing)
+	unqueued_settle();
+	strays = pg_atomic_read_u32(&shared->strays);
+	if (strays == shared->strays_seen && !shared->changing)
 		return false;
-	lose_track(slot, REASON_LOST_CHANGES);
-	slot->strays_seen = strays;
-	slot->changing = false;
+	lose_track(shared, REASON_LOST_CHANGES);
+	shared->strays_seen = strays;
+	shared->changing = false;
 	return true;
 }
 
 /* Applies the batches that have committed, in order, and drops the aborted. */
 void
-queue_settle(Slot *slot)
+queue_settle(SharedMetric *shared)
 {
-	settle_losses(slot);
-	if (slot->queue.length > 0)
-		settle_batches(slot, NULL);
+	settle_losses(shared);
+	if (shared->queue.length > 0)
+		settle_batches(shared, NULL);
 }
 
 /*
@@ -182,17 +183,17 @@ queue_settle(Slot *slot)
  * match the snapshot, and it sees no batch that settles later.
  */
 Snapshot
-queue_settle_to_snapshot(Slot *slot)
+queue_settle_to_snapshot(SharedMetric *shared)
 {
 	Snapshot snapshot = queue_fresh_snapshot();
 
 	/* We cannot tell on which side of the snapshot a stray committed. */
-	while (settle_losses(slot))
+	while (settle_losses(shared))
 	{
 		UnregisterSnapshot(snapshot);
 		snapshot = queue_fresh_snapshot();
 	}
-	settle_batches(slot, snapshot);
+	settle_batches(shared, snapshot);
 	return snapshot;
 }
 
@@ -215,12 +216,12 @@ void
 queue_settle_all(Oid database)
 {
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock_next(&position, database)) != NULL)
+	while ((shared = registry_lock_next(&position, database)) != NULL)
 	{
-		queue_settle(slot);
-		slot_unlock(slot);
+		queue_settle(shared);
+		shared_unlock(shared);
 	}
 }
 
@@ -230,61 +231,63 @@ queue_settle_all(Oid database)
  * fingerprint, the commit of every transaction that has begun will void.
  */
 void
-queue_distrust_running(Slot *slot, uint64 fingerprint)
+queue_distrust_running(SharedMetric *shared, uint64 fingerprint)
 {
-	char *data = queue_data(slot);
+	char *data = queue_data(shared);
 
-	if (slot->distrusted_for == fingerprint)
+	if (shared->distrusted_for == fingerprint)
 		return;
-	slot->distrusted_for = fingerprint;
-	slot->distrusted_until = GetCurrentTimestamp();
-	for (Size offset = 0; offset < slot->queue.length;
+	shared->distrusted_for = fingerprint;
+	shared->distrusted_until = GetCurrentTimestamp();
+	for (Size offset = 0; offset < shared->queue.length;
 		 offset += ((Batch *) (data + offset))->length)
 		((Batch *) (data + offset))->voids = REASON_TABLE_CHANGED;
 }
 
 /* For queue_still_quiet(), after settling; zero while a batch is waiting. */
 uint64
-queue_quiet_mark(Slot *slot)
+queue_quiet_mark(SharedMetric *shared)
 {
-	return slot->queue.length > 0 ? 0 : pg_atomic_read_u64(&slot->activity) + slot->strays_seen + 1;
+	return shared->queue.length > 0
+			   ? 0
+			   : pg_atomic_read_u64(&shared->activity) + shared->strays_seen + 1;
 }
 
 /* Has nothing at all happened to the slot since the mark? */
 bool
-queue_still_quiet(Slot *slot, uint64 mark)
+queue_still_quiet(SharedMetric *shared, uint64 mark)
 {
-	return !stray_any() &&
-		   mark == pg_atomic_read_u64(&slot->activity) + pg_atomic_read_u32(&slot->strays) + 1;
+	return !unqueued_any() &&
+		   mark == pg_atomic_read_u64(&shared->activity) + pg_atomic_read_u32(&shared->strays) + 1;
 }
 
 static bool
-make_room(Slot *slot, Size length)
+make_room(SharedMetric *shared, Size length)
 {
-	if (length <= queue_room(slot))
+	if (length <= queue_room(shared))
 		return true;
-	queue_settle(slot);
+	queue_settle(shared);
 
 	/* Grow early too, or every commit would pass over the waiting batches. */
-	if (length + slot->queue.length / 2 > queue_room(slot))
-		shared_buffer_reserve(&slot->queue, queue_data(slot), length);
-	return length <= queue_room(slot);
+	if (length + shared->queue.length / 2 > queue_room(shared))
+		shared_buffer_reserve(&shared->queue, queue_data(shared), length);
+	return length <= queue_room(shared);
 }
 
 static bool
-append_batch(Slot *slot, BuildReason voids, const char *changes, Size length)
+append_batch(SharedMetric *shared, BuildReason voids, const char *changes, Size length)
 {
 	Batch *batch;
 
-	if (!make_room(slot, sizeof(Batch) + length))
+	if (!make_room(shared, sizeof(Batch) + length))
 		return false;
-	batch = (Batch *) (queue_data(slot) + slot->queue.length);
+	batch = (Batch *) (queue_data(shared) + shared->queue.length);
 	*batch = (Batch){GetTopFullTransactionId(), sizeof(Batch) + length, outcome_my_process(), voids,
 					 false};
 	if (length > 0)
 		memcpy(batch + 1, changes, length);
-	slot->queue.length += batch->length;
-	slot_note_activity(slot);
+	shared->queue.length += batch->length;
+	shared_note_activity(shared);
 	return true;
 }
 
@@ -292,20 +295,20 @@ append_batch(Slot *slot, BuildReason voids, const char *changes, Size length)
 void
 queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length)
 {
-	Slot *slot;
+	SharedMetric *shared;
 	bool staged = false;
 
-	stray_settle();
-	slot = registry_lock_or_create(key);
-	if (slot != NULL)
+	unqueued_settle();
+	shared = registry_lock_or_create(key);
+	if (shared != NULL)
 	{
-		if (GetCurrentTransactionStartTimestamp() <= slot->distrusted_until)
+		if (GetCurrentTransactionStartTimestamp() <= shared->distrusted_until)
 			voids = REASON_TABLE_CHANGED;
-		staged = append_batch(slot, voids, changes, length) ||
-				 append_batch(slot, REASON_LOST_CHANGES, NULL, 0);
-		slot_unlock(slot);
+		staged = append_batch(shared, voids, changes, length) ||
+				 append_batch(shared, REASON_LOST_CHANGES, NULL, 0);
+		shared_unlock(shared);
 	}
 	if (!staged)
-		stray_add(GetTopFullTransactionId(), key);
+		unqueued_add(GetTopFullTransactionId(), key);
 	control_wake_launcher();
 }

@@ -16,13 +16,13 @@
 extern void queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length);
 
 /* With the slot's lock */
-extern void queue_settle(Slot *slot);
-extern Snapshot queue_settle_to_snapshot(Slot *slot);
-extern void queue_distrust_running(Slot *slot, uint64 fingerprint);
-extern uint64 queue_quiet_mark(Slot *slot);
+extern void queue_settle(SharedMetric *shared);
+extern Snapshot queue_settle_to_snapshot(SharedMetric *shared);
+extern void queue_distrust_running(SharedMetric *shared, uint64 fingerprint);
+extern uint64 queue_quiet_mark(SharedMetric *shared);
 
 /* Without any */
-extern bool queue_still_quiet(Slot *slot, uint64 mark);
+extern bool queue_still_quiet(SharedMetric *shared, uint64 mark);
 extern void queue_settle_all(Oid database);
 extern Snapshot queue_fresh_snapshot(void);
 

@@ -19,7 +19,7 @@
 #define MAX_RECENT_BYTES ((Size) 256 * 1024)
 #define RECENT_LIFETIME (10 * USECS_PER_SEC)
 
-/* One commit's changes follow.  The last record is of Slot.commits. */
+/* One commit's changes follow.  The last record is of SharedMetric.commits. */
 typedef struct Record
 {
 	uint64 commit;
@@ -53,35 +53,35 @@ make_room(SharedBuffer *recent, Size length)
 
 /* Call for each commit that is applied to the boards, once it is counted. */
 void
-recent_add(Slot *slot, const Change *changes, Size length)
+recent_add(SharedMetric *shared, const Change *changes, Size length)
 {
 	Record *record;
 
-	slot->recent_seen_at = 0;
-	if (!make_room(&slot->recent, sizeof(Record) + length))
+	shared->recent_seen_at = 0;
+	if (!make_room(&shared->recent, sizeof(Record) + length))
 	{
-		shared_buffer_free(&slot->recent);
+		shared_buffer_free(&shared->recent);
 		return;
 	}
-	record = (Record *) ((char *) memory_address(slot->recent.data) + slot->recent.length);
-	*record = (Record){slot->commits, sizeof(Record) + length};
+	record = (Record *) ((char *) memory_address(shared->recent.data) + shared->recent.length);
+	*record = (Record){shared->commits, sizeof(Record) + length};
 	memcpy(record + 1, changes, length);
-	slot->recent.length += record->length;
+	shared->recent.length += record->length;
 }
 
-/* The reverse of a board's changes since Slot.commits was "moment", if known. */
+/* The reverse of a board's changes since SharedMetric.commits was "moment", if known. */
 Change *
-recent_undo(const Slot *slot, Label label, uint64 moment, Size *length)
+recent_undo(const SharedMetric *shared, Label label, uint64 moment, Size *length)
 {
-	const char *data = memory_address(slot->recent.data);
+	const char *data = memory_address(shared->recent.data);
 	const Record *record = (const Record *) data;
 	char *undo;
 
 	*length = 0;
-	if (slot->recent.length == 0 || record->commit > moment + 1)
+	if (shared->recent.length == 0 || record->commit > moment + 1)
 		return NULL;
-	undo = palloc(slot->recent.length);
-	for (Size offset = 0; offset < slot->recent.length; offset += record->length)
+	undo = palloc(shared->recent.length);
+	for (Size offset = 0; offset < shared->recent.length; offset += record->length)
 	{
 		const Change *end;
 
@@ -102,10 +102,10 @@ recent_undo(const Slot *slot, Label label, uint64 moment, Size *length)
 
 /* An idle metric keeps none. */
 void
-recent_expire(Slot *slot, TimestampTz now)
+recent_expire(SharedMetric *shared, TimestampTz now)
 {
-	if (slot->recent_seen_at == 0)
-		slot->recent_seen_at = now;
-	else if (now - slot->recent_seen_at > RECENT_LIFETIME)
-		shared_buffer_free(&slot->recent);
+	if (shared->recent_seen_at == 0)
+		shared->recent_seen_at = now;
+	else if (now - shared->recent_seen_at > RECENT_LIFETIME)
+		shared_buffer_free(&shared->recent);
 }

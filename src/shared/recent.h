@@ -11,8 +11,8 @@
 #include "shared/shared_metric.h"
 
 /* All with the slot's lock */
-extern void recent_add(Slot *slot, const Change *changes, Size length);
-extern Change *recent_undo(const Slot *slot, Label label, uint64 moment, Size *length);
-extern void recent_expire(Slot *slot, TimestampTz now);
+extern void recent_add(SharedMetric *shared, const Change *changes, Size length);
+extern Change *recent_undo(const SharedMetric *shared, Label label, uint64 moment, Size *length);
+extern void recent_expire(SharedMetric *shared, TimestampTz now);
 
 #endif

@@ -18,7 +18,7 @@
 #include "shared/registry.h"
 #include "shared/settings.h"
 
-#define SLOT_STRIDE CACHELINEALIGN(sizeof(Slot))
+#define SLOT_STRIDE CACHELINEALIGN(sizeof(SharedMetric))
 #define REMEMBERED_SLOTS 256
 
 typedef struct Registry
@@ -33,10 +33,11 @@ static Registry *registry;
 /* Where this backend last found a key */
 static int remembered[REMEMBERED_SLOTS];
 
-static Slot *
+static SharedMetric *
 slot_at(int index)
 {
-	return (Slot *) ((char *) registry + CACHELINEALIGN(sizeof(Registry)) + index * SLOT_STRIDE);
+	return (SharedMetric *) ((char *) registry + CACHELINEALIGN(sizeof(Registry)) +
+							 index * SLOT_STRIDE);
 }
 
 static int
@@ -79,7 +80,7 @@ find_key(MetricKey key)
 	return -1;
 }
 
-Slot *
+SharedMetric *
 registry_peek(MetricKey key)
 {
 	int *hint = &remembered[metric_key_trigger(key) % REMEMBERED_SLOTS];
@@ -96,7 +97,7 @@ registry_peek(MetricKey key)
 }
 
 /* InvalidOid stands for every database.  Start with *position at zero. */
-Slot *
+SharedMetric *
 registry_peek_next(int *position, Oid database)
 {
 	while (*position < slots_initialized())
@@ -109,46 +110,47 @@ registry_peek_next(int *position, Oid database)
 	return NULL;
 }
 
-Slot *
+SharedMetric *
 registry_lock(MetricKey key)
 {
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_peek(key)) != NULL)
+	while ((shared = registry_peek(key)) != NULL)
 	{
-		slot_lock(slot);
-		if (slot->key == key)
+		shared_lock(shared);
+		if (shared->key == key)
 			break;
-		slot_unlock(slot);
+		shared_unlock(shared);
 	}
-	return slot;
+	return shared;
 }
 
-Slot *
+SharedMetric *
 registry_lock_next(int *position, Oid database)
 {
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_peek_next(position, database)) != NULL)
+	while ((shared = registry_peek_next(position, database)) != NULL)
 	{
-		slot_lock(slot);
-		if (slot->key != 0 && (!OidIsValid(database) || metric_key_database(slot->key) == database))
+		shared_lock(shared);
+		if (shared->key != 0 &&
+			(!OidIsValid(database) || metric_key_database(shared->key) == database))
 			break;
-		slot_unlock(slot);
+		shared_unlock(shared);
 	}
-	return slot;
+	return shared;
 }
 
 static int
 initialize_slot(void)
 {
 	int index = slots_initialized();
-	Slot *slot = memset(slot_at(index), 0, sizeof(Slot));
+	SharedMetric *shared = memset(slot_at(index), 0, sizeof(SharedMetric));
 
-	LWLockInitialize(&slot->lock, control->tranche);
-	pg_atomic_init_u64(&slot->activity, 0);
-	pg_atomic_init_u32(&slot->strays, 0);
-	pg_atomic_init_u64(&slot->rows_scanned, 0);
+	LWLockInitialize(&shared->lock, control->tranche);
+	pg_atomic_init_u64(&shared->activity, 0);
+	pg_atomic_init_u32(&shared->strays, 0);
+	pg_atomic_init_u64(&shared->rows_scanned, 0);
 	pg_write_barrier();
 	pg_atomic_write_u32(&registry->initialized, index + 1);
 	return index;
@@ -159,13 +161,13 @@ static void
 release_unused_slots(void)
 {
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock_next(&position, InvalidOid)) != NULL)
+	while ((shared = registry_lock_next(&position, InvalidOid)) != NULL)
 	{
-		if (!slot->has_boards)
-			registry_release(slot);
-		slot_unlock(slot);
+		if (!shared->has_boards)
+			registry_release(shared);
+		shared_unlock(shared);
 	}
 }
 
@@ -173,7 +175,7 @@ static bool
 assign_slot(MetricKey key)
 {
 	int index = find_key(0);
-	Slot *slot;
+	SharedMetric *shared;
 
 	if (index < 0 && slots_initialized() < MAX_METRICS)
 		index = initialize_slot();
@@ -185,27 +187,27 @@ assign_slot(MetricKey key)
 	if (index < 0)
 		return false;
 
-	slot = slot_at(index);
-	slot_lock(slot);
-	slot->key = key;
-	slot->commits = control_new_identity() << 32;
-	slot->need = REASON_FIRST;
-	slot->publish_unfinished = false;
-	slot->not_before = slot->resting_until = slot->upkeep_paid_until = 0;
-	slot->published_top_at = slot->published_all_at = 0;
-	memset(&slot->history, 0, sizeof(slot->history));
+	shared = slot_at(index);
+	shared_lock(shared);
+	shared->key = key;
+	shared->commits = control_new_identity() << 32;
+	shared->need = REASON_FIRST;
+	shared->publish_unfinished = false;
+	shared->not_before = shared->resting_until = shared->upkeep_paid_until = 0;
+	shared->published_top_at = shared->published_all_at = 0;
+	memset(&shared->history, 0, sizeof(shared->history));
 	pg_atomic_write_u64(&registry->keys[index], key);
-	slot_unlock(slot);
+	shared_unlock(shared);
 	return true;
 }
 
 /* NULL when every slot is taken. */
-Slot *
+SharedMetric *
 registry_lock_or_create(MetricKey key)
 {
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock(key)) == NULL)
+	while ((shared = registry_lock(key)) == NULL)
 	{
 		bool assigned;
 
@@ -215,30 +217,30 @@ registry_lock_or_create(MetricKey key)
 		if (!assigned)
 			break;
 	}
-	return slot;
+	return shared;
 }
 
-Slot *
+SharedMetric *
 registry_lock_required(MetricKey key)
 {
-	Slot *slot = registry_lock_or_create(key);
+	SharedMetric *shared = registry_lock_or_create(key);
 
-	if (slot == NULL)
+	if (shared == NULL)
 		registry_report_full();
-	return slot;
+	return shared;
 }
 
 /* Frees a locked slot, unless a transaction or a build still counts on it. */
 bool
-registry_release(Slot *slot)
+registry_release(SharedMetric *shared)
 {
-	Size index = ((char *) slot - (char *) slot_at(0)) / SLOT_STRIDE;
+	Size index = ((char *) shared - (char *) slot_at(0)) / SLOT_STRIDE;
 
-	if (slot->queue.length > 0 || slot->building)
+	if (shared->queue.length > 0 || shared->building)
 		return false;
-	slot_void(slot, REASON_NONE);
-	shared_buffer_free(&slot->queue);
-	slot->key = 0;
+	shared_invalidate(shared, REASON_NONE);
+	shared_buffer_free(&shared->queue);
+	shared->key = 0;
 	pg_atomic_write_u64(&registry->keys[index], 0);
 	return true;
 }

@@ -14,16 +14,16 @@ extern Size registry_shmem_size(void);
 extern void registry_shmem_init(void);
 
 /* These return the slot locked, or NULL. */
-extern Slot *registry_lock(MetricKey key);
-extern Slot *registry_lock_or_create(MetricKey key);
-extern Slot *registry_lock_required(MetricKey key);
-extern Slot *registry_lock_next(int *position, Oid database);
+extern SharedMetric *registry_lock(MetricKey key);
+extern SharedMetric *registry_lock_or_create(MetricKey key);
+extern SharedMetric *registry_lock_required(MetricKey key);
+extern SharedMetric *registry_lock_next(int *position, Oid database);
 
 /* Without the lock, a slot may pass to another metric at any time. */
-extern Slot *registry_peek(MetricKey key);
-extern Slot *registry_peek_next(int *position, Oid database);
+extern SharedMetric *registry_peek(MetricKey key);
+extern SharedMetric *registry_peek_next(int *position, Oid database);
 
-extern bool registry_release(Slot *slot);
+extern bool registry_release(SharedMetric *shared);
 extern void registry_report_full(void);
 
 #endif

@@ -17,36 +17,36 @@
 
 /* Discards the boards.  This is always safe: the next reader builds them anew. */
 void
-slot_void(Slot *slot, BuildReason reason)
+shared_invalidate(SharedMetric *shared, BuildReason reason)
 {
-	if (slot->has_boards || slot->need == REASON_NONE)
-		slot->need = reason;
-	slot->has_boards = false;
-	slot->condemned = false;
-	slot->not_before = 0;
-	slot_note_activity(slot);
-	directory_free(&slot->directory);
-	shared_buffer_free(&slot->recent);
+	if (shared->has_boards || shared->need == REASON_NONE)
+		shared->need = reason;
+	shared->has_boards = false;
+	shared->condemned = false;
+	shared->not_before = 0;
+	shared_note_activity(shared);
+	directory_free(&shared->directory);
+	shared_buffer_free(&shared->recent);
 	control_wake_launcher();
 }
 
 /* Discards the boards because a change could not be applied to them. */
 void
-slot_void_after(Slot *slot, DirectoryResult result)
+shared_invalidate_after(SharedMetric *shared, DirectoryResult result)
 {
 	bool fault = result == DIRECTORY_ENTRY_MISSING;
 
 	if (fault)
-		control_count_fault(metric_key_database(slot->key), metric_key_trigger(slot->key),
+		control_count_fault(metric_key_database(shared->key), metric_key_trigger(shared->key),
 							"a commit removed an entry that its board did not count");
-	slot_void(slot, fault ? REASON_FAULT : REASON_LOST_CHANGES);
+	shared_invalidate(shared, fault ? REASON_FAULT : REASON_LOST_CHANGES);
 }
 
 void
 build_history_set_error(BuildHistory *history, const char *message)
 {
 	strlcpy(history->error, message,
-			pg_mbcliplen(message, (int) strlen(message), SLOT_ERROR_BYTES - 1) + 1);
+			pg_mbcliplen(message, (int) strlen(message), BUILD_ERROR_BYTES - 1) + 1);
 }
 
 /* Moves "contents" to a larger allocation with room for "more" bytes. */

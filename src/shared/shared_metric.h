@@ -20,8 +20,8 @@ typedef uint64 MetricKey;
 #define metric_key_database(key) ((Oid) ((key) >> 32))
 #define metric_key_trigger(key) ((Oid) (key))
 
-#define SLOT_QUEUE_BYTES 1024
-#define SLOT_ERROR_BYTES 384
+#define FIRST_QUEUE_BYTES 1024
+#define BUILD_ERROR_BYTES 384
 
 /* A growing run of bytes in dynamic shared memory */
 typedef struct SharedBuffer
@@ -62,10 +62,10 @@ typedef struct BuildHistory
 	int64 microseconds;
 	BuildReason reason;
 	BuildFailure failure;
-	char error[SLOT_ERROR_BYTES];
+	char error[BUILD_ERROR_BYTES];
 } BuildHistory;
 
-typedef struct Slot
+typedef struct SharedMetric
 {
 	LWLock lock; /* always exclusive; guards every field but the atomics */
 
@@ -115,37 +115,37 @@ typedef struct Slot
 	bool publish_behind; /* the last round left something for later */
 
 	BuildHistory history;
-	uint64 first_queue[SLOT_QUEUE_BYTES / sizeof(uint64)];
-} Slot;
+	uint64 first_queue[FIRST_QUEUE_BYTES / sizeof(uint64)];
+} SharedMetric;
 
 static inline void
-slot_lock(Slot *slot)
+shared_lock(SharedMetric *shared)
 {
-	LWLockAcquire(&slot->lock, LW_EXCLUSIVE);
+	LWLockAcquire(&shared->lock, LW_EXCLUSIVE);
 }
 
 static inline void
-slot_unlock(Slot *slot)
+shared_unlock(SharedMetric *shared)
 {
-	LWLockRelease(&slot->lock);
+	LWLockRelease(&shared->lock);
 }
 
 static inline void
-slot_note_activity(Slot *slot)
+shared_note_activity(SharedMetric *shared)
 {
-	pg_atomic_write_u64(&slot->activity, pg_atomic_read_u64(&slot->activity) + 1);
+	pg_atomic_write_u64(&shared->activity, pg_atomic_read_u64(&shared->activity) + 1);
 }
 
 /* May readers use the boards for a table with this fingerprint? */
 static inline bool
-slot_serves(const Slot *slot, uint64 fingerprint)
+shared_serves(const SharedMetric *shared, uint64 fingerprint)
 {
-	return slot->has_boards && !slot->condemned && slot->fingerprint == fingerprint;
+	return shared->has_boards && !shared->condemned && shared->fingerprint == fingerprint;
 }
 
-extern void slot_void(Slot *slot, BuildReason reason);
+extern void shared_invalidate(SharedMetric *shared, BuildReason reason);
 extern void build_history_set_error(BuildHistory *history, const char *message);
-extern void slot_void_after(Slot *slot, DirectoryResult result);
+extern void shared_invalidate_after(SharedMetric *shared, DirectoryResult result);
 extern bool shared_buffer_reserve(SharedBuffer *buffer, const void *contents, Size more);
 extern void shared_buffer_free(SharedBuffer *buffer);
 

@@ -18,24 +18,24 @@
  * exactly those that the snapshot lacks.
  */
 Snapshot
-swap_begin(Slot *slot)
+swap_begin(SharedMetric *shared)
 {
-	Snapshot snapshot = queue_settle_to_snapshot(slot);
+	Snapshot snapshot = queue_settle_to_snapshot(shared);
 
-	slot->building = true;
-	slot->kept_all = true;
-	pg_atomic_write_u64(&slot->rows_scanned, 0);
+	shared->building = true;
+	shared->kept_all = true;
+	pg_atomic_write_u64(&shared->rows_scanned, 0);
 	return snapshot;
 }
 
 /* Applies the kept changes to keys from "cutoff" up. */
 static DirectoryResult
-replay_kept(Slot *slot, Directory *directory, BoardKey cutoff)
+replay_kept(SharedMetric *shared, Directory *directory, BoardKey cutoff)
 {
-	const char *data = memory_address(slot->kept.data);
+	const char *data = memory_address(shared->kept.data);
 	DirectoryResult result = DIRECTORY_OK;
 
-	for (Size offset = 0; result == DIRECTORY_OK && offset < slot->kept.length;)
+	for (Size offset = 0; result == DIRECTORY_OK && offset < shared->kept.length;)
 	{
 		const Change *change = (const Change *) (data + offset);
 
@@ -47,70 +47,70 @@ replay_kept(Slot *slot, Directory *directory, BoardKey cutoff)
 }
 
 static void
-count_fault(const Slot *slot, const char *what)
+count_fault(const SharedMetric *shared, const char *what)
 {
-	control_count_fault(metric_key_database(slot->key), metric_key_trigger(slot->key), what);
+	control_count_fault(metric_key_database(shared->key), metric_key_trigger(shared->key), what);
 }
 
 /*
  * Brings the built boards up to date and exchanges them for the slot's.  That
- * is left undone if the result is not OK, or if Slot.kept_all is false.
+ * is left undone if the result is not OK, or if SharedMetric.kept_all is false.
  */
 DirectoryResult
-swap_boards(Slot *slot, Directory *built, uint64 fingerprint)
+swap_boards(SharedMetric *shared, Directory *built, uint64 fingerprint)
 {
 	DirectoryResult result;
 	Directory old;
 
-	queue_settle(slot);
-	if (!slot->kept_all)
+	queue_settle(shared);
+	if (!shared->kept_all)
 		return DIRECTORY_OK;
-	result = replay_kept(slot, built, 0);
+	result = replay_kept(shared, built, 0);
 	if (result == DIRECTORY_ENTRY_MISSING)
-		count_fault(slot, "a commit removed an entry that the build did not see");
+		count_fault(shared, "a commit removed an entry that the build did not see");
 	if (result != DIRECTORY_OK)
 		return result;
-	if (slot_serves(slot, fingerprint) && !directory_same_contents(built, &slot->directory))
-		count_fault(slot, "a rebuild disagreed with the boards that it replaced");
+	if (shared_serves(shared, fingerprint) && !directory_same_contents(built, &shared->directory))
+		count_fault(shared, "a rebuild disagreed with the boards that it replaced");
 
-	old = slot->directory;
-	slot->directory = *built;
+	old = shared->directory;
+	shared->directory = *built;
 	*built = old;
-	slot->has_boards = true;
-	slot->condemned = false;
-	slot->fingerprint = fingerprint;
-	slot->need = REASON_NONE;
-	slot_note_activity(slot);
+	shared->has_boards = true;
+	shared->condemned = false;
+	shared->fingerprint = fingerprint;
+	shared->need = REASON_NONE;
+	shared_note_activity(shared);
 	control_wake_launcher();
 	return DIRECTORY_OK;
 }
 
 /* The same for a refill: "part" has all the entries from "cutoff" up. */
 void
-swap_top(Slot *slot, Directory *part, BoardKey cutoff)
+swap_top(SharedMetric *shared, Directory *part, BoardKey cutoff)
 {
 	DirectoryResult result;
 
-	queue_settle(slot);
-	if (!slot->kept_all || !slot->has_boards)
+	queue_settle(shared);
+	if (!shared->kept_all || !shared->has_boards)
 		return;
-	result = replay_kept(slot, part, cutoff);
+	result = replay_kept(shared, part, cutoff);
 	if (result == DIRECTORY_OK)
-		result = directory_refill(&slot->directory, part);
+		result = directory_refill(&shared->directory, part);
 	if (result != DIRECTORY_OK)
 	{
-		slot_void_after(slot, result);
+		shared_invalidate_after(shared, result);
 		return;
 	}
-	slot->need = slot->condemned ? REASON_FAULT : REASON_NONE;
-	slot->directory.flags |= BOARD_UNINSPECTED;
-	slot_note_activity(slot);
+	shared->need = shared->condemned ? REASON_FAULT : REASON_NONE;
+	shared->directory.flags |= BOARD_UNINSPECTED;
+	shared_note_activity(shared);
 	control_wake_launcher();
 }
 
 void
-swap_end(Slot *slot)
+swap_end(SharedMetric *shared)
 {
-	slot->building = false;
-	shared_buffer_free(&slot->kept);
+	shared->building = false;
+	shared_buffer_free(&shared->kept);
 }

@@ -13,9 +13,9 @@
 #include "shared/shared_metric.h"
 
 /* All with the slot's lock, and the metric's build lock throughout. */
-extern Snapshot swap_begin(Slot *slot);
-extern DirectoryResult swap_boards(Slot *slot, Directory *built, uint64 fingerprint);
-extern void swap_top(Slot *slot, Directory *part, BoardKey cutoff);
-extern void swap_end(Slot *slot);
+extern Snapshot swap_begin(SharedMetric *shared);
+extern DirectoryResult swap_boards(SharedMetric *shared, Directory *built, uint64 fingerprint);
+extern void swap_top(SharedMetric *shared, Directory *part, BoardKey cutoff);
+extern void swap_end(SharedMetric *shared);
 
 #endif

@@ -24,24 +24,24 @@
 #include "shared/registry.h"
 #include "shared/unqueued.h"
 
-typedef struct Stray
+typedef struct UnqueuedXact
 {
 	FullTransactionId xid;
 	Oid database; /* InvalidOid: any */
 	Oid trigger;  /* InvalidOid: any in the database */
-} Stray;
+} UnqueuedXact;
 
-typedef struct StrayList
+typedef struct UnqueuedList
 {
 	LWLock lock;		  /* guards all fields; taken after a slot's */
 	pg_atomic_uint32 any; /* nonzero unless adopted and empty; read without it */
 	bool adopted;		  /* transactions prepared before start-up are listed */
 	int capacity;
 	int count;
-	Stray strays[FLEXIBLE_ARRAY_MEMBER];
-} StrayList;
+	UnqueuedXact strays[FLEXIBLE_ARRAY_MEMBER];
+} UnqueuedList;
 
-static StrayList *list;
+static UnqueuedList *list;
 
 static int
 most_transactions(void)
@@ -51,17 +51,18 @@ most_transactions(void)
 }
 
 Size
-stray_shmem_size(void)
+unqueued_shmem_size(void)
 {
-	return CACHELINEALIGN(offsetof(StrayList, strays) + most_transactions() * sizeof(Stray));
+	return CACHELINEALIGN(offsetof(UnqueuedList, strays) +
+						  most_transactions() * sizeof(UnqueuedXact));
 }
 
 void
-stray_shmem_init(void)
+unqueued_shmem_init(void)
 {
 	bool found;
 
-	list = ShmemInitStruct("approx_rank strays", stray_shmem_size(), &found);
+	list = ShmemInitStruct("approx_rank strays", unqueued_shmem_size(), &found);
 	if (found)
 		return;
 	LWLockInitialize(&list->lock, control->tranche);
@@ -81,7 +82,7 @@ adopt_prepared_transactions(void)
 		const PGPROC *proc = &PreparedXactProcs[i];
 
 		if (TransactionIdIsNormal(proc->xid))
-			list->strays[list->count++] = (Stray){{proc->xid}, proc->databaseId, InvalidOid};
+			list->strays[list->count++] = (UnqueuedXact){{proc->xid}, proc->databaseId, InvalidOid};
 	}
 	LWLockRelease(ProcArrayLock);
 
@@ -95,24 +96,24 @@ adopt_prepared_transactions(void)
 }
 
 static void
-tell_slot(Slot *slot)
+tell_slot(SharedMetric *shared)
 {
-	if (slot != NULL)
-		pg_atomic_fetch_add_u32(&slot->strays, 1);
+	if (shared != NULL)
+		pg_atomic_fetch_add_u32(&shared->strays, 1);
 }
 
 /* Each slot voids itself when it next settles, so no slot's lock is needed. */
 static void
-tell_slots(const Stray *stray)
+tell_slots(const UnqueuedXact *stray)
 {
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
 	if (OidIsValid(stray->trigger))
 		tell_slot(registry_peek(metric_key(stray->database, stray->trigger)));
 	else
-		while ((slot = registry_peek_next(&position, stray->database)) != NULL)
-			tell_slot(slot);
+		while ((shared = registry_peek_next(&position, stray->database)) != NULL)
+			tell_slot(shared);
 }
 
 static void
@@ -135,9 +136,9 @@ settle_list(void)
 }
 
 void
-stray_add(FullTransactionId xid, MetricKey key)
+unqueued_add(FullTransactionId xid, MetricKey key)
 {
-	Stray stray = {xid, metric_key_database(key), metric_key_trigger(key)};
+	UnqueuedXact stray = {xid, metric_key_database(key), metric_key_trigger(key)};
 	int i = 0;
 
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
@@ -158,9 +159,9 @@ stray_add(FullTransactionId xid, MetricKey key)
 	LWLockRelease(&list->lock);
 }
 
-/* If not, Slot.strays, read after this, counts all that have committed. */
+/* If not, SharedMetric.strays, read after this, counts all that have committed. */
 bool
-stray_any(void)
+unqueued_any(void)
 {
 	bool any = pg_atomic_read_u32(&list->any) != 0;
 
@@ -169,9 +170,9 @@ stray_any(void)
 }
 
 void
-stray_settle(void)
+unqueued_settle(void)
 {
-	if (!stray_any())
+	if (!unqueued_any())
 		return;
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
 	settle_list();

@@ -12,10 +12,10 @@
 
 #include "shared/shared_metric.h"
 
-extern Size stray_shmem_size(void);
-extern void stray_shmem_init(void);
-extern void stray_add(FullTransactionId xid, MetricKey key);
-extern bool stray_any(void);
-extern void stray_settle(void);
+extern Size unqueued_shmem_size(void);
+extern void unqueued_shmem_init(void);
+extern void unqueued_add(FullTransactionId xid, MetricKey key);
+extern bool unqueued_any(void);
+extern void unqueued_settle(void);
 
 #endif

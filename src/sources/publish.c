@@ -19,7 +19,7 @@
 #include "util/map.h"
 #include "util/sql.h"
 
-typedef struct Delivery
+typedef struct PublishState
 {
 	const Metric *metric;
 	ImageHeader header;
@@ -28,7 +28,7 @@ typedef struct Delivery
 	bool head_written;
 	Map *live_parts;
 	List *stale; /* ImageRow, to delete */
-} Delivery;
+} PublishState;
 
 typedef struct Lookup
 {
@@ -82,30 +82,30 @@ write_row(const ImageRow *row, bool exists)
  * rows back locks them in our order, and the head keeps that from deadlocking.
  */
 static void
-write_head(Delivery *delivery)
+write_head(PublishState *publishing)
 {
-	if (!delivery->head_written)
-		write_row(&delivery->head, delivery->has_head);
-	delivery->head_written = true;
+	if (!publishing->head_written)
+		write_row(&publishing->head, publishing->has_head);
+	publishing->head_written = true;
 }
 
 /* A rebuild marks every board, though most small ones come out the same. */
 static void
-write_board(Delivery *delivery, LabelledBoard *board, TimestampTz as_of)
+write_board(PublishState *publishing, LabelledBoard *board, TimestampTz as_of)
 {
-	ImageRow row = delivery->head;
+	ImageRow row = publishing->head;
 	Lookup stored;
 
-	board->label = codec_image_label(delivery->header.shape.label_type, board->label);
+	board->label = codec_image_label(publishing->header.shape.label_type, board->label);
 	row.part = store_part(board->label);
 	row.created_at = row.as_of = as_of;
 	row.boards = 1;
 	row.entries = board_entries(board->board);
-	row.image = PointerGetDatum(codec_encode(delivery->header, list_make1(board)));
+	row.image = PointerGetDatum(codec_encode(publishing->header, list_make1(board)));
 	stored = look_up(&row);
 	if (!stored.same)
 	{
-		write_head(delivery);
+		write_head(publishing);
 		write_row(&row, stored.found);
 	}
 	pfree(DatumGetPointer(row.image));
@@ -114,52 +114,52 @@ write_board(Delivery *delivery, LabelledBoard *board, TimestampTz as_of)
 static void
 find_stale(const ImageRow *row, void *state)
 {
-	Delivery *delivery = state;
+	PublishState *publishing = state;
 
 	if (!row->received &&
-		(strcmp(row->source, delivery->head.source) != 0 ||
-		 (row->part.length > 0 && map_get(delivery->live_parts, 0, row->part) == NULL)))
-		delivery->stale =
-			lappend(delivery->stale, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
+		(strcmp(row->source, publishing->head.source) != 0 ||
+		 (row->part.length > 0 && map_get(publishing->live_parts, 0, row->part) == NULL)))
+		publishing->stale =
+			lappend(publishing->stale, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
 }
 
 /* Those of boards that are gone, and those under a former source name */
 static void
-delete_stale_rows(Delivery *delivery, List *labels)
+delete_stale_rows(PublishState *publishing, List *labels)
 {
-	ValueType kind = delivery->header.shape.label_type;
+	ValueType kind = publishing->header.shape.label_type;
 	ListCell *cell;
 
-	delivery->live_parts = map_create(CurrentMemoryContext);
+	publishing->live_parts = map_create(CurrentMemoryContext);
 	foreach(cell, labels)
-		map_put(delivery->live_parts, 0,
-				store_part(codec_image_label(kind, *(Label *) lfirst(cell))), delivery);
-	store_visit(delivery->head.metric, NULL, find_stale, delivery);
-	foreach(cell, delivery->stale)
+		map_put(publishing->live_parts, 0,
+				store_part(codec_image_label(kind, *(Label *) lfirst(cell))), publishing);
+	store_visit(publishing->head.metric, NULL, find_stale, publishing);
+	foreach(cell, publishing->stale)
 	{
-		write_head(delivery);
+		write_head(publishing);
 		store_delete(lfirst(cell));
 	}
 }
 
 static void
-write_round(Delivery *delivery, const Round *round, Lookup head)
+write_round(PublishState *publishing, const Round *round, Lookup head)
 {
 	SqlSession session = sql_begin_as_owner(store_table(STORE_IMAGES));
 	ListCell *cell;
 
-	delivery->has_head = head.found;
+	publishing->has_head = head.found;
 	if (!head.found)
-		delivery->head.created_at = round->as_of;
-	delivery->head.as_of = Max(round->all_as_of, head.as_of);
-	delivery->head.boards = round->board_count;
-	delivery->head.entries = round->entries;
+		publishing->head.created_at = round->as_of;
+	publishing->head.as_of = Max(round->all_as_of, head.as_of);
+	publishing->head.boards = round->board_count;
+	publishing->head.entries = round->entries;
 	if (!head.same || round->catches_up)
-		write_head(delivery);
+		write_head(publishing);
 	foreach(cell, round->boards)
-		write_board(delivery, lfirst(cell), round->as_of);
+		write_board(publishing, lfirst(cell), round->as_of);
 	if (round->lists_all)
-		delete_stale_rows(delivery, round->labels);
+		delete_stale_rows(publishing, round->labels);
 	sql_end(session);
 }
 
@@ -167,54 +167,54 @@ write_round(Delivery *delivery, const Round *round, Lookup head)
 static bool
 take_round(MetricKey key, const Metric *metric, bool everything, Round *round)
 {
-	Slot *slot = registry_lock(key);
+	SharedMetric *shared = registry_lock(key);
 	bool taken = false;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return false;
-	if (metric != NULL && slot_serves(slot, metric->fingerprint))
-		taken = schedule_take_round(slot, everything, round);
-	else if (slot->has_boards && !slot->condemned)
-		slot_void(slot, REASON_TABLE_CHANGED);
-	slot_unlock(slot);
+	if (metric != NULL && shared_serves(shared, metric->fingerprint))
+		taken = schedule_take_round(shared, everything, round);
+	else if (shared->has_boards && !shared->condemned)
+		shared_invalidate(shared, REASON_TABLE_CHANGED);
+	shared_unlock(shared);
 	return taken;
 }
 
 bool
 publish_metric(MetricKey key)
 {
-	Delivery delivery = {0};
+	PublishState publishing = {0};
 	Lookup head = {0};
 	Round round;
 	bool exists;
 
 	lock_own_rows();
-	delivery.metric = metric_find_by_key(key, &exists);
-	if (delivery.metric == NULL || delivery.metric->problem.sqlstate != 0)
+	publishing.metric = metric_find_by_key(key, &exists);
+	if (publishing.metric == NULL || publishing.metric->problem.sqlstate != 0)
 		return take_round(key, NULL, false, &round);
 
-	delivery.header = codec_header(&delivery.metric->definition);
-	delivery.head = (ImageRow){.metric = delivery.metric->definition.name,
-							   .part = HEAD_PART,
-							   .source = source_own_name(),
-							   .definition = metric_key_trigger(key),
-							   .image = PointerGetDatum(codec_encode(delivery.header, NIL))};
-	head = look_up(&delivery.head);
-	if (!take_round(key, delivery.metric, !head.same, &round))
+	publishing.header = codec_header(&publishing.metric->definition);
+	publishing.head = (ImageRow){.metric = publishing.metric->definition.name,
+								 .part = HEAD_PART,
+								 .source = source_own_name(),
+								 .definition = metric_key_trigger(key),
+								 .image = PointerGetDatum(codec_encode(publishing.header, NIL))};
+	head = look_up(&publishing.head);
+	if (!take_round(key, publishing.metric, !head.same, &round))
 		return false;
-	write_round(&delivery, &round, head);
+	write_round(&publishing, &round, head);
 	return true;
 }
 
 void
 publish_confirm(MetricKey key)
 {
-	Slot *slot = registry_lock(key);
+	SharedMetric *shared = registry_lock(key);
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return;
-	slot->publish_unfinished = false;
-	slot_unlock(slot);
+	shared->publish_unfinished = false;
+	shared_unlock(shared);
 }
 
 static void

@@ -82,42 +82,42 @@ include_in_dumps(Oid relid)
 	sql_end(session);
 }
 
-typedef struct Arrival
+typedef struct ReceivedRow
 {
 	ImageRow row;
 	List *older; /* ImageRow: what we have of that source's board */
-} Arrival;
+} ReceivedRow;
 
 static void
 find_older(const ImageRow *row, void *state)
 {
-	Arrival *arrival = state;
+	ReceivedRow *received = state;
 
-	if (row->received && strcmp(row->source, arrival->row.source) == 0)
-		arrival->older =
-			lappend(arrival->older, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
+	if (row->received && strcmp(row->source, received->row.source) == 0)
+		received->older =
+			lappend(received->older, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
 }
 
 /* A new subscription copies rows that are here already.  True if that is all. */
 static bool
-replace_older(Arrival *arrival, Oid relid)
+replace_older(ReceivedRow *received, Oid relid)
 {
 	bool updated = false;
 	SqlSession session;
 	ListCell *cell;
 
-	store_visit(arrival->row.metric, &arrival->row.part, find_older, arrival);
-	if (arrival->older == NIL)
+	store_visit(received->row.metric, &received->row.part, find_older, received);
+	if (received->older == NIL)
 		return false;
 	session = sql_begin_as_owner(relid);
-	arrival->row.received = true;
-	foreach(cell, arrival->older)
+	received->row.received = true;
+	foreach(cell, received->older)
 	{
-		if (((ImageRow *) lfirst(cell))->created_at != arrival->row.created_at)
+		if (((ImageRow *) lfirst(cell))->created_at != received->row.created_at)
 			store_delete(lfirst(cell));
 		else
 		{
-			store_update(&arrival->row);
+			store_update(&received->row);
 			updated = true;
 		}
 	}
@@ -129,26 +129,26 @@ static HeapTuple
 apply_image_change(const TriggerData *event, HeapTuple tuple)
 {
 	bool inserts = TRIGGER_FIRED_BY_INSERT(event->tg_event);
-	Arrival arrival = {store_read_row(event->tg_trigslot), NIL};
+	ReceivedRow received = {store_read_row(event->tg_trigslot), NIL};
 	int column = IMAGES_RECEIVED;
 	Datum value = BoolGetDatum(true);
 	bool is_null = false;
 
-	if (!inserts && !arrival.row.received)
+	if (!inserts && !received.row.received)
 		return NULL;
 	if (TRIGGER_FIRED_BY_DELETE(event->tg_event))
 		return tuple;
 	if (!inserts)
-		arrival.row = store_read_row(event->tg_newslot);
-	if (arrival.row.received)
+		received.row = store_read_row(event->tg_newslot);
+	if (received.row.received)
 		return NULL;
-	if (inserts && arrival.row.part.length == 0 &&
-		strcmp(arrival.row.source, source_own_name()) == 0)
+	if (inserts && received.row.part.length == 0 &&
+		strcmp(received.row.source, source_own_name()) == 0)
 		ereport(WARNING,
 				errmsg("another server publishes metric \"%s\" under this server's name, \"%s\"",
-					   arrival.row.metric, arrival.row.source),
+					   received.row.metric, received.row.source),
 				errhint("Give each server an approx_rank.source_name of its own."));
-	if (inserts && replace_older(&arrival, RelationGetRelid(event->tg_relation)))
+	if (inserts && replace_older(&received, RelationGetRelid(event->tg_relation)))
 		return NULL;
 	return heap_modify_tuple_by_cols(tuple, RelationGetDescr(event->tg_relation), 1, &column,
 									 &value, &is_null);

@@ -19,16 +19,16 @@
 
 typedef struct Fetch
 {
-	const Subject *subject;
+	const ResolvedMetric *resolved;
 	Label label;
-	BoardCopy **copies;
+	LocalBoard **copies;
 } Fetch;
 
-static BoardCopy *
-decode_row(const Subject *subject, const ImageRow *row)
+static LocalBoard *
+decode_row(const ResolvedMetric *resolved, const ImageRow *row)
 {
-	const LabelledBoard *decoded = linitial(codec_read_row(row, &subject->shape));
-	BoardCopy *copy = copy_of_board(decoded->board);
+	const LabelledBoard *decoded = linitial(codec_read_row(row, &resolved->shape));
+	LocalBoard *copy = local_board_copy(decoded->board);
 
 	copy->origin.image.row_version = row->version;
 	copy->origin.image.as_of = row->as_of;
@@ -40,18 +40,18 @@ visit_row(const ImageRow *row, void *state)
 {
 	const Fetch *fetch = state;
 
-	for (int i = 0; i < fetch->subject->nsources; i++)
+	for (int i = 0; i < fetch->resolved->nsources; i++)
 	{
-		const Source *source = &fetch->subject->sources[i];
-		BoardCopy *copy;
+		const Source *source = &fetch->resolved->sources[i];
+		LocalBoard *copy;
 
 		if (fetch->copies[i] != NULL || !source_owns_row(source, row))
 			continue;
 		copy = cache_find(CACHE_IMAGE, source->identity, fetch->label);
 		if (copy == NULL || copy->origin.image.row_version != row->version)
 			copy = cache_store(CACHE_IMAGE, source->identity, fetch->label,
-							   decode_row(fetch->subject, row));
-		fetch->copies[i] = copy_retain(copy);
+							   decode_row(fetch->resolved, row));
+		fetch->copies[i] = local_board_retain(copy);
 	}
 }
 
@@ -64,34 +64,34 @@ fetch_missing(Fetch fetch)
 	uint64 epoch = store_epochs[STORE_IMAGES];
 	Label part = store_part(fetch.label);
 
-	store_visit(fetch.subject->name, &part, visit_row, &fetch);
+	store_visit(fetch.resolved->name, &part, visit_row, &fetch);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-	for (int i = 0; i < fetch.subject->nsources; i++)
+	for (int i = 0; i < fetch.resolved->nsources; i++)
 	{
 		if (fetch.copies[i] == NULL)
-			fetch.copies[i] = copy_retain(
-				cache_store(CACHE_IMAGE, fetch.subject->sources[i].identity, fetch.label,
-							copy_of_empty_board(&fetch.subject->shape.spec)));
+			fetch.copies[i] = local_board_retain(
+				cache_store(CACHE_IMAGE, fetch.resolved->sources[i].identity, fetch.label,
+							local_board_empty(&fetch.resolved->shape.spec)));
 		fetch.copies[i]->origin.image.epoch = epoch;
 	}
 }
 
 void
-remote_boards(const Subject *subject, Label label, BoardCopy **copies)
+remote_boards(const ResolvedMetric *resolved, Label label, LocalBoard **copies)
 {
 	bool missing = false;
 
-	label = codec_image_label(subject->label_type, label);
-	for (int i = 0; i < subject->nsources; i++)
+	label = codec_image_label(resolved->label_type, label);
+	for (int i = 0; i < resolved->nsources; i++)
 	{
-		BoardCopy *copy = cache_find(CACHE_IMAGE, subject->sources[i].identity, label);
+		LocalBoard *copy = cache_find(CACHE_IMAGE, resolved->sources[i].identity, label);
 
 		if (copy != NULL && copy->origin.image.epoch == store_epochs[STORE_IMAGES])
-			copies[i] = copy_retain(copy);
+			copies[i] = local_board_retain(copy);
 		else
 			missing = true;
 	}
 	if (missing)
-		fetch_missing((Fetch){subject, label, copies});
+		fetch_missing((Fetch){resolved, label, copies});
 }

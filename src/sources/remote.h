@@ -11,7 +11,7 @@
 #include "read/local_board.h"
 #include "statement/resolve.h"
 
-/* Puts a reference in each of subject->nsources places, which must hold NULL. */
-extern void remote_boards(const Subject *subject, Label label, BoardCopy **copies);
+/* Puts a reference in each of resolved->nsources places, which must hold NULL. */
+extern void remote_boards(const ResolvedMetric *resolved, Label label, LocalBoard **copies);
 
 #endif

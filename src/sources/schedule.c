@@ -73,33 +73,33 @@ schedule_pay(uint64 wal_bytes)
 }
 
 bool
-schedule_has_work(const Slot *slot)
+schedule_has_work(const SharedMetric *shared)
 {
-	return slot->has_boards && !slot->condemned &&
-		   (slot->publish_unfinished ||
-			(slot->directory.flags & (BOARD_UNPUBLISHED | DIRECTORY_LOST_BOARD)) != 0);
+	return shared->has_boards && !shared->condemned &&
+		   (shared->publish_unfinished ||
+			(shared->directory.flags & (BOARD_UNPUBLISHED | DIRECTORY_LOST_BOARD)) != 0);
 }
 
 static bool
-rest_is_due(const Slot *slot, TimestampTz now)
+rest_is_due(const SharedMetric *shared, TimestampTz now)
 {
-	return !upkeep_within(slot->published_all_at, REST_INTERVAL, now);
+	return !upkeep_within(shared->published_all_at, REST_INTERVAL, now);
 }
 
 bool
-schedule_is_due(const Slot *slot, TimestampTz now)
+schedule_is_due(const SharedMetric *shared, TimestampTz now)
 {
-	return schedule_has_work(slot) && !upkeep_within(slot->published_top_at, TOP_INTERVAL, now) &&
-		   wal_allowance(now) > 0 &&
-		   ((slot->directory.flags & BOARD_TOP_UNPUBLISHED) != 0 || rest_is_due(slot, now));
+	return schedule_has_work(shared) &&
+		   !upkeep_within(shared->published_top_at, TOP_INTERVAL, now) && wal_allowance(now) > 0 &&
+		   ((shared->directory.flags & BOARD_TOP_UNPUBLISHED) != 0 || rest_is_due(shared, now));
 }
 
 /* Goes round from where the budget last ran out, so that every board gets a turn. */
 static void
-take_boards(Slot *slot, uint32 wanted, int64 *allowance, Round *round)
+take_boards(SharedMetric *shared, uint32 wanted, int64 *allowance, Round *round)
 {
-	Directory *directory = &slot->directory;
-	uint32 position = slot->publish_position;
+	Directory *directory = &shared->directory;
+	uint32 position = shared->publish_position;
 
 	for (uint32 seen = 0; seen<directory->boards && * allowance> 0;)
 	{
@@ -113,10 +113,10 @@ take_boards(Slot *slot, uint32 wanted, int64 *allowance, Round *round)
 		seen++;
 		if ((cell->flags & wanted) == 0 || board_is_short(node_board(directory_node(cell))))
 			continue;
-		round->boards = lappend(round->boards, census_copy(directory_node(cell)));
+		round->boards = lappend(round->boards, all_boards_copy_node(directory_node(cell)));
 		cell->flags &= ~(BOARD_UNPUBLISHED | BOARD_TOP_UNPUBLISHED);
 		*allowance -= guess_wal(directory_node(cell));
-		slot->publish_position = position;
+		shared->publish_position = position;
 	}
 }
 
@@ -171,32 +171,33 @@ mark_all_unpublished(Directory *directory)
 /*
  * A metric's first round takes "everything", whatever the budget, as readers
  * take a board without a row for an empty one.  False if it has to wait.  The
- * caller clears Slot.publish_unfinished once it has committed.
+ * caller clears SharedMetric.publish_unfinished once it has committed.
  */
 bool
-schedule_take_round(Slot *slot, bool everything, Round *round)
+schedule_take_round(SharedMetric *shared, bool everything, Round *round)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	int64 allowance = everything ? PG_INT64_MAX : Max(wal_allowance(now), 1);
-	bool with_rest = everything || rest_is_due(slot, now);
+	bool with_rest = everything || rest_is_due(shared, now);
 
-	queue_settle(slot);
-	slot->published_top_at = now;
-	if (!slot->has_boards || ((everything || slot->publish_unfinished) &&
-							  !mark_all_unpublished(&slot->directory) && everything))
+	queue_settle(shared);
+	shared->published_top_at = now;
+	if (!shared->has_boards || ((everything || shared->publish_unfinished) &&
+								!mark_all_unpublished(&shared->directory) && everything))
 		return false;
-	slot->publish_unfinished = true;
-	*round = (Round){.lists_all = with_rest && (slot->directory.flags & DIRECTORY_LOST_BOARD) != 0,
-					 .as_of = now,
-					 .board_count = (int32) slot->directory.boards,
-					 .entries = slot->directory.entries};
-	take_boards(slot, with_rest ? BOARD_UNPUBLISHED : BOARD_TOP_UNPUBLISHED, &allowance, round);
+	shared->publish_unfinished = true;
+	*round =
+		(Round){.lists_all = with_rest && (shared->directory.flags & DIRECTORY_LOST_BOARD) != 0,
+				.as_of = now,
+				.board_count = (int32) shared->directory.boards,
+				.entries = shared->directory.entries};
+	take_boards(shared, with_rest ? BOARD_UNPUBLISHED : BOARD_TOP_UNPUBLISHED, &allowance, round);
 
 	/* If the budget ran out, the rest stay due. */
 	if (with_rest && allowance > 0)
-		slot->published_all_at = now;
-	review_boards(&slot->directory, round);
-	round->catches_up = slot->publish_behind && round->all_as_of == now;
-	slot->publish_behind = round->all_as_of != now;
+		shared->published_all_at = now;
+	review_boards(&shared->directory, round);
+	round->catches_up = shared->publish_behind && round->all_as_of == now;
+	shared->publish_behind = round->all_as_of != now;
 	return true;
 }

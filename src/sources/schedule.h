@@ -26,9 +26,9 @@ typedef struct Round
 extern bool schedule_is_on(void);
 
 /* With the slot's lock */
-extern bool schedule_has_work(const Slot *slot);
-extern bool schedule_is_due(const Slot *slot, TimestampTz now);
-extern bool schedule_take_round(Slot *slot, bool everything, Round *round);
+extern bool schedule_has_work(const SharedMetric *shared);
+extern bool schedule_is_due(const SharedMetric *shared, TimestampTz now);
+extern bool schedule_take_round(SharedMetric *shared, bool everything, Round *round);
 
 extern void schedule_pay(uint64 wal_bytes);
 

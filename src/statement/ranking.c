@@ -14,30 +14,30 @@
 #include "statement/ranking.h"
 
 Ranking *
-ranking_create(const Subject *subject, MemoryContext context)
+ranking_create(const ResolvedMetric *resolved, MemoryContext context)
 {
 	Ranking *ranking = MemoryContextAllocZero(
-		context, offsetof(Ranking, parts) + (subject->nsources + 1) * sizeof(BoardCopy *));
+		context, offsetof(Ranking, parts) + (resolved->nsources + 1) * sizeof(LocalBoard *));
 
-	ranking->shape = &subject->shape;
+	ranking->shape = &resolved->shape;
 	ranking->as_of = GetCurrentStatementStartTimestamp();
 	return ranking;
 }
 
 void
-ranking_load(Ranking *ranking, Subject *subject, Label label, Reader reader)
+ranking_load(Ranking *ranking, ResolvedMetric *resolved, Label label, Reader reader)
 {
-	ranking->nparts = subject->nsources;
-	if (subject->nsources > 0)
-		remote_boards(subject, label, ranking->parts);
+	ranking->nparts = resolved->nsources;
+	if (resolved->nsources > 0)
+		remote_boards(resolved, label, ranking->parts);
 
 	/* An image holds until the source last found nothing left to publish. */
-	for (int i = 0; i < subject->nsources; i++)
-		ranking->as_of = Min(ranking->as_of,
-							 Max(subject->sources[i].as_of, ranking->parts[i]->origin.image.as_of));
-	if (subject->metric != NULL && !subject->standby)
+	for (int i = 0; i < resolved->nsources; i++)
+		ranking->as_of = Min(
+			ranking->as_of, Max(resolved->sources[i].as_of, ranking->parts[i]->origin.image.as_of));
+	if (resolved->metric != NULL && !resolved->standby)
 	{
-		BoardCopy *local = read_board(subject->metric, label, reader, &subject->moment);
+		LocalBoard *local = read_board(resolved->metric, label, reader, &resolved->moment);
 
 		ranking->parts[ranking->nparts++] = local;
 	}
@@ -50,21 +50,21 @@ ranking_release(Ranking *ranking)
 {
 	for (int i = 0; i < ranking->nparts; i++)
 		if (ranking->parts[i] != NULL)
-			copy_release(ranking->parts[i]);
-	memset((void *) ranking->parts, 0, ranking->nparts * sizeof(BoardCopy *));
+			local_board_release(ranking->parts[i]);
+	memset((void *) ranking->parts, 0, ranking->nparts * sizeof(LocalBoard *));
 	ranking->nparts = 0;
 }
 
 BoardBounds
-ranking_bounds(const Ranking *ranking, Probe probe)
+ranking_bounds(const Ranking *ranking, SearchKey search)
 {
 	BoardBounds sum = {0};
 
-	if (probe.below_all)
+	if (search.below_all)
 		return (BoardBounds){ranking->entries, ranking->entries, ranking->entries};
 	for (int i = 0; i < ranking->nparts; i++)
 	{
-		BoardBounds part = board_better(ranking->parts[i]->board, probe.key);
+		BoardBounds part = board_better(ranking->parts[i]->board, search.key);
 
 		sum.estimate += part.estimate;
 		sum.least += part.least;
@@ -81,7 +81,7 @@ greatest_key_reached(const Ranking *ranking, int64 place, bool surely)
 
 	for (BoardKey bit = BOARD_KEY_SIGN; bit != 0; bit >>= 1)
 	{
-		BoardBounds reached = ranking_bounds(ranking, (Probe){(key | bit) - 1, false});
+		BoardBounds reached = ranking_bounds(ranking, (SearchKey){(key | bit) - 1, false});
 
 		if ((surely ? reached.least : reached.estimate) >= place)
 			key |= bit;

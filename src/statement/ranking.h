@@ -20,15 +20,15 @@ typedef struct Ranking
 	int64 entries;
 	TimestampTz as_of;
 	int nparts;
-	BoardCopy *parts[FLEXIBLE_ARRAY_MEMBER];
+	LocalBoard *parts[FLEXIBLE_ARRAY_MEMBER];
 } Ranking;
 
 /* A new ranking is empty.  If loading fails, it must still be released. */
-extern Ranking *ranking_create(const Subject *subject, MemoryContext context);
-extern void ranking_load(Ranking *ranking, Subject *subject, Label label, Reader reader);
+extern Ranking *ranking_create(const ResolvedMetric *resolved, MemoryContext context);
+extern void ranking_load(Ranking *ranking, ResolvedMetric *resolved, Label label, Reader reader);
 extern void ranking_release(Ranking *ranking);
 
-extern BoardBounds ranking_bounds(const Ranking *ranking, Probe probe);
+extern BoardBounds ranking_bounds(const Ranking *ranking, SearchKey search);
 extern BoardKey ranking_key_at(const Ranking *ranking, int64 place);
 extern BoardKey ranking_floor(const Ranking *ranking);
 extern BoardEntry *ranking_list(const Ranking *ranking, int limit, int *count);
@@ -40,14 +40,14 @@ ranking_better(const Ranking *ranking, BoardKey key)
 	int64 better = 0;
 
 	for (int i = 0; i < ranking->nparts; i++)
-		better += copy_better(ranking->parts[i], key);
+		better += local_board_better(ranking->parts[i], key);
 	return better;
 }
 
 static inline int64
-ranking_rank(const Ranking *ranking, Probe probe)
+ranking_rank(const Ranking *ranking, SearchKey search)
 {
-	return 1 + (probe.below_all ? ranking->entries : ranking_better(ranking, probe.key));
+	return 1 + (search.below_all ? ranking->entries : ranking_better(ranking, search.key));
 }
 
 #endif

@@ -33,7 +33,7 @@ compare_names(const ListCell *a, const ListCell *b)
 
 /* In order, every name that has triggers, an image or an attachment here */
 List *
-subject_names(void)
+resolve_all_names(void)
 {
 	List *attachments = store_attachments(NULL);
 	List *names = metric_names();
@@ -55,87 +55,88 @@ subject_names(void)
  * no table would not otherwise hear of a TRUNCATE, or of a new image.
  */
 bool
-subject_find(const char *name, Subject *subject)
+resolve_metric(const char *name, ResolvedMetric *resolved)
 {
 	List *sources;
 	ListCell *cell;
 
 	AcceptInvalidationMessages();
-	*subject =
-		(Subject){.name = name, .metric = metric_find(name), .standby = RecoveryInProgress()};
-	sources = source_list_counted(name, subject->standby);
+	*resolved = (ResolvedMetric){
+		.name = name, .metric = metric_find(name), .standby = RecoveryInProgress()};
+	sources = source_list_counted(name, resolved->standby);
 	if (sources != NIL)
-		subject->sources = palloc(list_length(sources) * sizeof(Source));
+		resolved->sources = palloc(list_length(sources) * sizeof(Source));
 	foreach(cell, sources)
 	{
 		const Source *source = lfirst(cell);
 
 		/* The primary's images of an earlier metric of that name do not count. */
 		if (source->present &&
-			(!source->own || (subject->metric != NULL &&
-							  source->definition == metric_key_trigger(subject->metric->key))))
-			subject->sources[subject->nsources++] = *source;
+			(!source->own || (resolved->metric != NULL &&
+							  source->definition == metric_key_trigger(resolved->metric->key))))
+			resolved->sources[resolved->nsources++] = *source;
 	}
 
-	if (subject->metric != NULL)
+	if (resolved->metric != NULL)
 	{
-		subject->shape = subject->metric->definition.shape;
-		subject->enum_type = subject->metric->definition.types[ROLE_BOARD];
+		resolved->shape = resolved->metric->definition.shape;
+		resolved->enum_type = resolved->metric->definition.types[COLUMN_BOARD];
 	}
-	for (int i = 0; subject->metric == NULL && i < subject->nsources; i++)
-		if (subject->sources[i].damage == NULL)
-			subject->shape = subject->sources[i].header.shape;
-	subject->label_type = subject->shape.label_type;
-	if (subject->metric == NULL && subject->label_type == VALUE_ENUM)
-		subject->label_type = VALUE_TEXT;
-	return subject->metric != NULL || subject->nsources > 0;
+	for (int i = 0; resolved->metric == NULL && i < resolved->nsources; i++)
+		if (resolved->sources[i].damage == NULL)
+			resolved->shape = resolved->sources[i].header.shape;
+	resolved->label_type = resolved->shape.label_type;
+	if (resolved->metric == NULL && resolved->label_type == VALUE_ENUM)
+		resolved->label_type = VALUE_TEXT;
+	return resolved->metric != NULL || resolved->nsources > 0;
 }
 
 static const Source *
-own_source(const Subject *subject)
+own_source(const ResolvedMetric *resolved)
 {
-	for (int i = 0; i < subject->nsources; i++)
-		if (subject->sources[i].own)
-			return &subject->sources[i];
+	for (int i = 0; i < resolved->nsources; i++)
+		if (resolved->sources[i].own)
+			return &resolved->sources[i];
 	return NULL;
 }
 
 /* Why this server's own boards cannot be served, if that is so */
 Problem
-subject_problem(const Subject *subject)
+resolved_problem(const ResolvedMetric *resolved)
 {
-	if (subject->metric == NULL)
+	if (resolved->metric == NULL)
 		return (Problem){0};
-	if (subject->metric->problem.sqlstate == 0 && subject->standby && own_source(subject) == NULL)
+	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
+		own_source(resolved) == NULL)
 		return (Problem){
 			ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-			psprintf("the primary has not published metric \"%s\"", subject->name),
+			psprintf("the primary has not published metric \"%s\"", resolved->name),
 			"Try again shortly.  On the primary, approx_rank.publish must not be off, and "
 			"approx_rank_info must show a running worker."};
-	return subject->metric->problem;
+	return resolved->metric->problem;
 }
 
 /* Why a source's image cannot count, or NULL */
 const char *
-subject_fault_in(const Subject *subject, const Source *source)
+resolved_source_problem(const ResolvedMetric *resolved, const Source *source)
 {
 	return source->damage != NULL ? source->damage
-								  : codec_mismatch(&subject->shape, &source->header.shape);
+								  : codec_mismatch(&resolved->shape, &source->header.shape);
 }
 
 void
-subject_check(const Subject *subject)
+resolved_check(const ResolvedMetric *resolved)
 {
 	control_require();
-	problem_raise(subject_problem(subject));
-	for (int i = 0; i < subject->nsources; i++)
-		codec_refuse(subject->name, subject->sources[i].name,
-					 subject_fault_in(subject, &subject->sources[i]));
+	problem_raise(resolved_problem(resolved));
+	for (int i = 0; i < resolved->nsources; i++)
+		codec_refuse(resolved->name, resolved->sources[i].name,
+					 resolved_source_problem(resolved, &resolved->sources[i]));
 }
 
 typedef struct Collection
 {
-	const Subject *subject;
+	const ResolvedMetric *resolved;
 	List *boards;
 } Collection;
 
@@ -143,13 +144,13 @@ static void
 collect_boards(const ImageRow *row, void *state)
 {
 	Collection *collection = state;
-	const Subject *subject = collection->subject;
+	const ResolvedMetric *resolved = collection->resolved;
 
-	for (int i = 0; i < subject->nsources; i++)
-		if (source_owns_row(&subject->sources[i], row) &&
-			(subject->metric == NULL || !row->received))
+	for (int i = 0; i < resolved->nsources; i++)
+		if (source_owns_row(&resolved->sources[i], row) &&
+			(resolved->metric == NULL || !row->received))
 			collection->boards =
-				list_concat(collection->boards, codec_read_row(row, &subject->shape));
+				list_concat(collection->boards, codec_read_row(row, &resolved->shape));
 }
 
 /*
@@ -157,26 +158,26 @@ collect_boards(const ImageRow *row, void *state)
  * and in their order.  Only a clone can have a label twice.
  */
 List *
-subject_boards(const Subject *subject, Reader reader, TimestampTz *as_of)
+resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_of)
 {
-	Collection collection = {subject, NIL};
+	Collection collection = {resolved, NIL};
 	ListCell *cell;
 
 	*as_of = GetCurrentStatementStartTimestamp();
-	if (subject->metric == NULL || subject->standby)
+	if (resolved->metric == NULL || resolved->standby)
 	{
-		if (own_source(subject) != NULL)
-			*as_of = own_source(subject)->as_of;
-		store_visit(subject->name, NULL, collect_boards, &collection);
+		if (own_source(resolved) != NULL)
+			*as_of = own_source(resolved)->as_of;
+		store_visit(resolved->name, NULL, collect_boards, &collection);
 	}
 	else
 	{
-		collection.boards = census_for_reader(subject->metric, reader);
+		collection.boards = all_boards_for_reader(resolved->metric, reader);
 		foreach(cell, collection.boards)
 		{
 			LabelledBoard *board = lfirst(cell);
 
-			board->label = codec_image_label(subject->label_type, board->label);
+			board->label = codec_image_label(resolved->label_type, board->label);
 		}
 	}
 	list_sort(collection.boards, codec_compare_boards);

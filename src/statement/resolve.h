@@ -12,7 +12,7 @@
 #include "sources/source.h"
 
 /* A table here, other servers' images, or both */
-typedef struct Subject
+typedef struct ResolvedMetric
 {
 	const char *name;
 	Metric *metric; /* NULL for a clone */
@@ -23,13 +23,13 @@ typedef struct Subject
 	uint64 moment; /* of the first board read; see read_board() */
 	int nsources;
 	Source *sources; /* those that count and have an image */
-} Subject;
+} ResolvedMetric;
 
-extern List *subject_names(void);
-extern bool subject_find(const char *name, Subject *subject);
-extern Problem subject_problem(const Subject *subject);
-extern const char *subject_fault_in(const Subject *subject, const Source *source);
-extern void subject_check(const Subject *subject);
-extern List *subject_boards(const Subject *subject, Reader reader, TimestampTz *as_of);
+extern List *resolve_all_names(void);
+extern bool resolve_metric(const char *name, ResolvedMetric *resolved);
+extern Problem resolved_problem(const ResolvedMetric *resolved);
+extern const char *resolved_source_problem(const ResolvedMetric *resolved, const Source *source);
+extern void resolved_check(const ResolvedMetric *resolved);
+extern List *resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_of);
 
 #endif

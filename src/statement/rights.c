@@ -33,7 +33,7 @@ may_select_columns(const Metric *metric)
 		return false;
 	if (may_select(definition->relid))
 		return true;
-	for (int role = ROLE_ID; metric->defined && role <= ROLE_BOARD; role++)
+	for (int role = COLUMN_ID; metric->defined && role <= COLUMN_BOARD; role++)
 	{
 		bool missing = false;
 
@@ -94,9 +94,9 @@ rights_check_name(const char *metric, Oid relid)
 
 /* May the user see states and sizes, if not contents? */
 bool
-rights_may_monitor(const Subject *subject)
+rights_may_monitor(const ResolvedMetric *resolved)
 {
-	Oid relid = subject->metric != NULL ? subject->metric->definition.relid : InvalidOid;
+	Oid relid = resolved->metric != NULL ? resolved->metric->definition.relid : InvalidOid;
 
 	return has_privs_of_role(GetUserId(), ROLE_PG_MONITOR) ||
 		   (get_rel_name(relid) != NULL && compat_owns_table(relid, GetUserId()));
@@ -107,14 +107,15 @@ rights_may_monitor(const Subject *subject)
  * table will do: its readers were never meant to see that source.
  */
 static const Source *
-forbidden_source(const Subject *subject)
+forbidden_source(const ResolvedMetric *resolved)
 {
-	for (int i = 0; i < subject->nsources; i++)
+	for (int i = 0; i < resolved->nsources; i++)
 	{
-		const Source *source = &subject->sources[i];
+		const Source *source = &resolved->sources[i];
 
 		if (!source->own && !source->header.public_read &&
-			(subject->metric == NULL || source->attached_to != subject->metric->definition.relid) &&
+			(resolved->metric == NULL ||
+			 source->attached_to != resolved->metric->definition.relid) &&
 			!rights_may_read_images())
 			return source;
 	}
@@ -122,10 +123,10 @@ forbidden_source(const Subject *subject)
 }
 
 bool
-rights_may_read(const Subject *subject)
+rights_may_read(const ResolvedMetric *resolved)
 {
-	return (subject->metric == NULL || may_read_table(subject->metric)) &&
-		   forbidden_source(subject) == NULL;
+	return (resolved->metric == NULL || may_read_table(resolved->metric)) &&
+		   forbidden_source(resolved) == NULL;
 }
 
 static void
@@ -148,16 +149,16 @@ check_table(Metric *metric)
 }
 
 void
-rights_check_read(const Subject *subject)
+rights_check_read(const ResolvedMetric *resolved)
 {
-	if (subject->metric != NULL)
-		check_table(subject->metric);
-	if (forbidden_source(subject) != NULL)
+	if (resolved->metric != NULL)
+		check_table(resolved->metric);
+	if (forbidden_source(resolved) != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("permission denied for metric \"%s\"", subject->name),
+			errmsg("permission denied for metric \"%s\"", resolved->name),
 			errdetail("It counts a source that is not attached to a table here."),
-			subject->metric != NULL
+			resolved->metric != NULL
 				? errhint("Have approx_rank_attach() called again for each source.")
 				: errhint(
 					  "Ask for SELECT on approx_rank_images, or for an image with public_read."));

@@ -134,15 +134,15 @@ static Reading *
 new_reading(Statement *statement, const char *metric)
 {
 	Reading *reading = MemoryContextAllocZero(statement->context, sizeof(Reading));
-	Subject *subject = &reading->subject;
+	ResolvedMetric *resolved = &reading->resolved;
 
-	argument_subject(MemoryContextStrdup(statement->context, metric), subject);
-	rights_check_read(subject);
-	subject_check(subject);
-	if (subject->nsources > 0)
-		subject->sources =
-			memcpy(MemoryContextAlloc(statement->context, subject->nsources * sizeof(Source)),
-				   subject->sources, subject->nsources * sizeof(Source));
+	argument_metric(MemoryContextStrdup(statement->context, metric), resolved);
+	rights_check_read(resolved);
+	resolved_check(resolved);
+	if (resolved->nsources > 0)
+		resolved->sources =
+			memcpy(MemoryContextAlloc(statement->context, resolved->nsources * sizeof(Source)),
+				   resolved->sources, resolved->nsources * sizeof(Source));
 	reading->name_length = strlen(metric);
 	reading->allowed_user = GetUserId();
 	reading->statement = statement;
@@ -158,13 +158,13 @@ statement_reading(const char *metric, Ticket *ticket)
 	Statement *statement = current_statement();
 	Reading *reading = statement->readings;
 
-	while (reading != NULL && strcmp(reading->subject.name, metric) != 0)
+	while (reading != NULL && strcmp(reading->resolved.name, metric) != 0)
 		reading = reading->next;
 	if (reading == NULL)
 		reading = new_reading(statement, metric);
 	if (reading->allowed_user != GetUserId())
 	{
-		rights_check_read(&reading->subject);
+		rights_check_read(&reading->resolved);
 		reading->allowed_user = GetUserId();
 	}
 	*ticket = (Ticket){statement_epoch, statement->snapshot, statement->reader, GetUserId()};
@@ -187,7 +187,7 @@ new_pin(Reading *reading, Label label)
 
 	*pin = (Pin){{(const char *) (pin + 1), label.length},
 				 false,
-				 ranking_create(&reading->subject, context),
+				 ranking_create(&reading->resolved, context),
 				 reading->pins};
 	if (label.length > 0)
 		memcpy(pin + 1, label.bytes, label.length);
@@ -223,7 +223,7 @@ statement_ranking(Reading *reading, const Label *label)
 	Pin *pin;
 
 	if (label == NULL)
-		return ranking_create(&reading->subject, CurrentMemoryContext);
+		return ranking_create(&reading->resolved, CurrentMemoryContext);
 	pin = find_pin(reading, *label);
 	if (pin == NULL)
 		pin = new_pin(reading, *label);
@@ -231,7 +231,7 @@ statement_ranking(Reading *reading, const Label *label)
 	{
 		/* An earlier try may have ended in an error that was caught. */
 		ranking_release(pin->ranking);
-		ranking_load(pin->ranking, &reading->subject, pin->label, reading->statement->reader);
+		ranking_load(pin->ranking, &reading->resolved, pin->label, reading->statement->reader);
 		pin->loaded = true;
 		reading->empty_pins += pin->ranking->entries == 0;
 	}
@@ -239,7 +239,7 @@ statement_ranking(Reading *reading, const Label *label)
 		return pin->ranking;
 	reading->empty_pins--;
 	drop_newest_pin(reading);
-	return ranking_create(&reading->subject, CurrentMemoryContext);
+	return ranking_create(&reading->resolved, CurrentMemoryContext);
 }
 
 void

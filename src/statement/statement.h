@@ -16,7 +16,7 @@
 /* A statement's view of one metric */
 typedef struct Reading
 {
-	Subject subject;
+	ResolvedMetric resolved;
 	Size name_length;
 	Oid allowed_user; /* the last whose rights were checked */
 	struct Statement *statement;

@@ -11,11 +11,11 @@
 #include "image/image.h"
 
 /* Where a value falls among the keys: those above "key" are better. */
-typedef struct Probe
+typedef struct SearchKey
 {
 	BoardKey key;
 	bool below_all; /* even key zero is better */
-} Probe;
+} SearchKey;
 
 static inline bool
 score_is_integer(const Shape *shape)
@@ -28,7 +28,7 @@ extern BoardKey score_to_key(const Shape *shape, Datum score);
 extern Datum score_scaled_numeric(int64 units, int scale);
 extern Datum score_from_key(const Shape *shape, BoardKey key);
 
-/* In probe.c.  "type" is a base type, with varchar given as text. */
-extern Probe score_probe(const Shape *shape, Oid type, Datum value);
+/* In search.c.  "type" is a base type, with varchar given as text. */
+extern SearchKey score_search_key(const Shape *shape, Oid type, Datum value);
 
 #endif

@@ -32,30 +32,30 @@ report_mismatch(const Shape *shape, Oid type)
 					 : errhint("Pass a number, or its text."));
 }
 
-static Probe
-probe_units(const Shape *shape, int64 units)
+static SearchKey
+search_units(const Shape *shape, int64 units)
 {
-	return (Probe){board_key_from_int(units, shape->spec.ascending), false};
+	return (SearchKey){board_key_from_int(units, shape->spec.ascending), false};
 }
 
 /* For a value above or below every number that the column can hold. */
-static Probe
-probe_beyond(const Shape *shape, bool above)
+static SearchKey
+search_beyond(const Shape *shape, bool above)
 {
 	/* A decimal's NaN is higher still. */
 	if (above && shape->score_type == SCORE_DECIMAL)
-		return probe_units(shape, PG_INT64_MAX - 1);
+		return search_units(shape, PG_INT64_MAX - 1);
 	if (above != shape->spec.ascending)
-		return (Probe){PG_UINT64_MAX, false};
-	return (Probe){0, true};
+		return (SearchKey){PG_UINT64_MAX, false};
+	return (SearchKey){0, true};
 }
 
-static Probe
-probe_nan(const Shape *shape)
+static SearchKey
+search_nan(const Shape *shape)
 {
 	if (shape->score_type == SCORE_DECIMAL)
-		return probe_units(shape, PG_INT64_MAX);
-	return probe_beyond(shape, true);
+		return search_units(shape, PG_INT64_MAX);
+	return search_beyond(shape, true);
 }
 
 static int
@@ -64,22 +64,22 @@ compare_numerics(Datum a, Datum b)
 	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, a, b));
 }
 
-static Probe
-probe_units_by_numeric(const Shape *shape, Datum value)
+static SearchKey
+search_units_by_numeric(const Shape *shape, Datum value)
 {
 	int64 most = shape->score_type == SCORE_DECIMAL ? PG_INT64_MAX - 1 : PG_INT64_MAX;
 	PGFunction round = shape->spec.ascending ? numeric_ceil : numeric_floor;
 
 	if (numeric_is_nan(DatumGetNumeric(value)))
-		return probe_nan(shape);
+		return search_nan(shape);
 	if (compare_numerics(value, score_scaled_numeric(most, shape->scale)) > 0)
-		return probe_beyond(shape, true);
+		return search_beyond(shape, true);
 	if (compare_numerics(value, score_scaled_numeric(PG_INT64_MIN, shape->scale)) < 0)
-		return probe_beyond(shape, false);
+		return search_beyond(shape, false);
 	if (shape->scale != 0)
 		value = DirectFunctionCall2(numeric_mul, value, score_scaled_numeric(1, -shape->scale));
 	value = DirectFunctionCall1(round, value);
-	return probe_units(shape, DatumGetInt64(DirectFunctionCall1(numeric_int8, value)));
+	return search_units(shape, DatumGetInt64(DirectFunctionCall1(numeric_int8, value)));
 }
 
 /* What casting the column's value to double precision gives. */
@@ -110,50 +110,50 @@ key_beats_double(const Shape *shape, BoardKey key, double value)
 }
 
 /* SQL casts the column to double precision, which makes large values tie. */
-static Probe
-probe_units_by_double(const Shape *shape, double value)
+static SearchKey
+search_units_by_double(const Shape *shape, double value)
 {
 	BoardKey key = 0;
 
 	if (isnan(value))
-		return probe_nan(shape);
+		return search_nan(shape);
 	if (shape->scale == 0 && fabs(value) < EXACT_DOUBLE_LIMIT)
-		return probe_units(shape, (int64) (shape->spec.ascending ? ceil(value) : floor(value)));
+		return search_units(shape, (int64) (shape->spec.ascending ? ceil(value) : floor(value)));
 	if (key_beats_double(shape, 0, value))
-		return (Probe){0, true};
+		return (SearchKey){0, true};
 	for (BoardKey bit = BOARD_KEY_SIGN; bit != 0; bit >>= 1)
 		if (!key_beats_double(shape, key | bit, value))
 			key |= bit;
-	return (Probe){key, false};
+	return (SearchKey){key, false};
 }
 
-static Probe
-probe_double(const Shape *shape, double value)
+static SearchKey
+search_double(const Shape *shape, double value)
 {
 	if (shape->spec.float_keys)
-		return (Probe){board_key_from_float(value, shape->spec.ascending), false};
-	return probe_units_by_double(shape, value);
+		return (SearchKey){board_key_from_float(value, shape->spec.ascending), false};
+	return search_units_by_double(shape, value);
 }
 
-static Probe
-probe_numeric(const Shape *shape, Datum value)
+static SearchKey
+search_numeric(const Shape *shape, Datum value)
 {
 	if (shape->spec.float_keys)
-		return probe_double(shape,
-							DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value)));
-	return probe_units_by_numeric(shape, value);
+		return search_double(
+			shape, DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value)));
+	return search_units_by_numeric(shape, value);
 }
 
-static Probe
-probe_integer(const Shape *shape, int64 value)
+static SearchKey
+search_integer(const Shape *shape, int64 value)
 {
 	if (shape->spec.float_keys)
-		return probe_double(shape, (double) value);
+		return search_double(shape, (double) value);
 	if (shape->scale != 0)
-		return probe_units_by_numeric(shape, NumericGetDatum(int64_to_numeric(value)));
+		return search_units_by_numeric(shape, NumericGetDatum(int64_to_numeric(value)));
 	if (shape->score_type == SCORE_DECIMAL && value == PG_INT64_MAX)
-		return probe_beyond(shape, true);
-	return probe_units(shape, value);
+		return search_beyond(shape, true);
+	return search_units(shape, value);
 }
 
 static Datum
@@ -164,53 +164,53 @@ parse(PGFunction input, const char *text)
 }
 
 /* Integer columns take any numeric's text, so a driver may send 10.5 untyped. */
-static Probe
-probe_text(const Shape *shape, const char *text)
+static SearchKey
+search_text(const Shape *shape, const char *text)
 {
 	size_t digits = strspn(text, "0123456789");
 
 	switch (shape->score_type)
 	{
 		case SCORE_FLOAT4:
-			return probe_double(shape, DatumGetFloat4(parse(float4in, text)));
+			return search_double(shape, DatumGetFloat4(parse(float4in, text)));
 		case SCORE_FLOAT8:
-			return probe_double(shape, DatumGetFloat8(parse(float8in, text)));
+			return search_double(shape, DatumGetFloat8(parse(float8in, text)));
 		case SCORE_INTERVAL:
-			return (Probe){score_to_key(shape, parse(interval_in, text)), false};
+			return (SearchKey){score_to_key(shape, parse(interval_in, text)), false};
 		default:
 			if (digits > 0 && digits <= 18 && text[digits] == '\0')
-				return probe_integer(shape, strtoll(text, NULL, 10));
-			return probe_numeric(shape, parse(numeric_in, text));
+				return search_integer(shape, strtoll(text, NULL, 10));
+			return search_numeric(shape, parse(numeric_in, text));
 	}
 }
 
-Probe
-score_probe(const Shape *shape, Oid type, Datum value)
+SearchKey
+score_search_key(const Shape *shape, Oid type, Datum value)
 {
 	if (type == TEXTOID || type == BPCHAROID)
-		return probe_text(shape, TextDatumGetCString(value));
+		return search_text(shape, TextDatumGetCString(value));
 	if (shape->score_type == SCORE_INTERVAL)
 	{
 		if (type == TIMEOID)
-			return probe_units(shape, DatumGetTimeADT(value));
+			return search_units(shape, DatumGetTimeADT(value));
 		if (type != INTERVALOID)
 			report_mismatch(shape, type);
-		return (Probe){score_to_key(shape, value), false};
+		return (SearchKey){score_to_key(shape, value), false};
 	}
 	switch (type)
 	{
 		case INT2OID:
-			return probe_integer(shape, DatumGetInt16(value));
+			return search_integer(shape, DatumGetInt16(value));
 		case INT4OID:
-			return probe_integer(shape, DatumGetInt32(value));
+			return search_integer(shape, DatumGetInt32(value));
 		case INT8OID:
-			return probe_integer(shape, DatumGetInt64(value));
+			return search_integer(shape, DatumGetInt64(value));
 		case FLOAT4OID:
-			return probe_double(shape, DatumGetFloat4(value));
+			return search_double(shape, DatumGetFloat4(value));
 		case FLOAT8OID:
-			return probe_double(shape, DatumGetFloat8(value));
+			return search_double(shape, DatumGetFloat8(value));
 		case NUMERICOID:
-			return probe_numeric(shape, value);
+			return search_numeric(shape, value);
 		default:
 			report_mismatch(shape, type);
 			pg_unreachable();

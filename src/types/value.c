@@ -108,8 +108,8 @@ integer_from_number(Oid type, Datum datum, BoardId *value)
 {
 	static const Shape descending = {.score_type = SCORE_INT8};
 	static const Shape ascending = {.score_type = SCORE_INT8, .spec.ascending = true};
-	Probe below = score_probe(&descending, type, datum);
-	Probe above = score_probe(&ascending, type, datum);
+	SearchKey below = score_search_key(&descending, type, datum);
+	SearchKey above = score_search_key(&ascending, type, datum);
 
 	*value = (BoardId){.number = board_key_to_int(below.key, false)};
 	return !below.below_all && !above.below_all &&

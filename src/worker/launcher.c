@@ -38,25 +38,25 @@
 #define MAX_BUILDERS 2
 
 /* A worker that leaves its work undone is started ever less often. */
-#define FIRST_RESPITE (USECS_PER_SEC / 20)
-#define LAST_RESPITE (10 * USECS_PER_SEC)
+#define FIRST_BACKOFF (USECS_PER_SEC / 20)
+#define LAST_BACKOFF (10 * USECS_PER_SEC)
 
 /* pg_database.datconnlimit of a database that is half dropped */
 #define INVALID_DATABASE (-2)
 
-typedef struct Post
+typedef struct WorkerState
 {
 	bool wanted;
-	BackgroundWorkerHandle *worker;
+	BackgroundWorkerHandle *handle;
 	TimestampTz started_at;
-	int64 respite;
-} Post;
+	int64 backoff;
+} WorkerState;
 
 typedef struct Database
 {
 	Oid oid;
 	bool unvisited;
-	Post posts[NUM_WORKER_KINDS];
+	WorkerState workers[NUM_WORKER_KINDS];
 } Database;
 
 static MemoryContext launcher_context;
@@ -133,25 +133,25 @@ survey_slots(bool reloaded)
 	uint64 activity = 0;
 	bool waiting = false;
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	stray_settle();
-	while ((slot = registry_lock_next(&position, InvalidOid)) != NULL)
+	unqueued_settle();
+	while ((shared = registry_lock_next(&position, InvalidOid)) != NULL)
 	{
-		Oid database = metric_key_database(slot->key);
+		Oid database = metric_key_database(shared->key);
 
-		queue_settle(slot);
-		recent_expire(slot, now);
-		upkeep_inspect(slot, publishing, reloaded);
+		queue_settle(shared);
+		recent_expire(shared, now);
+		upkeep_inspect(shared, publishing, reloaded);
 		if (reloaded)
-			slot->directory.flags |= DIRECTORY_LOST_BOARD; /* the source name may differ */
-		if (upkeep_is_due(slot, now))
-			find_database(database)->posts[WORKER_BUILDER].wanted = true;
-		if (publishing && schedule_has_work(slot))
-			find_database(database)->posts[WORKER_PUBLISHER].wanted = true;
-		activity += pg_atomic_read_u64(&slot->activity);
-		waiting = waiting || slot->queue.length > 0;
-		slot_unlock(slot);
+			shared->directory.flags |= DIRECTORY_LOST_BOARD; /* the source name may differ */
+		if (upkeep_is_due(shared, now))
+			find_database(database)->workers[WORKER_BUILDER].wanted = true;
+		if (publishing && schedule_has_work(shared))
+			find_database(database)->workers[WORKER_PUBLISHER].wanted = true;
+		activity += pg_atomic_read_u64(&shared->activity);
+		waiting = waiting || shared->queue.length > 0;
+		shared_unlock(shared);
 	}
 	waiting = waiting || activity != last_activity;
 	last_activity = activity;
@@ -162,12 +162,12 @@ static void
 release_slots(Oid database)
 {
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock_next(&position, database)) != NULL)
+	while ((shared = registry_lock_next(&position, database)) != NULL)
 	{
-		registry_release(slot);
-		slot_unlock(slot);
+		registry_release(shared);
+		shared_unlock(shared);
 	}
 }
 
@@ -176,7 +176,7 @@ static bool
 start_worker(Database *database, WorkerKind kind)
 {
 	WorkerOrders orders = {database->oid, kind, database->unvisited && kind == WORKER_BUILDER};
-	Post *post = &database->posts[kind];
+	WorkerState *state = &database->workers[kind];
 	MemoryContext caller;
 	BackgroundWorker worker;
 	bool started;
@@ -193,12 +193,12 @@ start_worker(Database *database, WorkerKind kind)
 	memcpy(worker.bgw_extra, &orders, sizeof(orders));
 	worker.bgw_notify_pid = MyProcPid;
 	caller = MemoryContextSwitchTo(launcher_context);
-	started = RegisterDynamicBackgroundWorker(&worker, &post->worker);
+	started = RegisterDynamicBackgroundWorker(&worker, &state->handle);
 	MemoryContextSwitchTo(caller);
 	if (!started)
 		return false;
-	post->started_at = GetCurrentTimestamp();
-	post->respite = Min(Max(2 * post->respite, FIRST_RESPITE), LAST_RESPITE);
+	state->started_at = GetCurrentTimestamp();
+	state->backoff = Min(Max(2 * state->backoff, FIRST_BACKOFF), LAST_BACKOFF);
 	database->unvisited = database->unvisited && !orders.at_startup;
 	return true;
 }
@@ -215,22 +215,23 @@ review_workers(void)
 		Database *database = lfirst(cell);
 		bool in_use = false;
 
-		database->posts[WORKER_BUILDER].wanted |= database->unvisited;
+		database->workers[WORKER_BUILDER].wanted |= database->unvisited;
 		for (int kind = 0; kind < NUM_WORKER_KINDS; kind++)
 		{
-			Post *post = &database->posts[kind];
+			WorkerState *state = &database->workers[kind];
 			pid_t pid;
 
-			if (post->worker != NULL && GetBackgroundWorkerPid(post->worker, &pid) == BGWH_STOPPED)
+			if (state->handle != NULL &&
+				GetBackgroundWorkerPid(state->handle, &pid) == BGWH_STOPPED)
 			{
-				pfree(post->worker);
-				post->worker = NULL;
+				pfree(state->handle);
+				state->handle = NULL;
 			}
-			if (!post->wanted)
-				post->respite = 0;
-			in_use = in_use || post->wanted || post->worker != NULL;
+			if (!state->wanted)
+				state->backoff = 0;
+			in_use = in_use || state->wanted || state->handle != NULL;
 		}
-		builders += database->posts[WORKER_BUILDER].worker != NULL;
+		builders += database->workers[WORKER_BUILDER].handle != NULL;
 		if (!in_use)
 		{
 			databases = foreach_delete_current(databases, cell);
@@ -243,8 +244,8 @@ review_workers(void)
 static int
 compare_waits(const ListCell *a, const ListCell *b)
 {
-	const Post *left = ((const Database *) lfirst(a))->posts;
-	const Post *right = ((const Database *) lfirst(b))->posts;
+	const WorkerState *left = ((const Database *) lfirst(a))->workers;
+	const WorkerState *right = ((const Database *) lfirst(b))->workers;
 	TimestampTz left_served =
 		Max(left[WORKER_BUILDER].started_at, left[WORKER_PUBLISHER].started_at);
 	TimestampTz right_served =
@@ -265,13 +266,13 @@ start_workers(void)
 	foreach(cell, databases)
 		for (int kind = 0; kind < NUM_WORKER_KINDS; kind++)
 		{
-			Post *post = &((Database *) lfirst(cell))->posts[kind];
+			WorkerState *state = &((Database *) lfirst(cell))->workers[kind];
 
-			if (post->wanted && post->worker == NULL &&
-				!upkeep_within(post->started_at, post->respite, GetCurrentTimestamp()) &&
+			if (state->wanted && state->handle == NULL &&
+				!upkeep_within(state->started_at, state->backoff, GetCurrentTimestamp()) &&
 				(kind != WORKER_BUILDER || builders++ < MAX_BUILDERS))
 				starved |= !start_worker(lfirst(cell), kind);
-			post->wanted = false;
+			state->wanted = false;
 		}
 	pg_atomic_write_u32(&control->launcher_starved, starved);
 }
@@ -330,11 +331,11 @@ approx_rank_launcher_main(Datum unused)
 		}
 
 		/* Set before looking, so that no change falls between look and nap. */
-		pg_atomic_exchange_u32(&control->launcher_dozes, 1);
+		pg_atomic_exchange_u32(&control->launcher_sleeping, 1);
 		busy = run_round(first, reloaded);
 		if (busy)
 		{
-			pg_atomic_write_u32(&control->launcher_dozes, 0);
+			pg_atomic_write_u32(&control->launcher_sleeping, 0);
 			ResetLatch(MyLatch);
 		}
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,

@@ -35,13 +35,13 @@
  * narrow bounds, as the shards' allowances would add up.
  */
 void
-upkeep_inspect(Slot *slot, bool shared_out, bool all)
+upkeep_inspect(SharedMetric *shared, bool shared_out, bool all)
 {
-	Directory *directory = &slot->directory;
+	Directory *directory = &shared->directory;
 	DirectoryCell *cell;
 	uint32 position = 0;
 
-	if (!slot->has_boards || (!all && !(directory->flags & BOARD_UNINSPECTED)))
+	if (!shared->has_boards || (!all && !(directory->flags & BOARD_UNINSPECTED)))
 		return;
 	directory->flags &= ~BOARD_UNINSPECTED;
 	while ((cell = directory_next(directory, &position)) != NULL)
@@ -52,11 +52,11 @@ upkeep_inspect(Slot *slot, bool shared_out, bool all)
 			continue;
 		cell->flags &= ~BOARD_UNINSPECTED;
 		board = node_board(directory_node(cell));
-		if (slot->need == REASON_NONE && board_wants_refill(board))
-			slot->need = REASON_REFILL;
-		else if (slot->need == REASON_NONE &&
+		if (shared->need == REASON_NONE && board_wants_refill(board))
+			shared->need = REASON_REFILL;
+		else if (shared->need == REASON_NONE &&
 				 board_wants_fit(board, setting_tolerance, shared_out ? 0 : NARROW_BOUND))
-			slot->need = REASON_REFIT;
+			shared->need = REASON_REFIT;
 	}
 }
 
@@ -65,48 +65,49 @@ upkeep_inspect(Slot *slot, bool shared_out, bool all)
  * build would otherwise take turns at it for ever.
  */
 bool
-upkeep_is_due(const Slot *slot, TimestampTz now)
+upkeep_is_due(const SharedMetric *shared, TimestampTz now)
 {
-	if (slot->need == REASON_NONE || now < slot->not_before || now < slot->resting_until ||
-		build_would_fail_again(slot))
+	if (shared->need == REASON_NONE || now < shared->not_before || now < shared->resting_until ||
+		build_would_fail_again(shared))
 		return false;
-	return !slot->has_boards || slot->upkeep_paid_until < now + UPKEEP_BURST;
+	return !shared->has_boards || shared->upkeep_paid_until < now + UPKEEP_BURST;
 }
 
 /* Most remedies are DDL, which voids the metric and so ends the wait. */
 static bool
 give_up(MetricKey key, bool exists)
 {
-	Slot *slot = registry_lock(key);
+	SharedMetric *shared = registry_lock(key);
 	TimestampTz now = GetCurrentTimestamp();
 	bool released;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return false;
-	released = !exists && registry_release(slot);
+	released = !exists && registry_release(shared);
 	if (!released)
 	{
-		slot->resting_until = now + (exists ? RETRY_DELAY : RETRY_DELAY / 10);
-		slot->not_before = now + (exists ? DEFECT_DELAY : RETRY_DELAY);
+		shared->resting_until = now + (exists ? RETRY_DELAY : RETRY_DELAY / 10);
+		shared->not_before = now + (exists ? DEFECT_DELAY : RETRY_DELAY);
 	}
-	slot_unlock(slot);
+	shared_unlock(shared);
 	return released;
 }
 
 static void
 charge(MetricKey key, BuildOutcome outcome, bool had_boards, TimestampTz started_at)
 {
-	Slot *slot = registry_lock(key);
+	SharedMetric *shared = registry_lock(key);
 	int64 spent = GetCurrentTimestamp() - started_at;
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return;
 	if (had_boards)
-		slot->upkeep_paid_until = Max(slot->upkeep_paid_until, started_at) + UPKEEP_PERIODS * spent;
-	slot->resting_until = started_at + (had_boards ? 1 : REBUILD_PERIODS) * spent;
+		shared->upkeep_paid_until =
+			Max(shared->upkeep_paid_until, started_at) + UPKEEP_PERIODS * spent;
+	shared->resting_until = started_at + (had_boards ? 1 : REBUILD_PERIODS) * spent;
 	if (outcome == BUILD_BLOCKED || outcome == BUILD_FAILED)
-		slot->resting_until += outcome == BUILD_BLOCKED ? RETRY_DELAY / 4 : RETRY_DELAY;
-	slot_unlock(slot);
+		shared->resting_until += outcome == BUILD_BLOCKED ? RETRY_DELAY / 4 : RETRY_DELAY;
+	shared_unlock(shared);
 }
 
 /* Does what a slot needs.  True if its metric turned out to be dropped. */
@@ -137,26 +138,26 @@ upkeep_enrol_metrics(void)
 	foreach(cell, names)
 	{
 		const Metric *metric = metric_find(lfirst(cell));
-		Slot *slot =
+		SharedMetric *shared =
 			metric != NULL && metric->defined ? registry_lock_or_create(metric->key) : NULL;
 
-		if (slot == NULL)
+		if (shared == NULL)
 			continue;
-		if (slot->need == REASON_FIRST)
-			slot->need = REASON_STARTUP;
-		slot_unlock(slot);
+		if (shared->need == REASON_FIRST)
+			shared->need = REASON_STARTUP;
+		shared_unlock(shared);
 	}
 }
 
 void
 upkeep_note_error(MetricKey key, const char *message)
 {
-	Slot *slot = registry_lock(key);
+	SharedMetric *shared = registry_lock(key);
 
-	if (slot == NULL)
+	if (shared == NULL)
 		return;
-	build_history_set_error(&slot->history, message);
-	slot->not_before = GetCurrentTimestamp() + ERROR_DELAY;
-	slot->resting_until = GetCurrentTimestamp() + RETRY_DELAY;
-	slot_unlock(slot);
+	build_history_set_error(&shared->history, message);
+	shared->not_before = GetCurrentTimestamp() + ERROR_DELAY;
+	shared->resting_until = GetCurrentTimestamp() + RETRY_DELAY;
+	shared_unlock(shared);
 }

@@ -18,8 +18,8 @@ upkeep_within(TimestampTz since, int64 span, TimestampTz now)
 }
 
 /* With the slot's lock */
-extern void upkeep_inspect(Slot *slot, bool shared_out, bool all);
-extern bool upkeep_is_due(const Slot *slot, TimestampTz now);
+extern void upkeep_inspect(SharedMetric *shared, bool shared_out, bool all);
+extern bool upkeep_is_due(const SharedMetric *shared, TimestampTz now);
 
 /* In a transaction of their own */
 extern bool upkeep_run(MetricKey key);

@@ -124,14 +124,14 @@ run_builder(bool at_startup)
 {
 	bool dropped = at_startup && run_task(enrol, 0, "looking for metrics");
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock_next(&position, MyDatabaseId)) != NULL)
+	while ((shared = registry_lock_next(&position, MyDatabaseId)) != NULL)
 	{
-		MetricKey key = slot->key;
-		bool due = upkeep_is_due(slot, GetCurrentTimestamp());
+		MetricKey key = shared->key;
+		bool due = upkeep_is_due(shared, GetCurrentTimestamp());
 
-		slot_unlock(slot);
+		shared_unlock(shared);
 		if (due)
 			dropped |= run_task(upkeep_run, key, "building a metric");
 	}
@@ -146,21 +146,21 @@ next_to_publish(bool *any_work)
 	TimestampTz oldest = DT_NOEND;
 	MetricKey key = 0;
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
 	/* Settling needs a recent snapshot. */
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
-	while ((slot = registry_lock_next(&position, MyDatabaseId)) != NULL)
+	while ((shared = registry_lock_next(&position, MyDatabaseId)) != NULL)
 	{
-		queue_settle(slot);
-		*any_work |= schedule_has_work(slot);
-		if (slot->published_top_at < oldest && schedule_is_due(slot, GetCurrentTimestamp()))
+		queue_settle(shared);
+		*any_work |= schedule_has_work(shared);
+		if (shared->published_top_at < oldest && schedule_is_due(shared, GetCurrentTimestamp()))
 		{
-			oldest = slot->published_top_at;
-			key = slot->key;
+			oldest = shared->published_top_at;
+			key = shared->key;
 		}
-		slot_unlock(slot);
+		shared_unlock(shared);
 	}
 	CommitTransactionCommand();
 	return key;

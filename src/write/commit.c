@@ -84,10 +84,10 @@ stage_metric(const Pending *pending)
 
 /* The last resort: whatever was staged, the commit voids the metrics. */
 void
-commit_stage_as_stray(void)
+commit_stage_unqueued(void)
 {
 	for (const Pending *pending = pending_first(); pending != NULL; pending = pending->next)
-		stray_add(GetTopFullTransactionId(), pending->key);
+		unqueued_add(GetTopFullTransactionId(), pending->key);
 }
 
 /*
@@ -122,7 +122,7 @@ commit_stage(void)
 		MemoryContextSwitchTo(caller);
 		error = CopyErrorData();
 		FlushErrorState();
-		commit_stage_as_stray();
+		commit_stage_unqueued();
 		ereport(LOG, errmsg("approx_rank could not queue a commit's changes: %s", error->message),
 				errdetail("The metrics will be rebuilt."));
 	}

@@ -12,7 +12,7 @@
 extern bool commit_has_staged;
 
 extern void commit_stage(void);
-extern void commit_stage_as_stray(void);
+extern void commit_stage_unqueued(void);
 extern void commit_end_transaction(bool committed);
 
 #endif

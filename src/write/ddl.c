@@ -101,7 +101,7 @@ trigger_changed(ObjectAccessType access, Oid oid)
 		check_new_trigger(trigger);
 	if (!OidIsValid(trigger->parent) && access != OAT_POST_ALTER)
 		metric_announce_names();
-	trigger_reset_table(trigger->relid, trigger->metric);
+	trigger_invalidate_table(trigger->relid, trigger->metric);
 }
 
 /*
@@ -121,8 +121,8 @@ reset_dependent_metrics(Oid class, Oid object)
 		if (metric == NULL || !metric->defined)
 			continue;
 		if (class == SubscriptionRelationId ? !metric->fires_always
-											: metric->definition.types[ROLE_BOARD] == object)
-			pending_reset_table(metric->key);
+											: metric->definition.types[COLUMN_BOARD] == object)
+			pending_invalidate(metric->key);
 	}
 }
 
@@ -130,14 +130,14 @@ static void
 database_dropped(Oid database)
 {
 	int position = 0;
-	Slot *slot;
+	SharedMetric *shared;
 
-	while ((slot = registry_lock_next(&position, database)) != NULL)
+	while ((shared = registry_lock_next(&position, database)) != NULL)
 	{
-		MetricKey key = slot->key;
+		MetricKey key = shared->key;
 
-		slot_unlock(slot);
-		pending_reset_table(key);
+		shared_unlock(shared);
+		pending_invalidate(key);
 	}
 }
 
@@ -160,7 +160,7 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 
 	if (access == OAT_TRUNCATE || (access == OAT_POST_ALTER && class == RelationRelationId &&
 								   is_generated(object, subobject)))
-		trigger_reset_table(object, NULL);
+		trigger_invalidate_table(object, NULL);
 	else if (changes && class == TriggerRelationId)
 		trigger_changed(access, object);
 	else if ((changes && class == SubscriptionRelationId) ||

@@ -146,16 +146,16 @@ mark_command(Pending *pending, CommandId command)
 bool
 pending_is_bulk(const Pending *pending, Size changes)
 {
-	Slot *slot;
+	SharedMetric *shared;
 	int64 entries = 0;
 
 	if (changes <= MIN_BULK_CHANGES)
 		return false;
-	slot = registry_lock(pending->key);
-	if (slot != NULL)
+	shared = registry_lock(pending->key);
+	if (shared != NULL)
 	{
-		entries = slot->directory.entries;
-		slot_unlock(slot);
+		entries = shared->directory.entries;
+		shared_unlock(shared);
 	}
 	return (int64) changes / 2 > entries / 10;
 }
@@ -211,7 +211,7 @@ pending_note(Pending *pending, CommandId command, Label label, const BoardEntry 
 
 /* The table's entries changed in a way that row triggers do not report. */
 void
-pending_reset_table(MetricKey key)
+pending_invalidate(MetricKey key)
 {
 	Pending *pending = pending_open(key);
 

@@ -50,7 +50,7 @@ extern bool pending_passes_over(Pending *pending, CommandId command);
 extern bool pending_is_bulk(const Pending *pending, Size changes);
 extern void pending_note(Pending *pending, CommandId command, Label label, const BoardEntry *entry,
 						 bool adds);
-extern void pending_reset_table(MetricKey key);
+extern void pending_invalidate(MetricKey key);
 extern void pending_abort_subtransaction(SubTransactionId aborted);
 extern Pending *pending_first(void);
 extern void pending_end_transaction(void);

@@ -73,7 +73,7 @@ add_condition(ResultRelInfo *relation, int index, EState *state)
 static bool
 is_affected(const Writer *writer, const Bitmapset *updated)
 {
-	for (int role = 0; role < NUM_ROLES; role++)
+	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
 		if (writer->columns[role] != InvalidAttrNumber &&
 			bms_is_member(writer->columns[role] - FirstLowInvalidHeapAttributeNumber, updated))
 			return true;

@@ -42,7 +42,7 @@ note_row(Writer *writer, const TriggerData *event)
 
 /* Tells the metrics that count a table's rows, or just the one named. */
 void
-trigger_reset_table(Oid relid, const char *metric)
+trigger_invalidate_table(Oid relid, const char *metric)
 {
 	List *triggers = catalog_table_triggers(relid, true);
 	ListCell *cell;
@@ -55,7 +55,7 @@ trigger_reset_table(Oid relid, const char *metric)
 			continue;
 		row = catalog_root_trigger(row->oid, true);
 		if (row != NULL)
-			pending_reset_table(metric_key(MyDatabaseId, row->oid));
+			pending_invalidate(metric_key(MyDatabaseId, row->oid));
 	}
 }
 
@@ -77,12 +77,12 @@ trigger_fire(const TriggerData *event)
 		if (likely(writer->usable))
 			note_row(writer, event);
 		else if (writer->key != 0)
-			pending_reset_table(writer->key);
+			pending_invalidate(writer->key);
 	}
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
-		trigger_reset_table(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
+		trigger_invalidate_table(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
 
 	/* Another extension's pre-commit callback may write after ours has run. */
 	if (unlikely(commit_has_staged))
-		commit_stage_as_stray();
+		commit_stage_unqueued();
 }

@@ -11,6 +11,6 @@
 #include "commands/trigger.h"
 
 extern void trigger_fire(const TriggerData *event);
-extern void trigger_reset_table(Oid relid, const char *metric);
+extern void trigger_invalidate_table(Oid relid, const char *metric);
 
 #endif

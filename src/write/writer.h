@@ -22,7 +22,7 @@ typedef struct Writer
 	bool in_subpartition;
 	Oid relid;
 	MetricKey key;
-	AttrNumber columns[NUM_ROLES];
+	AttrNumber columns[NUM_COLUMN_KINDS];
 	Pending *pending;
 	uint64 pending_epoch;
 	Definition definition;

@@ -122,7 +122,7 @@ full_board_is_compact(void)
 	sort_keys(keys, 1000000);
 	board = fit_keys(&default_spec, keys, 1000000);
 	for (int place = 0; place < board_listed(board); place++)
-		board_slots(board)[place].id.number = 500000 + place;
+		board_list(board)[place].id.number = 500000 + place;
 	free(write_one(&shape, board, &length));
 	EXPECT(length < 10000);
 	free(board);
