@@ -62,6 +62,8 @@ typedef struct BoardSpec
 	bool ascending;	 /* keys are flipped */
 	bool float_keys; /* keys come from board_key_from_float() */
 	bool byte_ids;	 /* ids are byte strings, not numbers */
+	bool tie_break;	 /* entries carry a BoardTie */
+	bool exact;		 /* every entry is listed */
 } BoardSpec;
 
 /* An id is a number or a byte string; the unused fields are zero. */
@@ -72,10 +74,18 @@ typedef struct BoardId
 	uint32 length;
 } BoardId;
 
+/* Orders equal keys: the smaller value first, and NULL last.  Zeroes if unused. */
+typedef struct BoardTie
+{
+	uint64 value; /* zero if is_null */
+	bool is_null;
+} BoardTie;
+
 typedef struct BoardEntry
 {
 	BoardKey key;
 	BoardId id;
+	BoardTie tie;
 } BoardEntry;
 
 /* How many entries are strictly better than a key. */

@@ -18,11 +18,14 @@ typedef enum ScoreType
 	SCORE_INT2 = 1,
 	SCORE_INT4 = 2,
 	SCORE_INT8 = 3,
-	SCORE_FLOAT4 = 4,  /* float keys, widened to double */
-	SCORE_FLOAT8 = 5,  /* float keys */
-	SCORE_DECIMAL = 6, /* value * 10^scale; NaN is PG_INT64_MAX */
-	SCORE_NUMERIC = 7, /* float keys */
-	SCORE_INTERVAL = 8 /* microseconds */
+	SCORE_FLOAT4 = 4,	   /* float keys, widened to double */
+	SCORE_FLOAT8 = 5,	   /* float keys */
+	SCORE_DECIMAL = 6,	   /* value * 10^scale; NaN is PG_INT64_MAX */
+	SCORE_NUMERIC = 7,	   /* float keys */
+	SCORE_INTERVAL = 8,	   /* microseconds */
+	SCORE_DATE = 9,		   /* tie-break only: days */
+	SCORE_TIMESTAMP = 10,  /* tie-break only: microseconds */
+	SCORE_TIMESTAMPTZ = 11 /* tie-break only: microseconds */
 } ScoreType;
 
 /* Types of ids and of labels.  A label is a board's value, as bytes. */
@@ -34,8 +37,11 @@ typedef enum ValueType
 	VALUE_TEXT = 3, /* any bytes but zero */
 	VALUE_DATE = 4, /* label only: days from 2000-01-01, as an int */
 	VALUE_BOOL = 5, /* label only: 0 or 1, as an int */
-	VALUE_ENUM = 6	/* label only: in an image, the name as text */
+	VALUE_ENUM = 6, /* label only: in an image, the name as text */
+	VALUE_ROW = 7	/* label only: several columns' labels in turn, each text ended by a zero */
 } ValueType;
+
+#define MAX_BOARD_COLUMNS 4
 
 /* All that must agree for two servers' boards to count together. */
 typedef struct Shape
@@ -45,6 +51,9 @@ typedef struct Shape
 	int32 scale; /* of SCORE_DECIMAL (-1000 to 1000), else 0 */
 	ValueType id_type;
 	ValueType label_type;
+	ValueType field_types[MAX_BOARD_COLUMNS]; /* of a VALUE_ROW label; VALUE_NONE after the last */
+	ScoreType tie_type;						  /* zero without a tie-break */
+	int32 tie_scale;
 } Shape;
 
 typedef struct Label
