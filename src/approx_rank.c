@@ -26,7 +26,6 @@
 #include "write/commit.h"
 #include "write/ddl.h"
 #include "write/pending.h"
-#include "write/shortcut.h"
 
 PG_MODULE_MAGIC;
 
@@ -96,7 +95,6 @@ _PG_init(void)
 	previous_shmem_startup = shmem_startup_hook;
 	shmem_startup_hook = start_shmem;
 	ddl_install_hook(rights_check_name);
-	shortcut_install_hook();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

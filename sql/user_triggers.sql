@@ -1,15 +1,5 @@
--- Most statements do without firing our triggers, and everyone else's still fire.
+-- Our triggers beside the user's own, and reads in the middle of a write.
 \i sql/include/helpers.sql
-
-SET track_functions = 'all';
-CREATE FUNCTION calls_during(command text) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    ours CONSTANT oid := 'approx_rank_trigger'::regproc;
-    before bigint := coalesce(pg_stat_get_xact_function_calls(ours), 0);
-BEGIN
-    EXECUTE command;
-    RETURN coalesce(pg_stat_get_xact_function_calls(ours), 0) - before;
-END $$;
 
 CREATE TABLE scores (
     id int PRIMARY KEY, base int, points int GENERATED ALWAYS AS (base * 2) STORED,
@@ -17,28 +7,23 @@ CREATE TABLE scores (
 SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'banned');
 INSERT INTO scores (id, base) SELECT i, i FROM generate_series(1, 10) i;
 
--- A backend learns a trigger's columns from its first row, so each check follows a write.
-\set learn 'UPDATE scores SET base = base WHERE id = 1'
-:learn;
-SELECT calls_during($$UPDATE scores SET note = 'a'$$) AS another_column,
-       calls_during($$UPDATE scores SET base = base + id$$) AS through_generated,
-       calls_during($$UPDATE scores SET banned = true WHERE id < 3$$) AS exclusion,
-       calls_during($$UPDATE scores SET id = 11 WHERE id = 10$$) AS id,
-       calls_during($$INSERT INTO scores VALUES (12, 50)$$) AS insert,
-       calls_during($$DELETE FROM scores WHERE id = 12$$) AS delete;
+UPDATE scores SET note = 'a';
+UPDATE scores SET base = base + id;
+UPDATE scores SET banned = true WHERE id < 3;
+UPDATE scores SET id = 11 WHERE id = 10;
 CALL check_ranks();
 
--- They do fire for rows that come after a nested command, here the last two of three.
+-- A write that reads ranks between its rows.
 CREATE FUNCTION nested(i int) RETURNS int LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM approx_rank_count('m');
     RETURN i;
 END $$;
-SELECT calls_during($$INSERT INTO scores
-    SELECT i, CASE WHEN i = 21 THEN i ELSE nested(i) END FROM generate_series(21, 23) i$$);
+INSERT INTO scores
+    SELECT i, CASE WHEN i = 21 THEN i ELSE nested(i) END FROM generate_series(21, 23) i;
 CALL check_ranks();
 
--- Rows that were noted at once go back with a statement that fails later.
+-- A statement that fails half way leaves nothing.
 SELECT outcome($$UPDATE scores SET base = 1000 / (id - 9)$$);
 CALL check_ranks();
 
@@ -54,17 +39,14 @@ BEGIN
 END $$;
 CREATE TRIGGER each_statement AFTER UPDATE ON scores REFERENCING NEW TABLE AS changed
     FOR EACH STATEMENT EXECUTE FUNCTION say();
-:learn;
 UPDATE scores SET note = 'b' WHERE id < 4;
 DROP TRIGGER each_statement ON scores;
 CREATE TRIGGER each_row AFTER UPDATE ON scores FOR EACH ROW EXECUTE FUNCTION say();
-:learn;
 UPDATE scores SET note = 'c' WHERE id = 5;
 DROP TRIGGER each_row ON scores;
 
 -- A BEFORE trigger can change any column, also under a statement prepared earlier.
 PREPARE annotate AS UPDATE scores SET note = 'd' WHERE id = 6;
-:learn;
 EXECUTE annotate;
 CREATE FUNCTION reward() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -72,7 +54,6 @@ BEGIN
     RETURN NEW;
 END $$;
 CREATE TRIGGER reward BEFORE UPDATE ON scores FOR EACH ROW EXECUTE FUNCTION reward();
-:learn;
 EXECUTE annotate;
 SELECT * FROM approx_rank_top('m', 1);
 CALL check_ranks();
@@ -91,4 +72,3 @@ UPDATE parts SET region = 3 - region WHERE id < 6;
 UPDATE part1 SET points = points + 1;
 CALL check_ranks('p');
 CALL check_faults();
-RESET track_functions;
