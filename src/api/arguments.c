@@ -69,9 +69,7 @@ argument_type(FunctionCallInfo fcinfo, int number)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("could not determine the type of argument %d", number + 1),
 				errhint("Call the function from SQL."));
-	if (type >= FirstGenbkiObjectId)
-		type = getBaseType(type);
-	return type == VARCHAROID ? TEXTOID : type;
+	return value_argument_type(type);
 }
 
 /* The candidate that a name is most likely a slip for, or NULL */

@@ -53,14 +53,12 @@ static void
 put_summary(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, const Summary *summary,
 			bool may_read)
 {
-	ValueType kind = resolved->label_type == VALUE_ENUM ? VALUE_TEXT : resolved->label_type;
-	bool named = may_read && kind != VALUE_NONE;
+	LabelType type = label_type_of_image(&resolved->shape);
+	bool named = may_read && type.kind != VALUE_NONE;
 	ResultRow row = {0};
 
 	row_add_text(&row, resolved->name);
-	row_add_if(&row, named,
-			   PointerGetDatum(named ? value_to_text(kind, value_from_label(kind, summary->label))
-									 : NULL));
+	row_add_if(&row, named, PointerGetDatum(named ? label_to_text(&type, summary->label) : NULL));
 	row_add_if(&row, may_read, Int64GetDatum(summary->entries));
 	row_add(&row, Int64GetDatum(summary->bytes));
 	row_add_if(&row, may_read, score_from_key(&resolved->shape, summary->best));

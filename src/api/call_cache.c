@@ -63,17 +63,10 @@ call_label(const CallCache *call, FunctionCallInfo fcinfo, LabelBuffer *buffer, 
 {
 	const ResolvedMetric *resolved = &call->reading->resolved;
 	int number = PG_NARGS() - 1;
-	BoardId value;
 
-	argument_check_board(resolved->name, resolved->label_type, !PG_ARGISNULL(number), false);
-	*label = (Label){NULL, 0};
-	if (resolved->label_type == VALUE_NONE)
-		return true;
-	if (!value_from_argument(resolved->label_type, resolved->enum_type, call->board_type,
-							 PG_GETARG_DATUM(number), &value))
-		return false;
-	*label = value_to_label(resolved->label_type, value, buffer);
-	return true;
+	argument_check_board(resolved->name, resolved->label_type.kind, !PG_ARGISNULL(number), false);
+	return label_from_argument(&resolved->label_type, call->board_type, PG_GETARG_DATUM(number),
+							   buffer, label);
 }
 
 Ranking *
@@ -89,7 +82,7 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo)
 		return statement_ranking(call->reading, NULL);
 	ranking = statement_ranking(call->reading, &label);
 	if (call->constant &&
-		(ranking->entries > 0 || call->reading->resolved.label_type == VALUE_NONE))
+		(ranking->entries > 0 || call->reading->resolved.label_type.kind == VALUE_NONE))
 		call->fixed = ranking;
 	return ranking;
 }

@@ -99,7 +99,7 @@ ranking_query(const Definition *definition, const char *tie_break, const char *e
 	bool has_boards = definition->shape.label_type != VALUE_NONE;
 	const char *score = query_column(definition, COLUMN_SCORE);
 	const char *window = psprintf("%s%s ORDER BY %s %s", has_boards ? "PARTITION BY " : "",
-								  has_boards ? query_sort_key(definition, COLUMN_BOARD) : "", score,
+								  has_boards ? query_board_sort_keys(definition) : "", score,
 								  definition->shape.spec.ascending ? "ASC" : "DESC");
 
 	return psprintf("SELECT %s%s%s AS id, %s AS score, pg_catalog.rank() OVER (%s) AS rank, "
@@ -115,17 +115,14 @@ select_entries(FunctionCallInfo fcinfo, const Definition *definition, Oid source
 {
 	ValueType kind = definition->shape.label_type;
 	LabelBuffer buffer;
-	BoardId value;
 	Label label;
 
 	argument_check_board(definition->name, kind, !PG_ARGISNULL(FINALIZE_BOARD), true);
 	if (PG_ARGISNULL(FINALIZE_BOARD))
 		return query_entries(definition, source, NULL, arguments);
-	if (!value_from_argument(kind, definition->types[COLUMN_BOARD],
-							 argument_type(fcinfo, FINALIZE_BOARD), PG_GETARG_DATUM(FINALIZE_BOARD),
-							 &value))
+	if (!label_from_argument(&definition->label_type, argument_type(fcinfo, FINALIZE_BOARD),
+							 PG_GETARG_DATUM(FINALIZE_BOARD), &buffer, &label))
 		return psprintf("%s AND false", query_entries(definition, source, NULL, arguments));
-	label = value_to_label(kind, value, &buffer);
 	return query_entries(definition, source, &label, arguments);
 }
 

@@ -66,8 +66,8 @@ read_options(FunctionCallInfo fcinfo, Definition *definition)
 static void
 read_columns(FunctionCallInfo fcinfo, Definition *definition)
 {
-	static const int arguments[NUM_COLUMN_KINDS] = {TRACK_ID, TRACK_SCORE, TRACK_BOARD,
-													TRACK_EXCLUDE};
+	static const int arguments[NUM_COLUMN_KINDS] = {TRACK_ID, TRACK_SCORE, TRACK_EXCLUDE, 0,
+													TRACK_BOARD};
 	List *relations;
 	ListCell *cell;
 
@@ -77,7 +77,7 @@ read_columns(FunctionCallInfo fcinfo, Definition *definition)
 	foreach(cell, relations)
 		problem_raise(definition_check_table(lfirst_oid(cell)));
 	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
-		if (!PG_ARGISNULL(arguments[role]))
+		if (arguments[role] != 0 && !PG_ARGISNULL(arguments[role]))
 			definition->columns[role] =
 				argument_column(definition->relid, NameStr(*PG_GETARG_NAME(arguments[role])));
 	problem_raise(definition_complete(definition));

@@ -12,6 +12,8 @@
 #include "catalog/pg_trigger.h"
 #include "nodes/pg_list.h"
 
+#include "image/image.h"
+
 #define TRIGGER_FUNCTION "approx_rank_trigger"
 
 /* Our heavyweight locks are on pg_trigger's class, where the server uses subid 0. */
@@ -19,16 +21,17 @@
 #define NAME_LOCK_SUBID 2
 #define PUBLISH_LOCK_SUBID 3
 
-/* The parts that a metric's columns play */
+/* What a metric uses a column for */
 typedef enum ColumnKind
 {
 	COLUMN_ID,
 	COLUMN_SCORE,
-	COLUMN_BOARD,
-	COLUMN_EXCLUDE
+	COLUMN_EXCLUDE,
+	COLUMN_TIE_BREAK,
+	COLUMN_BOARD /* the first of MAX_BOARD_COLUMNS in a row */
 } ColumnKind;
 
-#define NUM_COLUMN_KINDS (COLUMN_EXCLUDE + 1)
+#define NUM_COLUMN_KINDS (COLUMN_BOARD + MAX_BOARD_COLUMNS)
 
 typedef enum TriggerKind
 {

@@ -4,8 +4,11 @@
  *	  What a metric ranks, and how its trigger says so.
  *
  * The definition trigger's UPDATE OF list holds the columns, each once, so they
- * follow renames.  Its second argument gives each role's place in that list,
- * and the options.  Dumps store this text: a new form needs a new version.
+ * follow renames.  Its second argument is a list of name=number pairs: each
+ * column's position in that list, and the other options.
+ *
+ * Dumps store this text, so a new option needs a new version.  A metric is
+ * written in the oldest version that can express it, which older libraries read.
  *
  *-------------------------------------------------------------------------
  */
@@ -20,6 +23,9 @@
 
 #include "metric/definition.h"
 
+#define LATEST_OPTIONS_VERSION 2
+
+/* The options of a trigger are the ColumnKinds, and then these. */
 enum
 {
 	OPTION_VERSION = NUM_COLUMN_KINDS,
@@ -27,35 +33,56 @@ enum
 	OPTION_TOP_SIZE,
 	OPTION_LOW_MAX,
 	OPTION_PUBLIC_READ,
+	OPTION_EXACT,
 	NUM_OPTIONS
 };
 
+/*
+ * In the order in which they are written.  Those of version 1 must be present;
+ * later ones are left out where they are zero.
+ */
 static const struct
 {
+	int option;
 	const char *name;
 	int least;
 	int most;
-} options[NUM_OPTIONS] = {
-	[COLUMN_ID] = {"id", 1, NUM_COLUMN_KINDS},
-	[COLUMN_SCORE] = {"score", 1, NUM_COLUMN_KINDS},
-	[COLUMN_BOARD] = {"board", 0, NUM_COLUMN_KINDS},
-	[COLUMN_EXCLUDE] = {"exclude", 0, NUM_COLUMN_KINDS},
-	[OPTION_VERSION] = {"version", 1, 1},
-	[OPTION_ASCENDING] = {"ascending", 0, 1},
-	[OPTION_TOP_SIZE] = {"top_size", 1, BOARD_MAX_TOP_SIZE},
-	[OPTION_LOW_MAX] = {"low_max", BOARD_NO_LOW, BOARD_MAX_LOW_MAX},
-	[OPTION_PUBLIC_READ] = {"public_read", 0, 1},
+	int since_version;
+} option_specs[NUM_OPTIONS] = {
+	{COLUMN_ID, "id", 1, NUM_COLUMN_KINDS, 1},
+	{COLUMN_SCORE, "score", 1, NUM_COLUMN_KINDS, 1},
+	{COLUMN_BOARD, "board", 0, NUM_COLUMN_KINDS, 1},
+	{COLUMN_EXCLUDE, "exclude", 0, NUM_COLUMN_KINDS, 1},
+	{OPTION_VERSION, "version", 1, LATEST_OPTIONS_VERSION, 1},
+	{OPTION_ASCENDING, "ascending", 0, 1, 1},
+	{OPTION_TOP_SIZE, "top_size", 1, BOARD_MAX_TOP_SIZE, 1},
+	{OPTION_LOW_MAX, "low_max", BOARD_NO_LOW, BOARD_MAX_LOW_MAX, 1},
+	{OPTION_PUBLIC_READ, "public_read", 0, 1, 1},
+	{COLUMN_TIE_BREAK, "tie_break", 0, NUM_COLUMN_KINDS, 2},
+	{OPTION_EXACT, "exact", 0, 1, 2},
+	{COLUMN_BOARD + 1, "board2", 0, NUM_COLUMN_KINDS, 2},
+	{COLUMN_BOARD + 2, "board3", 0, NUM_COLUMN_KINDS, 2},
+	{COLUMN_BOARD + 3, "board4", 0, NUM_COLUMN_KINDS, 2},
 };
 
-static const char *const type_hints[NUM_COLUMN_KINDS] = {
-	[COLUMN_ID] = "An id must be a smallint, integer, bigint, uuid, text or varchar.",
-	[COLUMN_SCORE] =
-		"A score must be a smallint, integer, bigint, real, double precision, numeric or interval.",
-	[COLUMN_BOARD] =
-		"A board must be a smallint, integer, bigint, uuid, text, varchar, date, enum or boolean.",
-	[COLUMN_EXCLUDE] = "An exclude column must be a boolean.",
+/* For messages.  All board columns share the last item. */
+static const struct
+{
+	const char *name;
+	const char *type_hint;
+} column_kinds[COLUMN_BOARD + 1] = {
+	[COLUMN_ID] = {"id", "An id must be a smallint, integer, bigint, uuid, text or varchar."},
+	[COLUMN_SCORE] = {"score", "A score must be a smallint, integer, bigint, real, double "
+							   "precision, numeric or interval."},
+	[COLUMN_EXCLUDE] = {"exclude", "An exclude column must be a boolean."},
+	[COLUMN_TIE_BREAK] =
+		{"tie-break", "A tie-break must be a smallint, integer, bigint, real, double precision, "
+					  "numeric, interval, date, timestamp or timestamptz."},
+	[COLUMN_BOARD] = {"board", "A board must be a smallint, integer, bigint, uuid, text, varchar, "
+							   "date, enum or boolean."},
 };
 
+/* Raise the problem as an error, if there is one. */
 void
 problem_raise(Problem problem)
 {
@@ -64,6 +91,7 @@ problem_raise(Problem problem)
 				errhint("%s", problem.hint));
 }
 
+/* Return why a relation cannot be ranked, to follow the word "it", or NULL. */
 static const char *
 why_unsupported(Form_pg_class table)
 {
@@ -84,7 +112,7 @@ why_unsupported(Form_pg_class table)
 			   : NULL;
 }
 
-/* Can this relation be tracked, or be a partition of one that is? */
+/* Check that a relation can be tracked, or be a partition of one that is. */
 Problem
 definition_check_table(Oid relid)
 {
@@ -105,13 +133,14 @@ definition_check_table(Oid relid)
 					 "children or foreign partitions."};
 }
 
+/* Fill in what a column's base type decides.  Return false if the type is not supported. */
 static bool
-classify_column(Definition *definition, ColumnKind role, int32 typmod)
+classify_column(Definition *definition, ColumnKind kind, int32 typmod)
 {
 	Shape *shape = &definition->shape;
-	Oid type = definition->types[role];
+	Oid type = definition->types[kind];
 
-	switch (role)
+	switch (kind)
 	{
 		case COLUMN_ID:
 			shape->id_type = value_classify(type);
@@ -119,25 +148,29 @@ classify_column(Definition *definition, ColumnKind role, int32 typmod)
 			return shape->id_type == VALUE_INT || shape->spec.byte_ids;
 		case COLUMN_SCORE:
 			return score_classify(type, typmod, shape);
-		case COLUMN_BOARD:
-			shape->label_type = value_classify(type);
-			return shape->label_type != VALUE_NONE;
-		default:
+		case COLUMN_EXCLUDE:
 			return type == BOOLOID;
+		case COLUMN_TIE_BREAK:
+			return tie_classify(type, typmod, shape);
+		default:
+			label_type_add_field(&definition->label_type, value_classify(type), type);
+			return value_classify(type) != VALUE_NONE;
 	}
 }
 
+/* Look up one column's type, and classify it. */
 static Problem
-complete_column(Definition *definition, ColumnKind role)
+complete_column(Definition *definition, ColumnKind kind)
 {
-	HeapTuple tuple = SearchSysCacheCopyAttNum(definition->relid, definition->columns[role]);
+	HeapTuple tuple = SearchSysCacheCopyAttNum(definition->relid, definition->columns[kind]);
+	ColumnKind group = Min(kind, COLUMN_BOARD);
 	Form_pg_attribute column;
 	int32 typmod;
 
 	if (!HeapTupleIsValid(tuple))
 		return (Problem){ERRCODE_UNDEFINED_COLUMN,
-						 psprintf("the %s column of metric \"%s\" is gone", options[role].name,
-								  definition->name),
+						 psprintf("the %s column of metric \"%s\" is gone",
+								  column_kinds[group].name, definition->name),
 						 "Track the metric again."};
 	column = (Form_pg_attribute) GETSTRUCT(tuple);
 	if (column->attgenerated != '\0' && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
@@ -146,78 +179,143 @@ complete_column(Definition *definition, ColumnKind role)
 			psprintf("virtual generated column \"%s\" cannot be tracked", NameStr(column->attname)),
 			"Make it a STORED generated column."};
 	typmod = column->atttypmod;
-	definition->types[role] = getBaseTypeAndTypmod(column->atttypid, &typmod);
-	if (!classify_column(definition, role, typmod))
+	definition->types[kind] = getBaseTypeAndTypmod(column->atttypid, &typmod);
+	if (!classify_column(definition, kind, typmod))
 		return (Problem){ERRCODE_DATATYPE_MISMATCH,
-						 psprintf("%s column \"%s\" has unsupported type %s", options[role].name,
-								  NameStr(column->attname), format_type_be(column->atttypid)),
-						 type_hints[role]};
+						 psprintf("%s column \"%s\" has unsupported type %s",
+								  column_kinds[group].name, NameStr(column->attname),
+								  format_type_be(column->atttypid)),
+						 column_kinds[group].type_hint};
 	return (Problem){0};
 }
 
-/* Given the table, columns and options, works out the types and the shape. */
+/* Given the table, columns and options, work out the types and the shape. */
 Problem
 definition_complete(Definition *definition)
 {
 	Problem problem = {0};
 
-	for (int role = 0; role < NUM_COLUMN_KINDS && problem.sqlstate == 0; role++)
-		if (definition->columns[role] != InvalidAttrNumber)
-			problem = complete_column(definition, role);
+	memset(&definition->label_type, 0, sizeof(LabelType));
+	for (int kind = 0; kind < NUM_COLUMN_KINDS && problem.sqlstate == 0; kind++)
+		if (definition->columns[kind] != InvalidAttrNumber)
+			problem = complete_column(definition, kind);
+	definition->shape.label_type = definition->label_type.kind;
+	if (definition->label_type.kind == VALUE_ROW)
+		memcpy(definition->shape.field_types, definition->label_type.fields,
+			   sizeof(definition->shape.field_types));
 	definition->shape.spec.low_max =
 		score_is_integer(&definition->shape) ? definition->low_max : BOARD_NO_LOW;
 	return problem;
 }
 
-static bool
-parse_options(const char *text, int *values)
+/*
+ * Read one name=number pair into values[], and add its option to *seen.  Return
+ * NULL, or what is wrong with it.
+ */
+static const char *
+parse_option(char *pair, int *values, Bitmapset **seen)
 {
+	char *number = strchr(pair, '=');
+
+	if (number != NULL)
+		*number++ = '\0';
 	for (int i = 0; i < NUM_OPTIONS; i++)
 	{
-		size_t length = strlen(options[i].name);
-		char *end;
+		int option = option_specs[i].option;
+		char *end = NULL;
 		long value;
 
-		if (strncmp(text, options[i].name, length) != 0 || text[length] != '=')
-			return false;
-		text += length + 1;
-		value = strtol(text, &end, 10);
-		if (end == text || value < options[i].least || value > options[i].most)
-			return false;
-		values[i] = (int) value;
-		text = end + (*end == ' ');
+		if (strcmp(pair, option_specs[i].name) != 0)
+			continue;
+		if (bms_is_member(option, *seen))
+			return psprintf("option \"%s\" is repeated", pair);
+		value = number != NULL ? strtol(number, &end, 10) : 0;
+		if (end == number || *end != '\0')
+			return psprintf("option \"%s\" needs a number", pair);
+		if (value < option_specs[i].least || value > option_specs[i].most)
+			return option == OPTION_VERSION ? psprintf("version %s is unknown", number)
+											: psprintf("option \"%s\" is out of range", pair);
+		values[option] = (int) value;
+		*seen = bms_add_member(*seen, option);
+		return NULL;
 	}
-	return *text == '\0';
+	return psprintf("option \"%s\" is unknown", pair);
 }
 
+/* Read a trigger's options, in any order, into zeroed values[].  Return NULL, or what is wrong. */
+static const char *
+parse_options(const TriggerRow *trigger, int *values)
+{
+	Bitmapset *seen = NULL;
+
+	for (const char *next = trigger->options; *next != '\0'; next += strspn(next, " "))
+	{
+		size_t length = strcspn(next, " ");
+		const char *why = parse_option(pnstrdup(next, length), values, &seen);
+
+		if (why != NULL)
+			return why;
+		next += length;
+	}
+	for (int i = 0; i < NUM_OPTIONS; i++)
+	{
+		int option = option_specs[i].option;
+		const char *name = option_specs[i].name;
+
+		if (!bms_is_member(option, seen) && option_specs[i].since_version == 1)
+			return psprintf("option \"%s\" is missing", name);
+		if (option_specs[i].since_version > Max(values[OPTION_VERSION], 1) &&
+			bms_is_member(option, seen))
+			return psprintf("option \"%s\" needs version %d", name, option_specs[i].since_version);
+		if (option < NUM_COLUMN_KINDS && values[option] > trigger->ncolumns)
+			return psprintf("option \"%s\" names no column of UPDATE OF", name);
+		if (option > COLUMN_BOARD && option < NUM_COLUMN_KINDS && values[option] > 0 &&
+			values[option - 1] == 0)
+			return psprintf("option \"%s\" lacks the board column before it", name);
+	}
+	return NULL;
+}
+
+/* Read the definition that a definition trigger holds.  Its name and table are always set. */
 Problem
 definition_parse(const TriggerRow *trigger, Definition *definition)
 {
 	int values[NUM_OPTIONS] = {0};
-	bool valid = parse_options(trigger->options, values);
+	const char *why = parse_options(trigger, values);
 
 	memset(definition, 0, sizeof(Definition));
 	strlcpy(definition->name, trigger->metric, sizeof(definition->name));
 	definition->relid = trigger->relid;
-	for (int role = 0; valid && role < NUM_COLUMN_KINDS; role++)
-	{
-		valid = values[role] <= trigger->ncolumns;
-		if (valid && values[role] > 0)
-			definition->columns[role] = trigger->columns[values[role] - 1];
-	}
-	if (!valid)
+	if (why != NULL)
 		return (Problem){ERRCODE_INVALID_OBJECT_DEFINITION,
-						 psprintf("trigger \"%s\" has options that approx_rank cannot read",
-								  NameStr(trigger->name)),
-						 "Define metrics with approx_rank_track()."};
+						 psprintf("trigger \"%s\" has options that approx_rank cannot read: %s",
+								  NameStr(trigger->name), why),
+						 "Define metrics with approx_rank_track().  If a newer version of "
+						 "approx_rank made this one, install that version."};
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+		if (values[kind] > 0)
+			definition->columns[kind] = trigger->columns[values[kind] - 1];
 	definition->shape.spec.ascending = values[OPTION_ASCENDING];
 	definition->shape.spec.top_size = values[OPTION_TOP_SIZE];
+	definition->shape.spec.exact = values[OPTION_EXACT];
 	definition->low_max = values[OPTION_LOW_MAX];
 	definition->public_read = values[OPTION_PUBLIC_READ];
 	return definition_complete(definition);
 }
 
-/* The trigger's second argument, and the column numbers for its UPDATE OF */
+/* Add a column number to a list unless it is there, and return its position, from 1. */
+static int
+position_in_list(List **columns, AttrNumber column)
+{
+	int index = 0;
+
+	*columns = list_append_unique_int(*columns, column);
+	while (list_nth_int(*columns, index) != column)
+		index++;
+	return index + 1;
+}
+
+/* Return the definition trigger's second argument, and the column numbers for its UPDATE OF. */
 char *
 definition_options(const Definition *definition, List **columns)
 {
@@ -225,57 +323,90 @@ definition_options(const Definition *definition, List **columns)
 							   [OPTION_ASCENDING] = definition->shape.spec.ascending,
 							   [OPTION_TOP_SIZE] = definition->shape.spec.top_size,
 							   [OPTION_LOW_MAX] = definition->low_max,
-							   [OPTION_PUBLIC_READ] = definition->public_read};
+							   [OPTION_PUBLIC_READ] = definition->public_read,
+							   [OPTION_EXACT] = definition->shape.spec.exact};
 	StringInfoData text;
 
 	*columns = NIL;
-	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
+	for (int i = 0; i < NUM_OPTIONS; i++)
 	{
-		if (definition->columns[role] == InvalidAttrNumber)
-			continue;
-		*columns = list_append_unique_int(*columns, definition->columns[role]);
-		while (list_nth_int(*columns, values[role]++) != definition->columns[role])
-			continue;
+		int option = option_specs[i].option;
+
+		if (option < NUM_COLUMN_KINDS && definition->columns[option] != InvalidAttrNumber)
+			values[option] = position_in_list(columns, definition->columns[option]);
+		if (values[option] != 0)
+			values[OPTION_VERSION] = Max(values[OPTION_VERSION], option_specs[i].since_version);
 	}
 	initStringInfo(&text);
 	for (int i = 0; i < NUM_OPTIONS; i++)
-		appendStringInfo(&text, "%s%s=%d", i > 0 ? " " : "", options[i].name, values[i]);
+		if (option_specs[i].since_version == 1 || values[option_specs[i].option] != 0)
+			appendStringInfo(&text, "%s%s=%d", i > 0 ? " " : "", option_specs[i].name,
+							 values[option_specs[i].option]);
 	return text.data;
 }
 
+/* Can boards of these shapes count together?  Whether either is exact does not matter. */
 bool
 shape_equal(const Shape *a, const Shape *b)
 {
 	return a->score_type == b->score_type && a->scale == b->scale && a->id_type == b->id_type &&
-		   a->label_type == b->label_type && a->spec.ascending == b->spec.ascending &&
-		   a->spec.top_size == b->spec.top_size && a->spec.low_max == b->spec.low_max;
+		   a->label_type == b->label_type &&
+		   memcmp(a->field_types, b->field_types, sizeof(a->field_types)) == 0 &&
+		   a->tie_type == b->tie_type && a->tie_scale == b->tie_scale &&
+		   a->spec.ascending == b->spec.ascending && a->spec.top_size == b->spec.top_size &&
+		   a->spec.low_max == b->spec.low_max;
 }
 
+/* Do two definitions have the same table, columns, types and options?  Names are not compared. */
 bool
 definition_equal(const Definition *a, const Definition *b)
 {
 	return a->relid == b->relid && memcmp(a->columns, b->columns, sizeof(a->columns)) == 0 &&
-		   shape_equal(&a->shape, &b->shape) && a->low_max == b->low_max &&
+		   memcmp(a->types, b->types, sizeof(a->types)) == 0 && shape_equal(&a->shape, &b->shape) &&
+		   a->shape.spec.exact == b->shape.spec.exact && a->low_max == b->low_max &&
 		   a->public_read == b->public_read;
 }
 
-/* A partition may number its columns differently. */
+/*
+ * Fill columns[] with the columns' numbers in a partition, or another relation
+ * that has them under the same names.  Return false if one is missing.
+ */
 bool
 definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns)
 {
-	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
 	{
 		const char *name;
 
-		columns[role] = definition->columns[role];
-		if (leaf == definition->relid || columns[role] == InvalidAttrNumber)
+		columns[kind] = definition->columns[kind];
+		if (leaf == definition->relid || columns[kind] == InvalidAttrNumber)
 			continue;
-		name = get_attname(definition->relid, columns[role], true);
-		columns[role] = InvalidAttrNumber;
+		name = get_attname(definition->relid, columns[kind], true);
+		columns[kind] = InvalidAttrNumber;
 		if (name != NULL)
-			columns[role] = get_attnum(leaf, name);
-		if (columns[role] == InvalidAttrNumber)
+			columns[kind] = get_attnum(leaf, name);
+		if (columns[kind] == InvalidAttrNumber)
 			return false;
 	}
+	return true;
+}
+
+/* For definition_read_row(): set a label of several columns, or return false if one is null. */
+bool
+definition_read_composite_label(const Definition *definition, const AttrNumber *columns,
+								TupleTableSlot *tuple, Row *row)
+{
+	BoardId fields[MAX_BOARD_COLUMNS];
+
+	for (int i = 0; i < definition->label_type.nfields; i++)
+	{
+		bool is_null;
+		Datum value = slot_getattr(tuple, columns[COLUMN_BOARD + i], &is_null);
+
+		if (is_null)
+			return false;
+		fields[i] = value_from_datum(definition->types[COLUMN_BOARD + i], value);
+	}
+	row->label = label_from_fields(&definition->label_type, fields, &row->buffer);
 	return true;
 }

@@ -12,16 +12,18 @@
 
 #include "metric/catalog.h"
 #include "shared/settings.h"
+#include "types/label.h"
 #include "types/score.h"
-#include "types/value.h"
 
+/* What approx_rank_track() was told, and what follows from the columns' types */
 typedef struct Definition
 {
 	char name[MAX_NAME_BYTES + 1];
 	Oid relid;
-	AttrNumber columns[NUM_COLUMN_KINDS]; /* zero for a role that is not played */
+	AttrNumber columns[NUM_COLUMN_KINDS]; /* zero for a kind that is not used */
 	Oid types[NUM_COLUMN_KINDS];		  /* base types */
 	Shape shape;
+	LabelType label_type;
 	int32 low_max; /* as asked for, though only integer scores use it */
 	bool public_read;
 } Definition;
@@ -34,7 +36,7 @@ typedef struct Problem
 	const char *hint;
 } Problem;
 
-/* A table's row as an entry.  It may point into itself and into the tuple. */
+/* A table's row as an entry.  It may point into itself, the tuple and the current context. */
 typedef struct Row
 {
 	BoardEntry entry;
@@ -50,8 +52,13 @@ extern char *definition_options(const Definition *definition, List **columns);
 extern bool shape_equal(const Shape *a, const Shape *b);
 extern bool definition_equal(const Definition *a, const Definition *b);
 extern bool definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns);
+extern bool definition_read_composite_label(const Definition *definition, const AttrNumber *columns,
+											TupleTableSlot *tuple, Row *row);
 
-/* False if the tuple is no entry.  "columns" are numbered as in its table. */
+/*
+ * Read a tuple as an entry, or return false if it is none.  "columns" are
+ * numbered as in the tuple's table.  Call it in a short-lived memory context.
+ */
 static inline bool
 definition_read_row(const Definition *definition, const AttrNumber *columns, TupleTableSlot *tuple,
 					Row *row)
@@ -70,11 +77,22 @@ definition_read_row(const Definition *definition, const AttrNumber *columns, Tup
 		return false;
 	row->entry.key = score_to_key(shape, values[score]);
 	row->entry.id = value_from_datum(definition->types[COLUMN_ID], values[id]);
+	row->entry.tie = (BoardTie){0, false};
 	row->label = (Label){NULL, 0};
-	if (board >= 0)
-		row->label = value_to_label(
-			shape->label_type, value_from_datum(definition->types[COLUMN_BOARD], values[board]),
-			&row->buffer);
+	if (shape->spec.tie_break)
+	{
+		bool is_null;
+		Datum tie = slot_getattr(tuple, columns[COLUMN_TIE_BREAK], &is_null);
+
+		row->entry.tie = tie_from_datum(shape, tie, is_null);
+	}
+	if (board < 0)
+		return true;
+	if (shape->label_type == VALUE_ROW)
+		return definition_read_composite_label(definition, columns, tuple, row);
+	row->label = value_to_label(shape->label_type,
+								value_from_datum(definition->types[COLUMN_BOARD], values[board]),
+								&row->buffer);
 	return true;
 }
 

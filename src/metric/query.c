@@ -15,53 +15,72 @@
 
 #include "metric/query.h"
 
+/* Return a reference to one of the metric's columns, which must be in use. */
 const char *
-query_column(const Definition *definition, ColumnKind role)
+query_column(const Definition *definition, ColumnKind kind)
 {
 	return psprintf(
-		"t.%s", quote_identifier(get_attname(definition->relid, definition->columns[role], false)));
+		"t.%s", quote_identifier(get_attname(definition->relid, definition->columns[kind], false)));
 }
 
-/* The column, comparing as a board compares it: text goes by its bytes. */
+/*
+ * Return an expression that sorts a column as a board does: text by its bytes.
+ * For the tie-break, SQL's default of ASC NULLS LAST is the list's order.
+ */
 const char *
-query_sort_key(const Definition *definition, ColumnKind role)
+query_sort_key(const Definition *definition, ColumnKind kind)
 {
-	const char *column = query_column(definition, role);
+	const char *column = query_column(definition, kind);
 
-	return value_classify(definition->types[role]) == VALUE_TEXT
+	return value_classify(definition->types[kind]) == VALUE_TEXT
 			   ? psprintf("%s COLLATE pg_catalog.\"C\"", column)
 			   : column;
 }
 
-char *
-query_equals(const Definition *definition, ColumnKind role, BoardId value, SqlArguments *arguments)
+/* Return the board columns' sort keys with commas between them, as for PARTITION BY. */
+const char *
+query_board_sort_keys(const Definition *definition)
 {
-	Oid type = definition->types[role];
-	ValueType kind = value_classify(type);
-	const char *column = query_column(definition, role);
-	int number = sql_bind(arguments, value_sql_type(kind, type), value_to_datum(kind, value));
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < definition->label_type.nfields; i++)
+		appendStringInfo(&text, "%s%s", i > 0 ? ", " : "",
+						 query_sort_key(definition, COLUMN_BOARD + i));
+	return text.data;
+}
+
+/* Return the condition that an id or a board column has a value, which is bound. */
+char *
+query_equals(const Definition *definition, ColumnKind kind, BoardId value, SqlArguments *arguments)
+{
+	Oid type = definition->types[kind];
+	ValueType value_type = value_classify(type);
+	const char *column = query_column(definition, kind);
+	int number =
+		sql_bind(arguments, value_sql_type(value_type, type), value_to_datum(value_type, value));
 	Oid column_type;
 	int32 typmod;
 	Oid collation;
 
-	get_atttypetypmodcoll(definition->relid, definition->columns[role], &column_type, &typmod,
+	get_atttypetypmodcoll(definition->relid, definition->columns[kind], &column_type, &typmod,
 						  &collation);
 
 	/* A domain over an enum has no operators of its own. */
-	if (kind == VALUE_ENUM && column_type != type)
+	if (value_type == VALUE_ENUM && column_type != type)
 		column = psprintf("%s::%s", column, format_type_be_qualified(type));
 
 	/* Otherwise keep the column's collation, which its indexes have. */
 	if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
-		column = query_sort_key(definition, role);
+		column = query_sort_key(definition, kind);
 	return psprintf("%s OPERATOR(pg_catalog.=) $%d", column, number);
 }
 
-/* FROM and WHERE for the entries in a relation, of one board if it is given. */
+/* Return FROM and WHERE for the entries in a relation, of one board if it is given. */
 char *
 query_entries(const Definition *definition, Oid relid, const Label *label, SqlArguments *arguments)
 {
-	ValueType kind = definition->shape.label_type;
+	const LabelType *type = &definition->label_type;
 	StringInfoData text;
 
 	initStringInfo(&text);
@@ -70,11 +89,16 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 					 query_column(definition, COLUMN_SCORE));
 	if (definition->columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
 		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, COLUMN_EXCLUDE));
-	if (kind != VALUE_NONE && label != NULL)
-		appendStringInfo(
-			&text, " AND %s",
-			query_equals(definition, COLUMN_BOARD, value_from_label(kind, *label), arguments));
-	else if (kind != VALUE_NONE)
-		appendStringInfo(&text, " AND %s IS NOT NULL", query_column(definition, COLUMN_BOARD));
+	for (int i = 0; i < type->nfields; i++)
+	{
+		ColumnKind kind = COLUMN_BOARD + i;
+
+		if (label != NULL)
+			appendStringInfo(
+				&text, " AND %s",
+				query_equals(definition, kind, label_field(type, *label, i), arguments));
+		else
+			appendStringInfo(&text, " AND %s IS NOT NULL", query_column(definition, kind));
+	}
 	return text.data;
 }

@@ -11,9 +11,10 @@
 #include "metric/definition.h"
 #include "util/sql.h"
 
-extern const char *query_column(const Definition *definition, ColumnKind role);
-extern const char *query_sort_key(const Definition *definition, ColumnKind role);
-extern char *query_equals(const Definition *definition, ColumnKind role, BoardId value,
+extern const char *query_column(const Definition *definition, ColumnKind kind);
+extern const char *query_sort_key(const Definition *definition, ColumnKind kind);
+extern const char *query_board_sort_keys(const Definition *definition);
+extern char *query_equals(const Definition *definition, ColumnKind kind, BoardId value,
 						  SqlArguments *arguments);
 extern char *query_entries(const Definition *definition, Oid relid, const Label *label,
 						   SqlArguments *arguments);

@@ -70,22 +70,19 @@ compare_board(const Board *board, Collector *collector, CollectedBoard *truth, V
 }
 
 static void
-note_problem(Verdict *verdict, const Shape *shape, Label label, const char *problem)
+note_problem(Verdict *verdict, const LabelType *type, Label label, const char *problem)
 {
-	ValueType kind = shape->label_type;
-
 	if (problem == NULL || verdict->problem != NULL)
 		return;
-	if (kind == VALUE_NONE)
+	if (type->kind == VALUE_NONE)
 		verdict->problem = psprintf("the board is wrong: %s", problem);
 	else
-		verdict->problem =
-			psprintf("board \"%s\" is wrong: %s",
-					 text_to_cstring(value_to_text(kind, value_from_label(kind, label))), problem);
+		verdict->problem = psprintf("board \"%s\" is wrong: %s",
+									text_to_cstring(label_to_text(type, label)), problem);
 }
 
 static Verdict
-compare_boards(const Shape *shape, List *boards, Collector *collector)
+compare_boards(const LabelType *type, List *boards, Collector *collector)
 {
 	Verdict verdict = {.entries = collector->entries};
 	Map *unmatched = map_create(collector->context);
@@ -99,14 +96,14 @@ compare_boards(const Shape *shape, List *boards, Collector *collector)
 		CollectedBoard *truth = lfirst(cell);
 		const Board *board = map_get(unmatched, 0, truth->label);
 
-		note_problem(&verdict, shape, truth->label,
+		note_problem(&verdict, type, truth->label,
 					 board != NULL ? compare_board(board, collector, truth, &verdict)
 								   : "it is empty, and the table has entries");
 		map_remove(unmatched, 0, truth->label);
 	}
 	foreach(cell, boards)
 		if (map_get(unmatched, 0, ((LabelledBoard *) lfirst(cell))->label) != NULL)
-			note_problem(&verdict, shape, ((LabelledBoard *) lfirst(cell))->label,
+			note_problem(&verdict, type, ((LabelledBoard *) lfirst(cell))->label,
 						 "it has entries, and the table has none");
 	return verdict;
 }
@@ -145,7 +142,7 @@ verify_metric(Metric *metric, Reader reader)
 	scan_unlock(metric);
 	UnregisterSnapshot(snapshot);
 	problem_raise(build_problem(metric, collector->result));
-	verdict = compare_boards(&metric->definition.shape, boards, collector);
+	verdict = compare_boards(&metric->definition.label_type, boards, collector);
 	collector_free(collector);
 	if (sharing && verdict.problem != NULL)
 		condemn(metric);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * codec.c
- *	  Images as bytea values, with errors where the decoder has complaints.
+ *	  Images as bytea values, and errors for those that are not valid.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,28 +15,19 @@
 
 #include "sources/codec.h"
 
+/* Return the header of a metric's images, which are the same whether or not it is exact. */
 ImageHeader
 codec_header(const Definition *definition)
 {
-	return (ImageHeader){.shape = definition->shape,
-						 .encoding = GetDatabaseEncoding(),
-						 .public_read = definition->public_read};
+	ImageHeader header = {.shape = definition->shape,
+						  .encoding = GetDatabaseEncoding(),
+						  .public_read = definition->public_read};
+
+	header.shape.spec.exact = false;
+	return header;
 }
 
-/* An enum's oids mean nothing on another server, so its names travel. */
-Label
-codec_image_label(ValueType kind, Label label)
-{
-	BoardId value;
-	text *name;
-
-	if (kind != VALUE_ENUM)
-		return label;
-	value = value_from_label(kind, label);
-	name = value_to_text(kind, value);
-	return (Label){VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name)};
-}
-
+/* Compare two LabelledBoards by label, for list_sort(). */
 int
 codec_compare_boards(const ListCell *a, const ListCell *b)
 {
@@ -44,6 +35,7 @@ codec_compare_boards(const ListCell *a, const ListCell *b)
 						 ((const LabelledBoard *) lfirst(b))->label);
 }
 
+/* Return an image of LabelledBoards, which have image labels and are in label order. */
 bytea *
 codec_encode(ImageHeader header, List *boards)
 {
@@ -74,40 +66,51 @@ codec_encode(ImageHeader header, List *boards)
 	return image;
 }
 
+/* Do images of this shape hold text, whose encoding matters? */
 static bool
-has_text_labels(const Shape *shape)
+has_text(const Shape *shape)
 {
-	return shape->label_type == VALUE_TEXT || shape->label_type == VALUE_ENUM;
+	LabelType type = label_type_of_image(shape);
+
+	for (int i = 0; i < type.nfields; i++)
+		if (type.fields[i] == VALUE_TEXT)
+			return true;
+	return shape->id_type == VALUE_TEXT;
 }
 
 static bool
-is_text(const char *bytes, uint32 length)
+is_valid_text(const char *bytes, uint32 length)
 {
 	return length == 0 || pg_verifymbstr(bytes, (int) length, true);
 }
 
-/* What the decoder cannot know: whether values are valid in this database */
+/* Check what the decoder cannot: that texts and dates are valid in this database. */
 static const char *
 check_values(const Shape *shape, const LabelledBoard *decoded)
 {
-	bool valid = !has_text_labels(shape) || is_text(decoded->label.bytes, decoded->label.length);
+	LabelType type = label_type_of_image(shape);
+	bool valid = true;
 
-	if (shape->label_type == VALUE_DATE)
+	for (int i = 0; valid && i < type.nfields; i++)
 	{
-		int64 date = value_from_label(VALUE_DATE, decoded->label).number;
+		BoardId value = label_field(&type, decoded->label, i);
 
-		valid = IS_VALID_DATE(date) || DATE_NOT_FINITE(date);
+		if (type.fields[i] == VALUE_TEXT)
+			valid = is_valid_text(value.bytes, value.length);
+		else if (type.fields[i] == VALUE_DATE)
+			valid = IS_VALID_DATE(value.number) || DATE_NOT_FINITE(value.number);
 	}
 	for (int place = 0;
 		 valid && shape->id_type == VALUE_TEXT && place < board_listed(decoded->board); place++)
 	{
 		BoardId id = board_listed_entry(decoded->board, place).id;
 
-		valid = is_text(id.bytes, id.length);
+		valid = is_valid_text(id.bytes, id.length);
 	}
 	return valid ? NULL : "An id or a board is not a valid value of its type.";
 }
 
+/* Append the reader's next board to *boards.  Return NULL, or what is wrong. */
 static const char *
 decode_board(ImageReader *reader, List **boards)
 {
@@ -125,7 +128,10 @@ decode_board(ImageReader *reader, List **boards)
 	return why != NULL ? why : check_values(&reader->header.shape, decoded);
 }
 
-/* Gives the boards as a list of LabelledBoard, in the current context. */
+/*
+ * Decode an image into a list of LabelledBoard in the current context.  Return
+ * NULL, or a constant sentence that says what is wrong.
+ */
 const char *
 codec_decode(Datum image, ImageHeader *header, List **boards)
 {
@@ -137,8 +143,7 @@ codec_decode(Datum image, ImageHeader *header, List **boards)
 	if (why != NULL)
 		return why;
 	*header = reader.header;
-	if (header->encoding != GetDatabaseEncoding() &&
-		(header->shape.id_type == VALUE_TEXT || has_text_labels(&header->shape)))
+	if (header->encoding != GetDatabaseEncoding() && has_text(&header->shape))
 		return "Its text is in another encoding than this database's.";
 	if (!IS_VALID_TIMESTAMP(header->as_of))
 		return "Its time is out of range.";
@@ -147,7 +152,7 @@ codec_decode(Datum image, ImageHeader *header, List **boards)
 	return why != NULL ? why : image_close(&reader);
 }
 
-/* What keeps boards of this shape from counting with the metric's others */
+/* Return NULL, or a constant sentence on why this shape cannot count with the metric's. */
 const char *
 codec_mismatch(const Shape *expected, const Shape *shape)
 {
@@ -159,13 +164,17 @@ codec_mismatch(const Shape *expected, const Shape *shape)
 		return "It differs from the metric in the direction.";
 	if (shape->id_type != expected->id_type)
 		return "It differs from the metric in the id type.";
-	if (shape->label_type != expected->label_type)
+	if (shape->label_type != expected->label_type ||
+		memcmp(shape->field_types, expected->field_types, sizeof(shape->field_types)) != 0)
 		return "It differs from the metric in the board column.";
+	if (shape->tie_type != expected->tie_type || shape->tie_scale != expected->tie_scale)
+		return "It differs from the metric in the tie-break column.";
 	if (shape->spec.top_size != expected->spec.top_size)
 		return "It differs from the metric in top_size.";
 	return "It differs from the metric in low_max.";
 }
 
+/* Raise an error with a sentence from the functions above, unless it is NULL. */
 void
 codec_refuse(const char *metric, const char *source, const char *why)
 {
@@ -179,6 +188,7 @@ codec_refuse(const char *metric, const char *source, const char *why)
 				"no newer version of approx_rank, or detach the source."));
 }
 
+/* Return a stored row's boards, or raise codec_refuse()'s error. */
 List *
 codec_read_row(const ImageRow *row, const Shape *expected)
 {

@@ -96,7 +96,7 @@ write_board(PublishState *publishing, LabelledBoard *board, TimestampTz as_of)
 	ImageRow row = publishing->head;
 	Lookup stored;
 
-	board->label = codec_image_label(publishing->header.shape.label_type, board->label);
+	board->label = label_to_image(&publishing->metric->definition.label_type, board->label);
 	row.part = store_part(board->label);
 	row.created_at = row.as_of = as_of;
 	row.boards = 1;
@@ -127,13 +127,13 @@ find_stale(const ImageRow *row, void *state)
 static void
 delete_stale_rows(PublishState *publishing, List *labels)
 {
-	ValueType kind = publishing->header.shape.label_type;
+	const LabelType *type = &publishing->metric->definition.label_type;
 	ListCell *cell;
 
 	publishing->live_parts = map_create(CurrentMemoryContext);
 	foreach(cell, labels)
 		map_put(publishing->live_parts, 0,
-				store_part(codec_image_label(kind, *(Label *) lfirst(cell))), publishing);
+				store_part(label_to_image(type, *(Label *) lfirst(cell))), publishing);
 	store_visit(publishing->head.metric, NULL, find_stale, publishing);
 	foreach(cell, publishing->stale)
 	{

@@ -82,7 +82,7 @@ remote_boards(const ResolvedMetric *resolved, Label label, LocalBoard **copies)
 {
 	bool missing = false;
 
-	label = codec_image_label(resolved->label_type, label);
+	label = label_to_image(&resolved->label_type, label);
 	for (int i = 0; i < resolved->nsources; i++)
 	{
 		LocalBoard *copy = cache_find(CACHE_IMAGE, resolved->sources[i].identity, label);

@@ -78,16 +78,12 @@ resolve_metric(const char *name, ResolvedMetric *resolved)
 	}
 
 	if (resolved->metric != NULL)
-	{
 		resolved->shape = resolved->metric->definition.shape;
-		resolved->enum_type = resolved->metric->definition.types[COLUMN_BOARD];
-	}
 	for (int i = 0; resolved->metric == NULL && i < resolved->nsources; i++)
 		if (resolved->sources[i].damage == NULL)
 			resolved->shape = resolved->sources[i].header.shape;
-	resolved->label_type = resolved->shape.label_type;
-	if (resolved->metric == NULL && resolved->label_type == VALUE_ENUM)
-		resolved->label_type = VALUE_TEXT;
+	resolved->label_type = resolved->metric != NULL ? resolved->metric->definition.label_type
+													: label_type_of_image(&resolved->shape);
 	return resolved->metric != NULL || resolved->nsources > 0;
 }
 
@@ -177,7 +173,7 @@ resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_o
 		{
 			LabelledBoard *board = lfirst(cell);
 
-			board->label = codec_image_label(resolved->label_type, board->label);
+			board->label = label_to_image(&resolved->label_type, board->label);
 		}
 	}
 	list_sort(collection.boards, codec_compare_boards);

@@ -18,9 +18,8 @@ typedef struct ResolvedMetric
 	Metric *metric; /* NULL for a clone */
 	bool standby;	/* the table's boards come from the primary's images */
 	Shape shape;
-	ValueType label_type; /* of labels here: a clone knows an enum as text */
-	Oid enum_type;
-	uint64 moment; /* of the first board read; see read_board() */
+	LabelType label_type; /* of labels here: a clone knows an enum as text */
+	uint64 moment;		  /* of the first board read; see read_board() */
 	int nsources;
 	Source *sources; /* those that count and have an image */
 } ResolvedMetric;

@@ -33,12 +33,12 @@ may_select_columns(const Metric *metric)
 		return false;
 	if (may_select(definition->relid))
 		return true;
-	for (int role = COLUMN_ID; metric->defined && role <= COLUMN_BOARD; role++)
+	for (int kind = 0; metric->defined && kind < NUM_COLUMN_KINDS; kind++)
 	{
 		bool missing = false;
 
-		if (definition->columns[role] != InvalidAttrNumber &&
-			pg_attribute_aclcheck_ext(definition->relid, definition->columns[role], GetUserId(),
+		if (kind != COLUMN_EXCLUDE && definition->columns[kind] != InvalidAttrNumber &&
+			pg_attribute_aclcheck_ext(definition->relid, definition->columns[kind], GetUserId(),
 									  ACL_SELECT, &missing) != ACLCHECK_OK)
 			return false;
 	}
@@ -142,8 +142,8 @@ check_table(Metric *metric)
 		errmsg("permission denied for metric \"%s\"", metric->definition.name),
 		may_select_columns(metric)
 			? errdetail("Row-level security on table %s applies to the current user.", table)
-			: errdetail("Reading needs SELECT on the id, score and board columns of table %s, "
-						"and USAGE on its schema.",
+			: errdetail("Reading needs SELECT on the id, score, board and tie-break columns of "
+						"table %s, and USAGE on its schema.",
 						table),
 		errhint("Ask the table's owner for that right, or to track the metric with public_read."));
 }

@@ -1,7 +1,10 @@
 /*-------------------------------------------------------------------------
  *
  * score.c
- *	  A score column's values, to keys and back.
+ *	  Scores and tie-breaks in SQL's types, to keys and back.
+ *
+ * A tie-break's value is the key that it would have as a descending score, so
+ * the smaller value has the smaller number.
  *
  *-------------------------------------------------------------------------
  */
@@ -14,6 +17,7 @@
 #include "common/int128.h"
 #include "common/shortest_dec.h"
 #include "utils/builtins.h"
+#include "utils/date.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
 
@@ -23,8 +27,7 @@
 /* Every number of this many digits fits in 64 bits. */
 #define EXACT_PRECISION 18
 
-#define INTERVAL_SCALE 6
-
+/* Return how a base type is ranked, or zero if it cannot be a score. */
 static ScoreType
 type_of_score(Oid type, int32 typmod)
 {
@@ -51,36 +54,58 @@ type_of_score(Oid type, int32 typmod)
 	}
 }
 
-/* Fills in what a column's base type decides; false if it cannot be a score. */
+static bool
+has_float_keys(ScoreType type)
+{
+	return type == SCORE_FLOAT4 || type == SCORE_FLOAT8 || type == SCORE_NUMERIC;
+}
+
+/* Fill in what the score column's base type decides.  Return false if it cannot be one. */
 bool
 score_classify(Oid type, int32 typmod, Shape *shape)
 {
-	ScoreType score = type_of_score(type, typmod);
-
-	shape->score_type = score;
-	shape->scale = score == SCORE_DECIMAL ? compat_numeric_scale(typmod) : 0;
-	shape->spec.float_keys =
-		score == SCORE_FLOAT4 || score == SCORE_FLOAT8 || score == SCORE_NUMERIC;
-	return score != 0;
+	shape->score_type = type_of_score(type, typmod);
+	shape->scale = shape->score_type == SCORE_DECIMAL ? compat_numeric_scale(typmod) : 0;
+	shape->spec.float_keys = has_float_keys(shape->score_type);
+	return shape->score_type != 0;
 }
 
-static Datum
-parse_numeric(const char *text)
+/* Likewise for the tie-break column, which may also be a date or a timestamp. */
+bool
+tie_classify(Oid type, int32 typmod, Shape *shape)
 {
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+	if (type == DATEOID)
+		shape->tie_type = SCORE_DATE;
+	else if (type == TIMESTAMPOID)
+		shape->tie_type = SCORE_TIMESTAMP;
+	else if (type == TIMESTAMPTZOID)
+		shape->tie_type = SCORE_TIMESTAMPTZ;
+	else
+		shape->tie_type = type_of_score(type, typmod);
+	shape->tie_scale = shape->tie_type == SCORE_DECIMAL ? compat_numeric_scale(typmod) : 0;
+	shape->spec.tie_break = true;
+	return shape->tie_type != 0;
+}
+
+/* Call a type's input function, with no typmod. */
+Datum
+score_parse(PGFunction input, const char *text)
+{
+	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
 							   Int32GetDatum(-1));
 }
 
-/* units / 10^scale, with that many decimals */
+/* Return units / 10^scale as a numeric with that many decimals. */
 Datum
 score_scaled_numeric(int64 units, int scale)
 {
 	char text[48];
 
 	snprintf(text, sizeof(text), INT64_FORMAT "e%d", units, -scale);
-	return parse_numeric(text);
+	return score_parse(numeric_in, text);
 }
 
+/* Return value * 10^scale, and PG_INT64_MAX for NaN.  The typmod makes it fit. */
 static int64
 decimal_units(Datum value, int scale)
 {
@@ -99,7 +124,7 @@ decimal_units(Datum value, int scale)
 	return DatumGetInt64(DirectFunctionCall1(numeric_int8, value));
 }
 
-/* As interval_cmp() sees it, held within 64 bits. */
+/* Return an interval's length as interval_cmp() sees it, clamped to 64 bits. */
 static int64
 interval_microseconds(const Interval *interval)
 {
@@ -114,36 +139,155 @@ interval_microseconds(const Interval *interval)
 	return int128_to_int64(span);
 }
 
-/* The key of a value of the column's own type.  No value is an error. */
-BoardKey
-score_to_key(const Shape *shape, Datum score)
+/* Return the key of a value of the column's own base type.  Every value has one. */
+static inline BoardKey
+datum_to_key(ScoreType type, int scale, bool ascending, Datum value)
 {
-	bool ascending = shape->spec.ascending;
-
-	switch (shape->score_type)
+	switch (type)
 	{
 		case SCORE_INT2:
-			return board_key_from_int(DatumGetInt16(score), ascending);
+			return board_key_from_int(DatumGetInt16(value), ascending);
 		case SCORE_INT4:
-			return board_key_from_int(DatumGetInt32(score), ascending);
+		case SCORE_DATE:
+			return board_key_from_int(DatumGetInt32(value), ascending);
 		case SCORE_INT8:
-			return board_key_from_int(DatumGetInt64(score), ascending);
+		case SCORE_TIMESTAMP:
+		case SCORE_TIMESTAMPTZ:
+			return board_key_from_int(DatumGetInt64(value), ascending);
 		case SCORE_FLOAT4:
-			return board_key_from_float(DatumGetFloat4(score), ascending);
+			return board_key_from_float(DatumGetFloat4(value), ascending);
 		case SCORE_FLOAT8:
-			return board_key_from_float(DatumGetFloat8(score), ascending);
+			return board_key_from_float(DatumGetFloat8(value), ascending);
 		case SCORE_DECIMAL:
-			return board_key_from_int(decimal_units(score, shape->scale), ascending);
+			return board_key_from_int(decimal_units(value, scale), ascending);
 		case SCORE_NUMERIC:
-			score = DirectFunctionCall1(numeric_float8_no_overflow, score);
-			return board_key_from_float(DatumGetFloat8(score), ascending);
+			value = DirectFunctionCall1(numeric_float8_no_overflow, value);
+			return board_key_from_float(DatumGetFloat8(value), ascending);
 		case SCORE_INTERVAL:
-			return board_key_from_int(interval_microseconds(DatumGetIntervalP(score)), ascending);
+			return board_key_from_int(interval_microseconds(DatumGetIntervalP(value)), ascending);
 	}
 	pg_unreachable();
 }
 
-/* A cast to numeric would lose digits; the shortest exact text does not. */
+BoardKey
+score_to_key(const Shape *shape, Datum score)
+{
+	return datum_to_key(shape->score_type, shape->scale, shape->spec.ascending, score);
+}
+
+BoardTie
+tie_from_datum(const Shape *shape, Datum value, bool is_null)
+{
+	Assert(shape->spec.tie_break);
+	if (is_null)
+		return (BoardTie){0, true};
+	return (BoardTie){datum_to_key(shape->tie_type, shape->tie_scale, false, value), false};
+}
+
+static int64
+clamp(int64 value, int64 least, int64 most)
+{
+	return Max(least, Min(value, most));
+}
+
+/* Return the nearest real; only an infinity gives an infinity. */
+static float
+nearest_real(double value)
+{
+	return isfinite(value) ? (float) Max(-FLT_MAX, Min(value, FLT_MAX)) : (float) value;
+}
+
+/* Return the value of a float type that is nearest to a descending key. */
+static Datum
+nearest_float_datum(ScoreType type, BoardKey key)
+{
+	double value = board_key_to_float(key, false);
+	char text[DOUBLE_SHORTEST_DECIMAL_LEN];
+
+	if (isnan(value) && key < board_key_from_float(NAN, false))
+		value = key < BOARD_KEY_SIGN ? -INFINITY : INFINITY;
+	if (type == SCORE_FLOAT4)
+		return Float4GetDatum(nearest_real(value));
+	if (type == SCORE_FLOAT8)
+		return Float8GetDatum(value);
+	double_to_shortest_decimal_buf(value, text);
+	return score_parse(numeric_in, text);
+}
+
+/* Return the value of any other type that is nearest to a number of its units. */
+static Datum
+nearest_integer_datum(ScoreType type, int scale, int64 units)
+{
+	Interval *interval;
+
+	switch (type)
+	{
+		case SCORE_INT2:
+			return Int16GetDatum((int16) clamp(units, PG_INT16_MIN, PG_INT16_MAX));
+		case SCORE_INT4:
+			return Int32GetDatum((int32) clamp(units, PG_INT32_MIN, PG_INT32_MAX));
+		case SCORE_DATE:
+			units = clamp(units, PG_INT32_MIN, PG_INT32_MAX);
+			if (!DATE_NOT_FINITE(units))
+				units = clamp(units, DATETIME_MIN_JULIAN - POSTGRES_EPOCH_JDATE,
+							  DATE_END_JULIAN - POSTGRES_EPOCH_JDATE - 1);
+			return DateADTGetDatum((DateADT) units);
+		case SCORE_TIMESTAMP:
+		case SCORE_TIMESTAMPTZ:
+			if (!TIMESTAMP_NOT_FINITE(units))
+				units = clamp(units, MIN_TIMESTAMP, END_TIMESTAMP - 1);
+			return TimestampGetDatum(units);
+		case SCORE_DECIMAL:
+			return units == PG_INT64_MAX ? score_parse(numeric_in, "NaN")
+										 : score_scaled_numeric(units, scale);
+		case SCORE_INTERVAL:
+			interval = palloc0(sizeof(Interval));
+			interval->time = units;
+			return IntervalPGetDatum(interval);
+		default:
+			return Int64GetDatum(units);
+	}
+}
+
+/* The work of score_key_to_datum(), for a descending key. */
+static Datum
+key_to_datum(ScoreType type, int scale, BoardKey key, bool *exact)
+{
+	Datum value = has_float_keys(type)
+					  ? nearest_float_datum(type, key)
+					  : nearest_integer_datum(type, scale, board_key_to_int(key, false));
+	bool shared = (type == SCORE_NUMERIC && key != board_key_from_float(NAN, false)) ||
+				  (type == SCORE_INTERVAL && (key == 0 || key == PG_UINT64_MAX));
+
+	*exact = !shared && datum_to_key(type, scale, false, value) == key;
+	return value;
+}
+
+/*
+ * Return the value of the score column's base type that is nearest to a key.
+ *
+ * *exact says that a row has this key if and only if its score equals the
+ * value.  It is false for a key between or beyond the type's values, where
+ * score_to_key() of the result tells on which side it lies.  It is also false
+ * where unequal values share the key: numerics that are compared as double
+ * precision, and intervals beyond 292,000 years.
+ */
+Datum
+score_key_to_datum(const Shape *shape, BoardKey key, bool *exact)
+{
+	return key_to_datum(shape->score_type, shape->scale, board_key_flip(key, shape->spec.ascending),
+						exact);
+}
+
+/* Likewise for a tie-break, which must not be null. */
+Datum
+tie_to_datum(const Shape *shape, BoardTie tie, bool *exact)
+{
+	Assert(shape->spec.tie_break && !tie.is_null);
+	return key_to_datum(shape->tie_type, shape->tie_scale, tie.value, exact);
+}
+
+/* Return a float score as a numeric, by its shortest exact text: a cast would lose digits. */
 static Datum
 float_score(const Shape *shape, double value)
 {
@@ -155,16 +299,16 @@ float_score(const Shape *shape, double value)
 	{
 		/* An estimate may lie between two reals: take the better one. */
 		bool ascending = shape->spec.ascending;
-		float narrow = isfinite(value) ? (float) Max(-FLT_MAX, Min(value, FLT_MAX)) : (float) value;
+		float narrow = nearest_real(value);
 
 		if (ascending ? narrow > value : narrow < value)
 			narrow = nextafterf(narrow, ascending ? -FLT_MAX : FLT_MAX);
 		float_to_shortest_decimal_buf(narrow, text);
 	}
-	return parse_numeric(text);
+	return score_parse(numeric_in, text);
 }
 
-/* The score that a key stands for, as a numeric. */
+/* Return the score that a key stands for as a numeric, an interval as its seconds. */
 Datum
 score_from_key(const Shape *shape, BoardKey key)
 {
@@ -175,11 +319,11 @@ score_from_key(const Shape *shape, BoardKey key)
 	if (shape->score_type == SCORE_INTERVAL)
 		return DirectFunctionCall1(numeric_trim_scale, score_scaled_numeric(units, INTERVAL_SCALE));
 	if (shape->score_type == SCORE_DECIMAL)
-		return units == PG_INT64_MAX ? parse_numeric("NaN")
+		return units == PG_INT64_MAX ? score_parse(numeric_in, "NaN")
 									 : score_scaled_numeric(units, shape->scale);
 	if (shape->score_type == SCORE_INT2)
-		units = Max(PG_INT16_MIN, Min(units, PG_INT16_MAX));
+		units = clamp(units, PG_INT16_MIN, PG_INT16_MAX);
 	if (shape->score_type == SCORE_INT4)
-		units = Max(PG_INT32_MIN, Min(units, PG_INT32_MAX));
+		units = clamp(units, PG_INT32_MIN, PG_INT32_MAX);
 	return NumericGetDatum(int64_to_numeric(units));
 }

@@ -156,13 +156,6 @@ search_integer(const Shape *shape, int64 value)
 	return search_units(shape, value);
 }
 
-static Datum
-parse(PGFunction input, const char *text)
-{
-	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
-}
-
 /* Integer columns take any numeric's text, so a driver may send 10.5 untyped. */
 static SearchKey
 search_text(const Shape *shape, const char *text)
@@ -172,15 +165,15 @@ search_text(const Shape *shape, const char *text)
 	switch (shape->score_type)
 	{
 		case SCORE_FLOAT4:
-			return search_double(shape, DatumGetFloat4(parse(float4in, text)));
+			return search_double(shape, DatumGetFloat4(score_parse(float4in, text)));
 		case SCORE_FLOAT8:
-			return search_double(shape, DatumGetFloat8(parse(float8in, text)));
+			return search_double(shape, DatumGetFloat8(score_parse(float8in, text)));
 		case SCORE_INTERVAL:
-			return (SearchKey){score_to_key(shape, parse(interval_in, text)), false};
+			return (SearchKey){score_to_key(shape, score_parse(interval_in, text)), false};
 		default:
 			if (digits > 0 && digits <= 18 && text[digits] == '\0')
 				return search_integer(shape, strtoll(text, NULL, 10));
-			return search_numeric(shape, parse(numeric_in, text));
+			return search_numeric(shape, score_parse(numeric_in, text));
 	}
 }
 

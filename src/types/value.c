@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * value.c
- *	  Ids and labels, from and to SQL's types.
+ *	  Ids and board columns' values, from and to SQL's types.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,7 +16,7 @@
 #include "types/score.h"
 #include "types/value.h"
 
-/* VALUE_NONE if a column of this base type can be neither id nor board. */
+/* Return the kind of a base type, or VALUE_NONE if it can be neither id nor board. */
 ValueType
 value_classify(Oid type)
 {
@@ -40,7 +40,7 @@ value_classify(Oid type)
 	}
 }
 
-/* The type of value_to_datum()'s result */
+/* Return the type of value_to_datum()'s result. */
 Oid
 value_sql_type(ValueType kind, Oid enum_type)
 {
@@ -53,17 +53,16 @@ value_sql_type(ValueType kind, Oid enum_type)
 	return kind == VALUE_ENUM ? enum_type : types[kind];
 }
 
-BoardId
-value_from_label(ValueType kind, Label label)
+/* Return the type that an argument is read as: its base type, and text for varchar. */
+Oid
+value_argument_type(Oid type)
 {
-	uint64 bytes;
-
-	if (value_is_bytes(kind))
-		return (BoardId){0, label.bytes, label.length};
-	memcpy(&bytes, label.bytes, sizeof(bytes));
-	return (BoardId){.number = (int64) pg_ntoh64(bytes)};
+	if (type >= FirstGenbkiObjectId)
+		type = getBaseType(type);
+	return type == VARCHAROID ? TEXTOID : type;
 }
 
+/* Return a value as a datum of value_sql_type(), so any integer as a bigint. */
 Datum
 value_to_datum(ValueType kind, BoardId value)
 {
@@ -85,6 +84,28 @@ value_to_datum(ValueType kind, BoardId value)
 	}
 }
 
+/*
+ * Return a value as a datum of a column's own base type, as an index scan needs
+ * it.  *fits is false for an integer beyond the type, which gives the nearest.
+ */
+Datum
+value_to_column_datum(Oid base_type, BoardId value, bool *fits)
+{
+	*fits = true;
+	switch (base_type)
+	{
+		case INT2OID:
+			*fits = value.number == (int16) value.number;
+			return Int16GetDatum((int16) Max(PG_INT16_MIN, Min(value.number, PG_INT16_MAX)));
+		case INT4OID:
+			*fits = value.number == (int32) value.number;
+			return Int32GetDatum((int32) Max(PG_INT32_MIN, Min(value.number, PG_INT32_MAX)));
+		default:
+			return value_to_datum(value_classify(base_type), value);
+	}
+}
+
+/* Return a value as a cast to text would. */
 text *
 value_to_text(ValueType kind, BoardId value)
 {
@@ -102,7 +123,7 @@ value_to_text(ValueType kind, BoardId value)
 	return cstring_to_text(DatumGetCString(DirectFunctionCall1(outputs[kind], datum)));
 }
 
-/* Like a score, an integer may be named by any number that equals it. */
+/* Read a numeric or a float as an integer.  Return false unless one equals it. */
 static bool
 integer_from_number(Oid type, Datum datum, BoardId *value)
 {
@@ -116,6 +137,7 @@ integer_from_number(Oid type, Datum datum, BoardId *value)
 		   value->number == board_key_to_int(above.key, true);
 }
 
+/* Look up an enum's member.  Return false if it has none of that name. */
 static bool
 enum_from_name(Oid enum_type, const char *name, BoardId *value)
 {
@@ -128,6 +150,7 @@ enum_from_name(Oid enum_type, const char *name, BoardId *value)
 	return OidIsValid(member);
 }
 
+/* Parse a value's text.  Bytes may point into that text. */
 static bool
 value_from_text(ValueType kind, Oid enum_type, char *text, BoardId *value)
 {
@@ -135,6 +158,11 @@ value_from_text(ValueType kind, Oid enum_type, char *text, BoardId *value)
 	Oid input;
 	Oid parameter;
 
+	if (kind == VALUE_TEXT)
+	{
+		*value = (BoardId){0, text, (uint32) strlen(text)};
+		return true;
+	}
 	if (kind == VALUE_ENUM)
 		return enum_from_name(enum_type, text, value);
 	getTypeInputInfo(type, &input, &parameter);
@@ -143,8 +171,9 @@ value_from_text(ValueType kind, Oid enum_type, char *text, BoardId *value)
 }
 
 /*
- * Reads an id or a board given in any base type.  False if no row can have
- * that value, such as 1.5 for an integer or a name that the enum lacks.
+ * Read an id or a board column's value from an argument of any base type, or
+ * from a C string if the type is unknown.  Return false if no row can have that
+ * value, such as 1.5 for an integer or a name that the enum lacks.
  */
 bool
 value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum, BoardId *value)
@@ -152,6 +181,8 @@ value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum, BoardI
 	Oid output;
 	bool is_varlena;
 
+	if (type == UNKNOWNOID)
+		return value_from_text(kind, enum_type, DatumGetCString(datum), value);
 	if (type == BPCHAROID)
 	{
 		datum = DirectFunctionCall1(rtrim1, datum);

@@ -1,30 +1,26 @@
 /*-------------------------------------------------------------------------
  *
  * value.h
- *	  Ids and labels, from and to SQL's types.
+ *	  Ids and board columns' values, from and to SQL's types.
  *
- * Both are first a BoardId: a number or a byte string.  A label is its bytes.
+ * Either is held as a BoardId: a number or a byte string.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_VALUE_H
 #define APPROX_RANK_VALUE_H
 
-#include "port/pg_bswap.h"
+#include "catalog/pg_type.h"
+#include "fmgr.h"
 #include "utils/uuid.h"
 
 #include "image/image.h"
-#include "catalog/pg_type.h"
 #include "util/compat.h"
-#include "fmgr.h"
 
-/* Room for a number's label */
-typedef struct LabelBuffer
-{
-	uint64 bytes;
-} LabelBuffer;
-
-/* "type" is a base type that value_classify() accepts. */
+/*
+ * Return a column's value.  "type" is a base type that value_classify()
+ * accepts.  Bytes point into the datum, or into its detoasted copy.
+ */
 static inline BoardId
 value_from_datum(Oid type, Datum datum)
 {
@@ -58,21 +54,13 @@ value_is_bytes(ValueType kind)
 	return kind == VALUE_UUID || kind == VALUE_TEXT;
 }
 
-static inline Label
-value_to_label(ValueType kind, BoardId value, LabelBuffer *buffer)
-{
-	if (value_is_bytes(kind))
-		return (Label){value.bytes, value.length};
-	buffer->bytes = pg_hton64((uint64) value.number);
-	return (Label){(const char *) &buffer->bytes, sizeof(buffer->bytes)};
-}
-
 extern ValueType value_classify(Oid type);
-extern BoardId value_from_label(ValueType kind, Label label);
+extern Oid value_argument_type(Oid type);
 extern bool value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum,
 								BoardId *value);
 extern Oid value_sql_type(ValueType kind, Oid enum_type);
 extern Datum value_to_datum(ValueType kind, BoardId value);
+extern Datum value_to_column_datum(Oid base_type, BoardId value, bool *fits);
 extern text *value_to_text(ValueType kind, BoardId value);
 
 #endif

@@ -120,8 +120,9 @@ reset_dependent_metrics(Oid class, Oid object)
 
 		if (metric == NULL || !metric->defined)
 			continue;
-		if (class == SubscriptionRelationId ? !metric->fires_always
-											: metric->definition.types[COLUMN_BOARD] == object)
+		if (class == SubscriptionRelationId
+				? !metric->fires_always
+				: label_type_has_enum(&metric->definition.label_type, object))
 			pending_invalidate(metric->key);
 	}
 }

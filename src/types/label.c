@@ -1,0 +1,367 @@
+/*-------------------------------------------------------------------------
+ *
+ * label.c
+ *	  Labels: the bytes that name a board, from and to SQL's types.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "lib/stringinfo.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "types/label.h"
+
+/* The characters that isspace() accepts in the C locale */
+#define WHITE_SPACE " \t\n\v\f\r"
+
+/* The fields of a "board" argument, before they are read as the columns' types */
+typedef struct ArgumentFields
+{
+	Oid types[MAX_BOARD_COLUMNS]; /* base types; UNKNOWNOID for a C string */
+	Datum values[MAX_BOARD_COLUMNS];
+	bool nulls[MAX_BOARD_COLUMNS];
+} ArgumentFields;
+
+/* Add a board column to a label type that began as zeroes. */
+void
+label_type_add_field(LabelType *type, ValueType kind, Oid base_type)
+{
+	Assert(type->nfields < MAX_BOARD_COLUMNS);
+	type->fields[type->nfields] = kind;
+	type->enum_types[type->nfields] = kind == VALUE_ENUM ? base_type : InvalidOid;
+	type->kind = ++type->nfields == 1 ? kind : VALUE_ROW;
+}
+
+/* Return the type of the labels in an image of this shape, where an enum is a text. */
+LabelType
+label_type_of_image(const Shape *shape)
+{
+	bool is_row = shape->label_type == VALUE_ROW;
+	const ValueType *kinds = is_row ? shape->field_types : &shape->label_type;
+	LabelType type = {0};
+
+	for (int i = 0; i < (is_row ? MAX_BOARD_COLUMNS : 1) && kinds[i] != VALUE_NONE; i++)
+		label_type_add_field(&type, kinds[i] == VALUE_ENUM ? VALUE_TEXT : kinds[i], InvalidOid);
+	return type;
+}
+
+/* Is one of the fields of this enum type, or of any if it is InvalidOid? */
+bool
+label_type_has_enum(const LabelType *type, Oid enum_type)
+{
+	for (int i = 0; i < type->nfields; i++)
+		if (type->fields[i] == VALUE_ENUM &&
+			(!OidIsValid(enum_type) || type->enum_types[i] == enum_type))
+			return true;
+	return false;
+}
+
+/*
+ * Return the label of one value for each field.  It points into "buffer", into
+ * a single field's bytes, or into memory allocated in the current context.
+ */
+Label
+label_from_fields(const LabelType *type, const BoardId *fields, LabelBuffer *buffer)
+{
+	Size length = 0;
+	char *bytes;
+	char *next;
+
+	Assert(type->nfields > 0);
+	if (type->kind != VALUE_ROW)
+		return value_to_label(type->kind, fields[0], buffer);
+	for (int i = 0; i < type->nfields; i++)
+		length += value_is_bytes(type->fields[i])
+					  ? fields[i].length + (type->fields[i] == VALUE_TEXT)
+					  : sizeof(int64);
+	next = bytes = length <= sizeof(buffer->bytes) ? buffer->bytes : palloc(length);
+	for (int i = 0; i < type->nfields; i++)
+	{
+		LabelBuffer number;
+		Label field = value_to_label(type->fields[i], fields[i], &number);
+
+		if (field.length > 0)
+			memcpy(next, field.bytes, field.length);
+		next += field.length;
+		if (type->fields[i] == VALUE_TEXT)
+			*next++ = '\0';
+	}
+	return (Label){bytes, (uint32) length};
+}
+
+/* Return one field, counting from zero.  The label must be valid; bytes point into it. */
+BoardId
+label_field(const LabelType *type, Label label, int field)
+{
+	Label part = label;
+	uint64 big_endian;
+
+	Assert(field >= 0 && field < type->nfields);
+	for (int i = 0; type->kind == VALUE_ROW && i <= field; i++)
+	{
+		if (i > 0)
+			part.bytes += part.length + (type->fields[i - 1] == VALUE_TEXT);
+		if (type->fields[i] == VALUE_TEXT)
+			part.length = (uint32) strlen(part.bytes);
+		else
+			part.length = type->fields[i] == VALUE_UUID ? UUID_LEN : sizeof(int64);
+		Assert(part.bytes + part.length <= label.bytes + label.length);
+	}
+	if (value_is_bytes(type->fields[field]))
+		return (BoardId){0, part.bytes, part.length};
+	memcpy(&big_endian, part.bytes, sizeof(big_endian));
+	return (BoardId){.number = (int64) pg_ntoh64(big_endian)};
+}
+
+static void
+check_field_count(const LabelType *type, int given)
+{
+	if (given != type->nfields)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg_plural("board has %d field, but the metric has %d board columns",
+							  "board has %d fields, but the metric has %d board columns", given,
+							  given, type->nfields),
+				errhint("Pass ROW(...) with one value for each of board_columns, in their order."));
+}
+
+/* Take apart a row value. */
+static void
+split_row(const LabelType *type, Datum row, ArgumentFields *fields)
+{
+	HeapTupleHeader header = DatumGetHeapTupleHeader(row);
+	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+	TupleDesc descriptor =
+		lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
+	int count = 0;
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+
+		if (attribute->attisdropped)
+			continue;
+		if (count < type->nfields)
+		{
+			fields->types[count] = value_argument_type(attribute->atttypid);
+			fields->values[count] = heap_getattr(&tuple, i + 1, descriptor, &fields->nulls[count]);
+		}
+		count++;
+	}
+	ReleaseTupleDesc(descriptor);
+	check_field_count(type, count);
+}
+
+static void
+report_malformed_row(const char *string)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("malformed board: \"%s\"", string),
+			errhint("Pass ROW(...), or a row's text such as '(2030,gt3)'."));
+}
+
+/*
+ * Copy one field of a row's text to "out", without its quotes and ended by a
+ * zero.  Return the comma or parenthesis behind it, or NULL if there is none.
+ */
+static const char *
+unquote_field(const char *next, char *out)
+{
+	bool quoted = false;
+
+	for (; quoted || (*next != ',' && *next != ')'); next++)
+	{
+		if (*next == '"' && !(quoted && next[1] == '"'))
+		{
+			quoted = !quoted;
+			continue;
+		}
+		if (*next == '"' || *next == '\\')
+			next++;
+		if (*next == '\0')
+			return NULL;
+		*out++ = *next;
+	}
+	*out = '\0';
+	return next;
+}
+
+/*
+ * Take apart a row's text, by the rules of record_in().  That function cannot
+ * serve, since it reports the wrong number of fields as a syntax error.
+ */
+static void
+split_text(const LabelType *type, const char *string, ArgumentFields *fields)
+{
+	const char *next = string + strspn(string, WHITE_SPACE);
+	char *out = palloc(strlen(string) + 1);
+	int count = 0;
+
+	/* A lone value is most likely a call that was written for one board column. */
+	if (*next != '(')
+		check_field_count(type, 1);
+	do
+	{
+		const char *start = next + 1;
+
+		next = unquote_field(start, out);
+		if (next == NULL)
+			report_malformed_row(string);
+		if (count < type->nfields)
+		{
+			fields->types[count] = UNKNOWNOID;
+			fields->values[count] = CStringGetDatum(out);
+			fields->nulls[count] = next == start;
+			out += strlen(out) + 1;
+		}
+		count++;
+	} while (*next == ',');
+	next++;
+	if (next[strspn(next, WHITE_SPACE)] != '\0')
+		report_malformed_row(string);
+	check_field_count(type, count);
+}
+
+/*
+ * Read a "board" argument that is not null: a value for one board column, and
+ * a row or its text for several.  Return false for a board that no row can
+ * have.  "argument_type" comes from value_argument_type().  The label may point
+ * into "buffer", the argument, or memory allocated in the current context.
+ */
+bool
+label_from_argument(const LabelType *type, Oid argument_type, Datum argument, LabelBuffer *buffer,
+					Label *label)
+{
+	ArgumentFields given;
+	BoardId fields[MAX_BOARD_COLUMNS];
+	bool possible = true;
+
+	*label = (Label){NULL, 0};
+	if (type->kind == VALUE_NONE)
+		return true;
+	if (type->kind != VALUE_ROW)
+	{
+		if (!value_from_argument(type->kind, type->enum_types[0], argument_type, argument, fields))
+			return false;
+		*label = value_to_label(type->kind, fields[0], buffer);
+		return true;
+	}
+
+	if (argument_type == TEXTOID || argument_type == BPCHAROID)
+		split_text(type, TextDatumGetCString(argument), &given);
+	else if (type_is_rowtype(argument_type))
+		split_row(type, argument, &given);
+	else
+	{
+		check_field_count(type, 1);
+		pg_unreachable();
+	}
+
+	/* Read every field, so that a wrong type is reported whatever the others hold. */
+	for (int i = 0; i < type->nfields; i++)
+		if (given.nulls[i] || !value_from_argument(type->fields[i], type->enum_types[i],
+												   given.types[i], given.values[i], &fields[i]))
+			possible = false;
+	if (possible)
+		*label = label_from_fields(type, fields, buffer);
+	return possible;
+}
+
+/* Append a field to a row's text, quoted where record_out() would quote it. */
+static void
+append_field(StringInfo row, const char *field)
+{
+	bool quoted = field[0] == '\0' || strpbrk(field, "\"\\()," WHITE_SPACE) != NULL;
+
+	if (quoted)
+		appendStringInfoChar(row, '"');
+	for (; *field != '\0'; field++)
+	{
+		if (*field == '"' || *field == '\\')
+			appendStringInfoChar(row, *field);
+		appendStringInfoChar(row, *field);
+	}
+	if (quoted)
+		appendStringInfoChar(row, '"');
+}
+
+/* Return a label as a cast of its value or row to text would; label_from_argument() reads it. */
+text *
+label_to_text(const LabelType *type, Label label)
+{
+	StringInfoData row;
+
+	if (type->kind != VALUE_ROW)
+		return value_to_text(type->kind, label_field(type, label, 0));
+	initStringInfo(&row);
+	for (int i = 0; i < type->nfields; i++)
+	{
+		BoardId value = label_field(type, label, i);
+
+		appendStringInfoChar(&row, i == 0 ? '(' : ',');
+		if (type->fields[i] == VALUE_BOOL)
+			appendStringInfoChar(&row, value.number != 0 ? 't' : 'f');
+		else
+			append_field(&row, text_to_cstring(value_to_text(type->fields[i], value)));
+	}
+	appendStringInfoChar(&row, ')');
+	return cstring_to_text_with_len(row.data, row.len);
+}
+
+/* Return the same type with its enums as text. */
+static LabelType
+with_enums_as_text(const LabelType *type)
+{
+	LabelType image = {0};
+
+	for (int i = 0; i < type->nfields; i++)
+		label_type_add_field(&image, type->fields[i] == VALUE_ENUM ? VALUE_TEXT : type->fields[i],
+							 InvalidOid);
+	return image;
+}
+
+/* Return a label as an image holds it: the same one, unless it has an enum. */
+Label
+label_to_image(const LabelType *type, Label label)
+{
+	BoardId fields[MAX_BOARD_COLUMNS];
+	LabelType image_type;
+
+	if (!label_type_has_enum(type, InvalidOid))
+		return label;
+	for (int i = 0; i < type->nfields; i++)
+	{
+		fields[i] = label_field(type, label, i);
+		if (type->fields[i] == VALUE_ENUM)
+			fields[i] =
+				value_from_datum(TEXTOID, PointerGetDatum(value_to_text(VALUE_ENUM, fields[i])));
+	}
+	image_type = with_enums_as_text(type);
+	return label_from_fields(&image_type, fields, palloc(sizeof(LabelBuffer)));
+}
+
+/* Undo label_to_image().  Return false if an enum here lacks one of the names. */
+bool
+label_from_image(const LabelType *type, Label image, Label *label)
+{
+	BoardId fields[MAX_BOARD_COLUMNS];
+	LabelType image_type;
+
+	*label = image;
+	if (!label_type_has_enum(type, InvalidOid))
+		return true;
+	image_type = with_enums_as_text(type);
+	for (int i = 0; i < type->nfields; i++)
+	{
+		fields[i] = label_field(&image_type, image, i);
+		if (type->fields[i] == VALUE_ENUM &&
+			!value_from_argument(VALUE_ENUM, type->enum_types[i], TEXTOID,
+								 value_to_datum(VALUE_TEXT, fields[i]), &fields[i]))
+			return false;
+	}
+	*label = label_from_fields(type, fields, palloc(sizeof(LabelBuffer)));
+	return true;
+}
