@@ -7,22 +7,28 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "api/transfer.h"
 #include "sources/codec.h"
+#include "sources/store_triggers.h"
 #include "util/sql.h"
 
 static SqlSession
 begin_change(const char *metric)
 {
 	catalog_lock_name(metric);
-	return sql_begin_as_owner(store_table(STORE_IMAGES));
+	return store_begin_write();
+}
+
+/* Subscriptions and dumps depend on our triggers, which a restore can leave off. */
+static void
+restore_triggers(void)
+{
+	store_triggers_restore(store_table(STORE_IMAGES));
+	store_triggers_restore(store_table(STORE_ATTACHMENTS));
 }
 
 /* An image must match the table here or, in a clone, the images that count. */
@@ -102,6 +108,7 @@ transfer_import(const char *metric, const char *source, Datum image)
 	resolve_metric(metric, &resolved);
 	check_importable(&resolved, source);
 	header = decode_for(&resolved, source, image, &boards);
+	restore_triggers();
 	store_delete_all(metric, source, true);
 	insert_rows((ImageRow){.metric = metric,
 						   .part = HEAD_PART,
@@ -133,26 +140,6 @@ check_head(const ImageRow *row, void *state)
 	check->found = true;
 }
 
-/* A data-only restore leaves it firing on ORIGIN, so not for a subscription. */
-static void
-restore_receiving_trigger(void)
-{
-	Relation images = table_open(store_table(STORE_IMAGES), AccessShareLock);
-	List *commands = NIL;
-	ListCell *cell;
-
-	for (int i = 0; images->trigdesc != NULL && i < images->trigdesc->numtriggers; i++)
-		if (images->trigdesc->triggers[i].tgenabled != TRIGGER_FIRES_ALWAYS &&
-			strcmp(images->trigdesc->triggers[i].tgname, "receive") == 0)
-			for (int table = STORE_IMAGES; table <= STORE_ATTACHMENTS; table++)
-				commands =
-					lappend(commands, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER receive",
-											   catalog_table_name(store_table(table))));
-	table_close(images, NoLock);
-	foreach(cell, commands)
-		sql_write(lfirst(cell), NULL);
-}
-
 /* Says whether the source's entries count now, rather than once they arrive. */
 bool
 transfer_attach(const char *metric, const char *source)
@@ -162,7 +149,7 @@ transfer_attach(const char *metric, const char *source)
 	HeadCheck check = {&resolved, source, false};
 
 	resolve_metric(metric, &resolved);
-	restore_receiving_trigger();
+	restore_triggers();
 
 	/* Every shard may run the same script, which attaches all of them. */
 	if (resolved.metric != NULL && strcmp(source, source_own_name()) == 0)

@@ -145,7 +145,7 @@ delete_stale_rows(PublishState *publishing, List *labels)
 static void
 write_round(PublishState *publishing, const Round *round, Lookup head)
 {
-	SqlSession session = sql_begin_as_owner(store_table(STORE_IMAGES));
+	SqlSession session = store_begin_write();
 	ListCell *cell;
 
 	publishing->has_head = head.found;
@@ -237,7 +237,7 @@ publish_withdraw_dropped(void)
 	store_visit(NULL, NULL, find_dropped, (void *) &names);
 	if (names == NIL)
 		return;
-	session = sql_begin_as_owner(store_table(STORE_IMAGES));
+	session = store_begin_write();
 	foreach(cell, names)
 		store_delete_all(lfirst(cell), NULL, false);
 	sql_end(session);

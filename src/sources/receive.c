@@ -100,7 +100,7 @@ find_older(const ImageRow *row, void *state)
 
 /* A new subscription copies rows that are here already.  True if that is all. */
 static bool
-replace_older(ReceivedRow *received, Oid relid)
+replace_older(ReceivedRow *received)
 {
 	bool updated = false;
 	SqlSession session;
@@ -109,7 +109,7 @@ replace_older(ReceivedRow *received, Oid relid)
 	store_visit(received->row.metric, &received->row.part, find_older, received);
 	if (received->older == NIL)
 		return false;
-	session = sql_begin_as_owner(relid);
+	session = store_begin_write();
 	received->row.received = true;
 	foreach(cell, received->older)
 	{
@@ -148,7 +148,7 @@ apply_image_change(const TriggerData *event, HeapTuple tuple)
 				errmsg("another server publishes metric \"%s\" under this server's name, \"%s\"",
 					   received.row.metric, received.row.source),
 				errhint("Give each server an approx_rank.source_name of its own."));
-	if (inserts && replace_older(&received, RelationGetRelid(event->tg_relation)))
+	if (inserts && replace_older(&received))
 		return NULL;
 	return heap_modify_tuple_by_cols(tuple, RelationGetDescr(event->tg_relation), 1, &column,
 									 &value, &is_null);

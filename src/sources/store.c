@@ -15,6 +15,7 @@
 #include "access/table.h"
 #include "common/hashfn.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
@@ -26,6 +27,7 @@
 #include "metric/catalog.h"
 #include "shared/queue.h"
 #include "sources/store.h"
+#include "sources/store_triggers.h"
 #include "types/value.h"
 #include "util/sql.h"
 
@@ -42,7 +44,8 @@ enum
 	ATTACHMENTS_TABLE
 };
 
-typedef void (*TupleVisitor)(TupleTableSlot *tuple, void *state);
+/* Returns false to end the scan. */
+typedef bool (*TupleVisitor)(TupleTableSlot *tuple, void *state);
 
 typedef struct Visit
 {
@@ -162,14 +165,14 @@ scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor
 	index = RelationGetReplicaIndex(table);
 	snapshot = queue_fresh_snapshot();
 	scan = systable_beginscan(table, index, OidIsValid(index), snapshot, nkeys, keys);
-	while (HeapTupleIsValid(systable_getnext(scan)))
-		visit(scan->slot, state);
+	while (HeapTupleIsValid(systable_getnext(scan)) && visit(scan->slot, state))
+		CHECK_FOR_INTERRUPTS();
 	systable_endscan(scan);
 	UnregisterSnapshot(snapshot);
 	table_close(table, AccessShareLock);
 }
 
-static void
+static bool
 visit_image(TupleTableSlot *tuple, void *state)
 {
 	const Visit *visit = state;
@@ -181,6 +184,7 @@ visit_image(TupleTableSlot *tuple, void *state)
 							HeapTupleHeaderGetRawXmin(stored->t_data)) ^
 		(uint64) row.as_of;
 	visit->visit(&row, visit->state);
+	return true;
 }
 
 void
@@ -189,7 +193,26 @@ store_visit(const char *metric, const Label *part, ImageVisitor visit, void *sta
 	scan_table(STORE_IMAGES, metric, part, visit_image, &(Visit){visit, state});
 }
 
-static void
+static bool
+find_own_row(TupleTableSlot *tuple, void *state)
+{
+	bool *found = state;
+
+	*found = !DatumGetBool(column(tuple, IMAGES_RECEIVED));
+	return !*found;
+}
+
+/* Return true if this database, or its primary, has published any image. */
+bool
+store_has_own_rows(void)
+{
+	bool found = false;
+
+	scan_table(STORE_IMAGES, NULL, NULL, find_own_row, &found);
+	return found;
+}
+
+static bool
 visit_attachment(TupleTableSlot *tuple, void *state)
 {
 	List **attachments = state;
@@ -199,6 +222,7 @@ visit_attachment(TupleTableSlot *tuple, void *state)
 							   TextDatumGetCString(column(tuple, ATTACHMENTS_SOURCE)),
 							   DatumGetObjectId(column(tuple, ATTACHMENTS_TABLE))};
 	*attachments = lappend(*attachments, attachment);
+	return true;
 }
 
 List *
@@ -208,6 +232,36 @@ store_attachments(const char *metric)
 
 	scan_table(STORE_ATTACHMENTS, metric, NULL, visit_attachment, (void *) &attachments);
 	return attachments;
+}
+
+/*
+ * Become the tables' owner, with other roles' triggers kept from firing.  Every
+ * write goes between this and sql_end().
+ */
+SqlSession
+store_begin_write(void)
+{
+	SqlSession session = sql_begin_as_owner(store_table(STORE_IMAGES));
+
+	store_triggers_suppress();
+	return session;
+}
+
+/* Run the command "verb table rest", and return the number of rows that it changed. */
+static uint64
+write_table(const char *verb, StoreTable table, const char *rest, SqlArguments *arguments)
+{
+	Oid relid = store_table(table);
+	uint64 rows;
+
+	Assert(InSecurityRestrictedOperation());
+	store_triggers_check(relid);
+	rows = sql_write(psprintf("%s %s %s", verb, catalog_table_name(relid), rest), arguments);
+
+	/* Our own trigger does this too, but it may have been disabled or replaced. */
+	if (rows > 0)
+		CacheInvalidateRelcacheByRelid(relid);
+	return rows;
 }
 
 /* Runs "verb table rest", with the row's columns as parameters. */
@@ -229,8 +283,7 @@ write_row(const char *verb, const char *rest, const ImageRow *row)
 		sql_bind(&arguments, INT8OID, Int64GetDatum(row->entries));
 		sql_bind(&arguments, BYTEAOID, row->image);
 	}
-	sql_write(psprintf("%s %s %s", verb, catalog_table_name(store_table(STORE_IMAGES)), rest),
-			  &arguments);
+	write_table(verb, STORE_IMAGES, rest, &arguments);
 }
 
 void
@@ -266,10 +319,10 @@ change_rows(const char *verb, StoreTable table, const char *clause, const char *
 	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(metric));
 	if (source != NULL)
 		sql_bind(&arguments, TEXTOID, CStringGetTextDatum(source));
-	return sql_write(psprintf("%s %s %s WHERE metric = $1 %s %s", verb,
-							  catalog_table_name(store_table(table)), clause,
-							  source != NULL ? "AND source = $2" : "", condition),
-					 &arguments);
+	return write_table(verb, table,
+					   psprintf("%s WHERE metric = $1 %s %s", clause,
+								source != NULL ? "AND source = $2" : "", condition),
+					   &arguments);
 }
 
 /* Here and in store_detach(), a NULL source stands for all. */
@@ -299,9 +352,7 @@ store_attach(const Attachment *attachment)
 	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(attachment->metric));
 	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(attachment->source));
 	sql_bind(&arguments, REGCLASSOID, ObjectIdGetDatum(attachment->relid));
-	sql_write(
-		psprintf(
-			"INSERT INTO %s VALUES ($1, $2, $3) ON CONFLICT (metric, source) DO UPDATE SET score_table = $3",
-			catalog_table_name(store_table(STORE_ATTACHMENTS))),
-		&arguments);
+	write_table("INSERT INTO", STORE_ATTACHMENTS,
+				"VALUES ($1, $2, $3) ON CONFLICT (metric, source) DO UPDATE SET score_table = $3",
+				&arguments);
 }

@@ -13,6 +13,7 @@
 #include "nodes/pg_list.h"
 
 #include "image/image.h"
+#include "util/sql.h"
 
 typedef enum StoreTable
 {
@@ -72,8 +73,10 @@ extern ImageRow store_read_row(TupleTableSlot *tuple);
 /* These read the latest rows, whoever asks.  NULL matches any metric or part. */
 extern void store_visit(const char *metric, const Label *part, ImageVisitor visit, void *state);
 extern List *store_attachments(const char *metric);
+extern bool store_has_own_rows(void);
 
-/* Between sql_begin_as_owner() and sql_end() */
+/* Writes go between store_begin_write() and sql_end(). */
+extern SqlSession store_begin_write(void);
 extern void store_insert(const ImageRow *row);
 extern void store_update(const ImageRow *row);
 extern void store_delete(const ImageRow *row);
