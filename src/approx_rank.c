@@ -26,6 +26,7 @@
 #include "write/commit.h"
 #include "write/ddl.h"
 #include "write/pending.h"
+#include "write/replicated_truncate.h"
 
 PG_MODULE_MAGIC;
 
@@ -61,10 +62,14 @@ static void
 transaction_event(XactEvent event, void *unused)
 {
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+	{
+		replicated_truncate_report();
 		commit_stage();
+	}
 	else if (event != XACT_EVENT_PARALLEL_PRE_COMMIT)
 	{
 		commit_end_transaction(event == XACT_EVENT_COMMIT);
+		replicated_truncate_end_transaction();
 		statement_end_transaction();
 		private_end_transaction();
 		cache_end_transaction();
@@ -95,6 +100,7 @@ _PG_init(void)
 	previous_shmem_startup = shmem_startup_hook;
 	shmem_startup_hook = start_shmem;
 	ddl_install_hook(rights_check_name);
+	replicated_truncate_watch();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

@@ -22,6 +22,7 @@
 #include "shared/memory.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
+#include "sources/publication.h"
 #include "sources/schedule.h"
 #include "statement/rights.h"
 
@@ -200,6 +201,7 @@ approx_rank_get_info_v1(PG_FUNCTION_ARGS)
 {
 	bool primary = control != NULL && !RecoveryInProgress();
 	int32 pid = primary ? (int32) pg_atomic_read_u32(&control->launcher_pid) : 0;
+	const char *note = publication_note();
 	ResultRow row = {0};
 
 	if (primary)
@@ -208,7 +210,8 @@ approx_rank_get_info_v1(PG_FUNCTION_ARGS)
 	row_add(&row, Int64GetDatum((int64) memory_allowed()));
 	row_add_text(&row, worker_state());
 	row_add_if(&row, pid != 0, Int32GetDatum(pid));
-	row_add(&row, BoolGetDatum(primary && schedule_is_on()));
+	row_add(&row, BoolGetDatum(primary && schedule_is_on() && note == NULL));
 	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->faults) : 0));
+	row_add_text(&row, note);
 	return row_return(fcinfo, &row);
 }

@@ -23,6 +23,7 @@
 #include "shared/outcome.h"
 #include "shared/registry.h"
 #include "shared/unqueued.h"
+#include "util/compat.h"
 
 typedef struct UnqueuedXact
 {
@@ -46,7 +47,7 @@ static UnqueuedList *list;
 static int
 most_transactions(void)
 {
-	return MaxConnections + autovacuum_max_workers + max_worker_processes + max_wal_senders +
+	return MaxConnections + compat_autovacuum_slots + max_worker_processes + max_wal_senders +
 		   max_prepared_xacts + 64;
 }
 

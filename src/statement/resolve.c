@@ -14,6 +14,7 @@
 
 #include "shared/control.h"
 #include "sources/codec.h"
+#include "sources/publication.h"
 #include "statement/resolve.h"
 
 static void
@@ -104,11 +105,17 @@ resolved_problem(const ResolvedMetric *resolved)
 		return (Problem){0};
 	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
 		own_source(resolved) == NULL)
+	{
+		const char *obstacle = publication_obstacle();
+
 		return (Problem){
 			ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 			psprintf("the primary has not published metric \"%s\"", resolved->name),
-			"Try again shortly.  On the primary, approx_rank.publish must not be off, and "
-			"approx_rank_info must show a running worker."};
+			obstacle != NULL
+				? psprintf("On the primary: %s", obstacle)
+				: "Try again shortly.  On the primary, approx_rank.publish must not be off, and "
+				  "approx_rank_info must show a running worker."};
+	}
 	return resolved->metric->problem;
 }
 

@@ -53,6 +53,27 @@
 	index_beginscan(table, index, snapshot, nkeys, 0)
 #endif
 
+/* A list of the OIDs of publications FOR TABLES IN SCHEMA; needs pg_publication.h */
+#if PG_VERSION_NUM >= 150000
+#define compat_schema_publications(schema) GetSchemaPublications(schema)
+#else
+#define compat_schema_publications(schema) NIL
+#endif
+
+/* Whether we hold a lock in exactly that mode; needs lock.h */
+#if PG_VERSION_NUM >= 170000
+#define compat_lock_held(tag, mode) LockHeldByMe(tag, mode, false)
+#else
+#define compat_lock_held(tag, mode) LockHeldByMe(tag, mode)
+#endif
+
+/* A limit that no reload can raise; needs autovacuum.h */
+#if PG_VERSION_NUM >= 180000
+#define compat_autovacuum_slots autovacuum_worker_slots
+#else
+#define compat_autovacuum_slots autovacuum_max_workers
+#endif
+
 /* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
 #define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
 #define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)

@@ -277,6 +277,29 @@ start_workers(void)
 	pg_atomic_write_u32(&control->launcher_starved, starved);
 }
 
+/*
+ * Ask for a builder to look for metrics in each database that has had no such
+ * visit.  A database made from a template has metrics that no DDL announced.
+ */
+static void
+visit_new_databases(void)
+{
+	static List *known;
+	List *oids = list_databases(true);
+	MemoryContext caller;
+	ListCell *cell;
+
+	if (equal(oids, known))
+		return;
+	foreach(cell, oids)
+		if (!list_member_oid(known, lfirst_oid(cell)))
+			find_database(lfirst_oid(cell))->unvisited = true;
+	list_free(known);
+	caller = MemoryContextSwitchTo(launcher_context);
+	known = list_copy(oids);
+	MemoryContextSwitchTo(caller);
+}
+
 /* Says whether to look again soon. */
 static bool
 run_round(bool first, bool reloaded)
@@ -285,14 +308,10 @@ run_round(bool first, bool reloaded)
 
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
-	if (first)
-	{
-		List *oids = list_databases(true);
-		ListCell *cell;
 
-		foreach(cell, oids)
-			find_database(lfirst_oid(cell))->unvisited = true;
-	}
+	/* Unless we publish, a new database's metrics can wait for their first reader. */
+	if (first || schedule_is_on())
+		visit_new_databases();
 	busy = survey_slots(reloaded);
 	start_workers();
 	CommitTransactionCommand();

@@ -30,6 +30,7 @@
 #include "shared/control.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
+#include "sources/publication.h"
 #include "sources/publish.h"
 #include "sources/schedule.h"
 #include "worker/upkeep.h"
@@ -176,6 +177,25 @@ publish(MetricKey key)
 	schedule_pay(pgWalUsage.wal_bytes - wal_before);
 }
 
+/*
+ * Return true if this database is to be published.  While a publication is in
+ * the way, the boards stay unpublished, so the launcher keeps sending a
+ * publisher to ask again, at its longest backoff.
+ */
+static bool
+may_publish(void)
+{
+	bool allowed;
+
+	if (!schedule_is_on())
+		return false;
+	StartTransactionCommand();
+	(void) GetTransactionSnapshot();
+	allowed = publication_note() == NULL;
+	CommitTransactionCommand();
+	return allowed;
+}
+
 /* If others lack a worker slot, it gives up its own after a while. */
 static void
 run_publisher(void)
@@ -183,7 +203,7 @@ run_publisher(void)
 	TimestampTz started_at = GetCurrentTimestamp();
 	TimestampTz busy_at = started_at;
 
-	while (schedule_is_on() && upkeep_within(busy_at, PUBLISHER_LINGER, GetCurrentTimestamp()))
+	while (may_publish() && upkeep_within(busy_at, PUBLISHER_LINGER, GetCurrentTimestamp()))
 	{
 		bool any_work = false;
 		MetricKey key = next_to_publish(&any_work);

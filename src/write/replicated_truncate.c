@@ -1,0 +1,67 @@
+/*-------------------------------------------------------------------------
+ *
+ * replicated_truncate.c
+ *	  Noticing that a subscription has truncated a partition.
+ *
+ * A subscription's worker does not call the object access hook for the tables that
+ * it truncates, and a partition has no statement trigger of ours.  What does show
+ * is that the table's relation cache entry is invalidated while the worker holds
+ * an AccessExclusiveLock on it.  Readers would notice the new storage by
+ * themselves, but nothing would make the publisher replace its image.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "replication/logicalworker.h"
+#include "storage/lock.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+#include "util/compat.h"
+#include "write/replicated_truncate.h"
+#include "write/trigger.h"
+
+static List *truncated; /* OIDs, in TopTransactionContext */
+
+/* Remember the relation if we may have truncated it.  No catalog may be read here. */
+static void
+relation_changed(Datum unused, Oid relid)
+{
+	MemoryContext caller;
+	LOCKTAG tag;
+
+	if (!IsLogicalWorker() || !OidIsValid(relid) || !IsTransactionState())
+		return;
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	if (!compat_lock_held(&tag, AccessExclusiveLock))
+		return;
+	caller = MemoryContextSwitchTo(TopTransactionContext);
+	truncated = list_append_unique_oid(truncated, relid);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Start watching.  Call it once, when the library is preloaded. */
+void
+replicated_truncate_watch(void)
+{
+	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
+}
+
+/* Invalidate the truncated tables' metrics.  Call it before the commit's changes are staged. */
+void
+replicated_truncate_report(void)
+{
+	ListCell *cell;
+
+	foreach(cell, truncated)
+		trigger_invalidate_table(lfirst_oid(cell), NULL);
+}
+
+void
+replicated_truncate_end_transaction(void)
+{
+	truncated = NIL;
+}
