@@ -193,19 +193,21 @@ reclaim_memory(Build *build)
 static DirectoryResult
 fit_boards(Build *build, Collector *collector)
 {
-	DirectoryResult result = collector->result;
+	DirectoryResult result = DIRECTORY_OK;
+	const CollectedBoard *source;
 
-	for (int i = 0; result == DIRECTORY_OK && i < list_length(collector->boards); i++)
+	while (result == DIRECTORY_OK && (source = collector_next(collector)) != NULL)
 	{
-		CollectedBoard *source = list_nth(collector->boards, i);
-		Size size = collector_fitted_size(collector, source);
+		Size size = collector_fitted_size(collector);
 		Board *board;
 
+		if (source->too_large)
+			return DIRECTORY_BOARD_FULL;
 		do
 			result = directory_add(&build->directory, source->label, size, source->entries, &board);
 		while (result == DIRECTORY_NO_MEMORY && reclaim_memory(build));
-		if (result == DIRECTORY_OK)
-			collector_fit(collector, source, board);
+		if (result == DIRECTORY_OK && !collector_fit(collector, board, false, &size))
+			result = DIRECTORY_NO_MEMORY;
 	}
 	return result;
 }

@@ -1,228 +1,156 @@
 /*-------------------------------------------------------------------------
  *
  * collector.c
- *	  What a scan collects, and the boards that are made from it.
+ *	  From scanned rows to fitted boards, in bounded memory.
  *
- * Keys take at most maintenance_work_mem, and spill to disk beyond it.  The
- * candidates for the top lists take a few times what the lists will.
+ * Entries gather in memory, grouped by board.  Whenever memory is full, all the
+ * groups go to a temporary file as one sorted run, and at the end the runs are
+ * merged.  That one method serves a huge board and millions of small ones.
+ * tuplesort would too, but it takes ten times as long as a radix sort of bare
+ * keys, and the sort is most of a build.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "builder/collector.h"
-#include "shared/memory.h"
-#include "util/map.h"
+#include "builder/groups.h"
+#include "builder/merge.h"
 
-/* Candidates are twice as many as a list holds, and twice as wide. */
-#define CANDIDATE_FACTOR 4
+/* With less, runs would be so short that merging them takes longer than the scan. */
+#define LEAST_MEMORY ((Size) 128 * 1024)
 
-#define FIRST_KEYS 64
+/* Up to half of the memory is left for a fit's scratch space and the files' buffers. */
+#define MOST_SET_ASIDE ((Size) 1024 * 1024)
 
-static inline int
-compare_entries(const BoardEntry *a, const BoardEntry *b)
+struct Collector
 {
-	if (a->key != b->key)
-		return a->key > b->key ? -1 : 1;
-	return board_entry_compare(a, b);
-}
+	BoardSpec spec;
+	MemoryContext context;
+	Size memory;	/* for the groups, and later for the merge */
+	Groups *groups; /* NULL once the merge has begun */
+	RunFile *file;	/* NULL until the first spill */
+	Merge *merge;
+	bool reading; /* collector_next() has been called */
+	SortedBoard sorted;
+	CollectedBoard current;
+	BoardFit *fit; /* NULL until the first fit */
+};
 
-#define ST_SORT sort_entries
-#define ST_ELEMENT_TYPE BoardEntry
-#define ST_COMPARE(a, b) compare_entries(a, b)
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
+/* How far the listed entries of a board agree with the collected ones */
+typedef struct ListCheck
+{
+	const Board *board;
+	int64 place;
+	bool differs;
+} ListCheck;
 
+/*
+ * Makes an empty collector in a child of the current memory context.  It keeps
+ * to "memory" bytes, or to about 1 MB if that is more, and otherwise uses
+ * temporary files, which belong to the resource owner that is current then.
+ */
 Collector *
-collector_create(const BoardSpec *spec)
+collector_create(const BoardSpec *spec, Size memory)
 {
 	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "approx_rank build", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank build", ALLOCSET_SMALL_SIZES);
 	Collector *collector = MemoryContextAllocZero(context, sizeof(Collector));
 
 	collector->spec = *spec;
 	collector->context = context;
-	collector->by_label = map_create(context);
-	collector->list_capacity = board_list_capacity(spec);
-	collector->fit = MemoryContextAlloc(context, board_fit_scratch_size());
+	collector->memory = Max(memory - Min(memory / 2, MOST_SET_ASIDE), LEAST_MEMORY);
+	collector->groups = groups_create(spec, collector->memory, context);
 	return collector;
 }
 
 void
 collector_free(Collector *collector)
 {
-	if (collector->spill != NULL)
-		BufFileClose(collector->spill);
+	if (collector->file != NULL)
+		run_file_close(collector->file);
 	MemoryContextDelete(collector->context);
 }
 
+/* Writes the groups to the file as one run, and frees them. */
 static void
-spill_keys(Collector *collector)
+spill_groups(Collector *collector)
 {
-	MemoryContext caller = MemoryContextSwitchTo(collector->context);
-	ListCell *cell;
+	SortedBoard board;
 
-	if (collector->spill == NULL)
-		collector->spill = BufFileCreateTemp(false);
-	foreach(cell, collector->boards)
-		keyset_spill(&((CollectedBoard *) lfirst(cell))->rest, collector->spill);
-	collector->key_bytes = 0;
-	MemoryContextSwitchTo(caller);
+	if (collector->file == NULL)
+		collector->file = run_file_create(&collector->spec, collector->context);
+	groups_order_by_label(collector->groups);
+	while (groups_next(collector->groups, &board))
+		run_file_write(collector->file, &board);
+	run_file_end_run(collector->file);
+	groups_free(collector->groups);
+	collector->groups = NULL;
 }
 
-static void *
-resize(Collector *collector, void *memory, Size size)
+/* Adds an entry to a board, copying both.  The caller's loop checks for interrupts. */
+void
+collector_add(Collector *collector, Label label, const BoardEntry *entry)
 {
-	return memory != NULL ? repalloc_huge(memory, size)
-						  : MemoryContextAllocHuge(collector->context, size);
+	Assert(!collector->reading);
+	while (unlikely(!groups_add(collector->groups, label, entry)))
+	{
+		spill_groups(collector);
+		collector->groups = groups_create(&collector->spec, collector->memory, collector->context);
+	}
 }
 
-/* The sort needs as much again, and the fit a little. */
-static pg_noinline void
-grow_keys(Collector *collector, KeySet *set)
-{
-	Size allowed = (Size) maintenance_work_mem * 1024 / 16 * 7;
-	Size more;
-
-	if (collector->key_bytes + FIRST_KEYS * sizeof(BoardKey) > allowed)
-		spill_keys(collector);
-	more = Min(Max(set->capacity, FIRST_KEYS), (allowed - collector->key_bytes) / sizeof(BoardKey));
-	set->keys = resize(collector, set->keys, (set->capacity + more) * sizeof(BoardKey));
-	set->capacity += more;
-	collector->key_bytes += more * sizeof(BoardKey);
-}
-
-static inline void
-add_key(Collector *collector, KeySet *set, BoardKey key)
-{
-	if (unlikely(set->count == set->capacity))
-		grow_keys(collector, set);
-	set->keys[set->count++] = key;
-}
-
-/* Keeps a list's worth of candidates. */
+/* Spills what is left, and starts to merge all runs. */
 static void
-trim_best(Collector *collector, CollectedBoard *board)
+begin_merge(Collector *collector)
 {
-	sort_entries(board->best, board->nbest);
-	for (; board->nbest > collector->list_capacity; board->nbest--)
-	{
-		const BoardEntry *entry = &board->best[board->nbest - 1];
+	const BoardSpec *spec = &collector->spec;
 
-		add_key(collector, &board->rest, entry->key);
-		collector->best_bytes -= sizeof(BoardEntry) + entry->id.length;
-		if (entry->id.length > 0)
-			pfree(unconstify(char *, entry->id.bytes));
-		board->trimmed = true;
-	}
+	spill_groups(collector);
+	collector->file =
+		merge_reduce_runs(spec, collector->file, collector->memory, collector->context);
+	collector->merge =
+		merge_begin(spec, collector->file, 0, run_file_runs(collector->file), collector->context);
 }
 
-static pg_noinline void
-add_candidate(Collector *collector, CollectedBoard *board, BoardEntry entry)
+/*
+ * Returns each board once, in no particular order, and then NULL.  The result
+ * is valid until the next call.  Nothing may be added afterwards.
+ */
+const CollectedBoard *
+collector_next(Collector *collector)
 {
-	if (board->nbest == board->best_capacity)
-	{
-		board->best_capacity = Min(Max(2 * board->best_capacity, 2), 2 * collector->list_capacity);
-		board->best = resize(collector, board->best, board->best_capacity * sizeof(BoardEntry));
-	}
-	entry.id.bytes = entry.id.length == 0 ? NULL
-										  : memcpy(resize(collector, NULL, entry.id.length),
-												   entry.id.bytes, entry.id.length);
-	board->best[board->nbest++] = entry;
-	collector->best_bytes += sizeof(BoardEntry) + entry.id.length;
-	if (board->nbest == 2 * collector->list_capacity)
-		trim_best(collector, board);
-	if (collector->best_bytes > CANDIDATE_FACTOR * memory_allowed())
-		collector->result = DIRECTORY_NO_MEMORY;
+	SortedBoard *sorted = &collector->sorted;
+
+	if (!collector->reading && collector->file != NULL)
+		begin_merge(collector);
+	collector->reading = true;
+	*sorted = (SortedBoard){0};
+	if (collector->merge != NULL ? !merge_next(collector->merge, sorted)
+								 : !groups_next(collector->groups, sorted))
+		return NULL;
+	collector->current =
+		(CollectedBoard){.label = sorted->label,
+						 .entries = sorted->entries,
+						 .digest = sorted->digest,
+						 .too_large = collector_fitted_size(collector) == BOARD_IMPOSSIBLE_SIZE};
+	return &collector->current;
 }
 
-static pg_noinline CollectedBoard *
-find_board(Collector *collector, Label label)
-{
-	CollectedBoard *board = map_get(collector->by_label, 0, label);
-	MemoryContext caller;
-
-	if (board != NULL)
-		return board;
-	caller = MemoryContextSwitchTo(collector->context);
-	board = palloc0(sizeof(CollectedBoard));
-	board->label = map_put(collector->by_label, 0, label, board);
-	collector->boards = lappend(collector->boards, board);
-	MemoryContextSwitchTo(caller);
-	collector->best_bytes += sizeof(CollectedBoard) + label.length;
-	if (list_length(collector->boards) > MAX_BOARDS)
-		collector->result = DIRECTORY_TOO_MANY_BOARDS;
-	return board;
-}
-
-void
-collector_add(Collector *collector, const Row *row)
-{
-	CollectedBoard *board = collector->last;
-
-	if (board == NULL || !label_equal(board->label, row->label))
-		board = collector->last = find_board(collector, row->label);
-	collector->entries++;
-	board->digest += board_entry_digest(&row->entry);
-	if (unlikely(++board->entries > BOARD_MAX_ENTRIES))
-		collector->result = DIRECTORY_BOARD_FULL;
-	if (board->trimmed &&
-		compare_entries(&row->entry, &board->best[collector->list_capacity - 1]) >= 0)
-		add_key(collector, &board->rest, row->entry.key);
-	else
-		add_candidate(collector, board, row->entry);
-}
-
-static Size
-listed_id_bytes(const CollectedBoard *board)
-{
-	Size bytes = 0;
-
-	for (int i = 0; i < board->nbest; i++)
-		bytes += board->best[i].id.length;
-	return bytes;
-}
-
-void
-collector_finish(Collector *collector)
-{
-	ListCell *cell;
-
-	if (collector->result != DIRECTORY_OK)
-		return;
-	foreach(cell, collector->boards)
-	{
-		CHECK_FOR_INTERRUPTS();
-		trim_best(collector, lfirst(cell));
-		if (listed_id_bytes(lfirst(cell)) > MaxAllocSize / 2)
-			collector->result = DIRECTORY_BOARD_FULL;
-	}
-	if (collector->spill != NULL)
-		spill_keys(collector);
-}
-
-/* Passes on all of a board's keys, best first. */
-void
-collector_drain(Collector *collector, CollectedBoard *board, KeyConsumer consume, void *state)
-{
-	BoardKey *keys = palloc(board->nbest * sizeof(BoardKey));
-
-	CHECK_FOR_INTERRUPTS();
-	for (int i = 0; i < board->nbest; i++)
-		keys[i] = board->best[i].key;
-	consume(state, keys, board->nbest);
-	pfree(keys);
-	keyset_drain(&board->rest, collector->spill, consume, state);
-}
-
+/* Returns the size of the block that collector_fit() fills. */
 Size
-collector_fitted_size(const Collector *collector, const CollectedBoard *board)
+collector_fitted_size(Collector *collector)
 {
-	return board_fit_size(&collector->spec, board->entries, listed_id_bytes(board));
+	Assert(collector->sorted.entries > 0);
+	return board_fit_size(&collector->spec, collector->sorted.entries, collector->sorted.id_bytes);
+}
+
+static void
+fit_entry(void *fit, const BoardEntry *entry)
+{
+	board_fit_list(fit, entry);
 }
 
 static void
@@ -231,13 +159,74 @@ fit_keys(void *fit, const BoardKey *keys, Size count)
 	board_fit_keys(fit, keys, count);
 }
 
-void
-collector_fit(Collector *collector, CollectedBoard *board, Board *fitted)
+/*
+ * Makes the current board in "block".  "local" says where a tree's nodes go.
+ *
+ * Returns false if nodes could not be had.  Nothing is held then, *needed is
+ * about what the whole board takes, and the call may be repeated.  To leak
+ * nothing on an error, zero the block beforehand and board_release() it.
+ */
+bool
+collector_fit(Collector *collector, Board *block, bool local, Size *needed)
 {
-	board_fit_begin(collector->fit, fitted, &collector->spec, board->entries,
-					listed_id_bytes(board), board->digest);
-	for (int i = 0; i < board->nbest; i++)
-		board_fit_list(collector->fit, &board->best[i]);
-	collector_drain(collector, board, fit_keys, collector->fit);
+	const SortedBoard *sorted = &collector->sorted;
+
+	Assert(sorted->entries > 0 && !collector->current.too_large);
+	if (collector->fit == NULL)
+		collector->fit = MemoryContextAlloc(collector->context, board_fit_scratch_size());
+	board_fit_begin(collector->fit, block, &collector->spec, sorted->entries, sorted->id_bytes,
+					sorted->digest);
+	sorted->send_entries(sorted->source, fit_entry, collector->fit);
+	sorted->send_keys(sorted->source, fit_keys, collector->fit);
 	board_fit_end(collector->fit);
+	return true;
+}
+
+static void
+audit_entry(void *state, const BoardEntry *entry)
+{
+	ListCheck *check = state;
+	BoardEntry listed;
+
+	if (check->place == board_listed(check->board))
+		return;
+	listed = board_listed_entry(check->board, check->place++);
+	if (board_entry_compare(&listed, entry) != 0)
+		check->differs = true;
+}
+
+static void
+audit_keys(void *audit, const BoardKey *keys, Size count)
+{
+	board_audit_keys(audit, keys, count);
+}
+
+/*
+ * Compares "board" with the current board's entries.  Returns NULL if it is
+ * right, else what is wrong, in the caller's memory context.  Sets *error_sum
+ * and *error_max to the errors of its estimates, as fractions of the rank.
+ */
+const char *
+collector_audit(Collector *collector, const Board *board, double *error_sum, double *error_max)
+{
+	const SortedBoard *sorted = &collector->sorted;
+	BoardAudit *audit = MemoryContextAlloc(collector->context, board_audit_size(board));
+	ListCheck check = {.board = board};
+	const char *problem;
+
+	Assert(sorted->entries > 0);
+	board_audit_begin(audit, board);
+	sorted->send_keys(sorted->source, audit_keys, audit);
+	problem = board_audit_end(audit, error_sum, error_max);
+	pfree(audit);
+
+	if (board_entries(board) != sorted->entries)
+		return psprintf("it counts %lld entries, and the table has %lld",
+						(long long) board_entries(board), (long long) sorted->entries);
+	sorted->send_entries(sorted->source, audit_entry, &check);
+	if (check.differs || check.place < board_listed(board))
+		return "its top list differs from the table's";
+	if (problem == NULL && board_digest(board) != sorted->digest)
+		return "it holds other ids or scores than the table";
+	return problem;
 }

@@ -1,145 +1,259 @@
 /*-------------------------------------------------------------------------
  *
  * runs.c
- *	  Sorting one board's keys, on disk if need be.
+ *	  Sorted runs of boards in a temporary file.
  *
- * tuplesort would do, but takes ten times as long as a radix sort of bare keys,
- * and the sort is most of a build.
+ * A run holds boards in the order of their labels.  Each has a RunHeader, its
+ * label, its listed entries in list order, and then the keys of its other
+ * entries, best first.  An entry is its key, its tie-break if the metric has
+ * one, and its id: a number, or a length and bytes.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "lib/binaryheap.h"
 #include "miscadmin.h"
+#include "storage/buffile.h"
 
 #include "builder/runs.h"
 
-#define CHUNK_KEYS 1024
+#define FIRST_RUNS 16
 
-typedef struct Run
+struct RunFile
 {
-	int segment;
-	off_t offset;
-	Size unread;
-} Run;
+	BoardSpec spec;
+	BufFile *data;
+	int64 length;
+	int64 *run_ends;
+	int runs;
+	int runs_capacity;
+	int64 keys_to_skip; /* of the board being written: those of its listed entries */
+};
 
-typedef struct RunReader
+/* Opens an empty file.  The current resource owner closes it after an error. */
+RunFile *
+run_file_create(const BoardSpec *spec, MemoryContext context)
 {
-	Run *run;
-	Size next;
-	Size count;
-	BoardKey keys[CHUNK_KEYS];
-} RunReader;
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	RunFile *file = palloc(sizeof(RunFile));
 
-static void
-sort_keys(KeySet *set)
-{
-	BoardKey *scratch = MemoryContextAllocHuge(CurrentMemoryContext, set->count * sizeof(BoardKey));
-
-	board_sort_keys(set->keys, scratch, set->count);
-	pfree(scratch);
+	*file = (RunFile){.spec = *spec,
+					  .data = BufFileCreateTemp(false),
+					  .run_ends = palloc(FIRST_RUNS * sizeof(int64)),
+					  .runs_capacity = FIRST_RUNS};
+	MemoryContextSwitchTo(caller);
+	return file;
 }
 
-static void
-free_keys(KeySet *set)
-{
-	pfree(set->keys);
-	set->keys = NULL;
-	set->count = set->capacity = 0;
-}
-
-/* Appends the keys in memory to the file, as a run. */
 void
-keyset_spill(KeySet *set, BufFile *file)
+run_file_close(RunFile *file)
 {
-	Run *run;
-
-	if (set->count == 0)
-		return;
-	run = palloc(sizeof(Run));
-	run->unread = set->count;
-	BufFileTell(file, &run->segment, &run->offset);
-	set->runs = lappend(set->runs, run);
-	sort_keys(set);
-	BufFileWrite(file, set->keys, set->count * sizeof(BoardKey));
-	free_keys(set);
+	BufFileClose(file->data);
+	pfree(file->run_ends);
+	pfree(file);
 }
 
-static bool
-read_chunk(RunReader *reader, BufFile *file)
+int
+run_file_runs(const RunFile *file)
 {
-	Run *run = reader->run;
-	Size bytes = Min(run->unread, CHUNK_KEYS) * sizeof(BoardKey);
+	return file->runs;
+}
+
+static void
+write_bytes(RunFile *file, const void *bytes, Size length)
+{
+	BufFileWrite(file->data, unconstify(void *, bytes), length);
+	file->length += (int64) length;
+}
+
+/* Returns what an entry takes in the file, less the bytes of a byte id. */
+static Size
+fixed_entry_size(const BoardSpec *spec)
+{
+	return sizeof(BoardKey) + (spec->tie_break ? sizeof(uint64) + sizeof(bool) : 0) +
+		   (spec->byte_ids ? sizeof(uint32) : sizeof(int64));
+}
+
+static void
+write_entry(void *state, const BoardEntry *entry)
+{
+	RunFile *file = state;
+
+	write_bytes(file, &entry->key, sizeof(BoardKey));
+	if (file->spec.tie_break)
+	{
+		write_bytes(file, &entry->tie.value, sizeof(uint64));
+		write_bytes(file, &entry->tie.is_null, sizeof(bool));
+	}
+	if (file->spec.byte_ids)
+	{
+		write_bytes(file, &entry->id.length, sizeof(uint32));
+		write_bytes(file, entry->id.bytes, entry->id.length);
+	}
+	else
+		write_bytes(file, &entry->id.number, sizeof(int64));
+}
+
+static void
+write_unlisted_keys(void *state, const BoardKey *keys, Size count)
+{
+	RunFile *file = state;
+	Size skipped = Min((int64) count, file->keys_to_skip);
+
+	file->keys_to_skip -= (int64) skipped;
+	write_bytes(file, keys + skipped, (count - skipped) * sizeof(BoardKey));
+}
+
+/* Appends a board to the current run.  Its label must sort after the last one's. */
+void
+run_file_write(RunFile *file, const SortedBoard *board)
+{
+	RunHeader header = {board->entries, board->digest, board->listed, board->id_bytes,
+						board->label.length};
+
+	write_bytes(file, &header, sizeof(header));
+	write_bytes(file, board->label.bytes, board->label.length);
+	board->send_entries(board->source, write_entry, file);
+	file->keys_to_skip = board->listed;
+	if (board->entries > board->listed)
+		board->send_keys(board->source, write_unlisted_keys, file);
+}
+
+void
+run_file_end_run(RunFile *file)
+{
+	if (file->runs == file->runs_capacity)
+	{
+		file->runs_capacity *= 2;
+		file->run_ends = repalloc(file->run_ends, file->runs_capacity * sizeof(int64));
+	}
+	file->run_ends[file->runs++] = file->length;
+}
+
+/* Returns a reader, in the current memory context, that stands before a run's first board. */
+RunReader *
+run_reader_create(RunFile *file, int run)
+{
+	RunReader *reader = palloc0(sizeof(RunReader));
+
+	Assert(run < file->runs);
+	reader->file = file;
+	reader->board_end = run > 0 ? file->run_ends[run - 1] : 0;
+	reader->run_end = file->run_ends[run];
+	initStringInfo(&reader->label);
+	initStringInfo(&reader->id);
+	return reader;
+}
+
+/* Fills the buffer with the block that the reader's position lies in. */
+static void
+load_block(RunReader *reader)
+{
+	RunFile *file = reader->file;
+	int64 block = reader->position / BLCKSZ;
+	Size length = Min(file->length - block * BLCKSZ, BLCKSZ);
 
 	CHECK_FOR_INTERRUPTS();
-	if (bytes == 0)
+	Assert(reader->position < reader->run_end);
+	if (BufFileSeekBlock(file->data, block) != 0 ||
+		BufFileRead(file->data, reader->buffer, length) != length)
+		ereport(ERROR, errcode(ERRCODE_IO_ERROR),
+				errmsg("could not read block %lld of a build's temporary file", (long long) block));
+	reader->buffer_start = block * BLCKSZ;
+	reader->buffer_end = reader->buffer_start + (int64) length;
+}
+
+static pg_noinline void
+read_across_blocks(RunReader *reader, char *out, Size length)
+{
+	while (length > 0)
+	{
+		Size taken;
+
+		if (reader->position < reader->buffer_start || reader->position >= reader->buffer_end)
+			load_block(reader);
+		taken = Min((int64) length, reader->buffer_end - reader->position);
+		memcpy(out, reader->buffer + (reader->position - reader->buffer_start), taken);
+		reader->position += (int64) taken;
+		out += taken;
+		length -= taken;
+	}
+}
+
+static inline void
+read_bytes(RunReader *reader, void *out, Size length)
+{
+	if (likely(reader->position >= reader->buffer_start &&
+			   reader->position + (int64) length <= reader->buffer_end))
+	{
+		memcpy(out, reader->buffer + (reader->position - reader->buffer_start), length);
+		reader->position += (int64) length;
+	}
+	else
+		read_across_blocks(reader, out, length);
+}
+
+static void
+read_string(RunReader *reader, StringInfo string, Size length)
+{
+	resetStringInfo(string);
+	enlargeStringInfo(string, (int) length);
+	read_bytes(reader, string->data, length);
+	string->len = (int) length;
+}
+
+/* Moves to the start of the next board, or returns false at the end of the run. */
+bool
+run_reader_next_board(RunReader *reader)
+{
+	const RunHeader *header = &reader->header;
+
+	if (reader->board_end == reader->run_end)
 		return false;
-	if (BufFileSeek(file, run->segment, run->offset, SEEK_SET) != 0 ||
-		BufFileRead(file, reader->keys, bytes) != bytes)
-		ereport(ERROR, errcode_for_file_access(),
-				errmsg("could not read from a build's temporary file"));
-	BufFileTell(file, &run->segment, &run->offset);
-	reader->next = 0;
-	reader->count = bytes / sizeof(BoardKey);
-	run->unread -= reader->count;
+	reader->position = reader->board_end;
+	read_bytes(reader, &reader->header, sizeof(RunHeader));
+	read_string(reader, &reader->label, header->label_length);
+	reader->board_start = reader->position;
+	reader->board_end = reader->board_start + (int64) header->id_bytes +
+						header->listed * (int64) fixed_entry_size(&reader->file->spec) +
+						(header->entries - header->listed) * (int64) sizeof(BoardKey);
+	reader->entries_read = 0;
+	Assert(reader->board_end <= reader->run_end);
 	return true;
 }
 
-static int
-compare_readers(Datum left, Datum right, void *unused)
-{
-	const RunReader *a = (const RunReader *) DatumGetPointer(left);
-	const RunReader *b = (const RunReader *) DatumGetPointer(right);
-
-	return (a->keys[a->next] > b->keys[b->next]) - (a->keys[a->next] < b->keys[b->next]);
-}
-
-static void
-merge_runs(List *runs, BufFile *file, KeyConsumer consume, void *state)
-{
-	RunReader *readers =
-		MemoryContextAllocHuge(CurrentMemoryContext, list_length(runs) * sizeof(RunReader));
-	binaryheap *heap = binaryheap_allocate(list_length(runs), compare_readers, NULL);
-	BoardKey merged[CHUNK_KEYS];
-	Size count = 0;
-
-	for (int i = 0; i < list_length(runs); i++)
-	{
-		readers[i].run = list_nth(runs, i);
-		read_chunk(&readers[i], file);
-		binaryheap_add(heap, PointerGetDatum(&readers[i]));
-	}
-	while (!binaryheap_empty(heap))
-	{
-		RunReader *reader = (RunReader *) DatumGetPointer(binaryheap_first(heap));
-
-		merged[count++] = reader->keys[reader->next++];
-		if (reader->next < reader->count || read_chunk(reader, file))
-			binaryheap_replace_first(heap, PointerGetDatum(reader));
-		else
-			binaryheap_remove_first(heap);
-		if (count == CHUNK_KEYS || binaryheap_empty(heap))
-		{
-			consume(state, merged, count);
-			count = 0;
-		}
-	}
-	binaryheap_free(heap);
-	pfree(readers);
-}
-
-/* Passes on all keys, best first.  They are all in memory, or all in the file. */
+/* Moves back to the start of the current board. */
 void
-keyset_drain(KeySet *set, BufFile *file, KeyConsumer consume, void *state)
+run_reader_rewind(RunReader *reader)
 {
-	Assert(set->runs == NIL || set->count == 0);
-	if (set->runs != NIL)
-		merge_runs(set->runs, file, consume, state);
-	else if (set->count > 0)
+	reader->position = reader->board_start;
+	reader->entries_read = 0;
+}
+
+/* Reads the board's next entry, or returns false after its last, or its last listed one. */
+bool
+run_reader_next_entry(RunReader *reader, bool listed_only)
+{
+	const BoardSpec *spec = &reader->file->spec;
+	BoardEntry *entry = &reader->entry;
+
+	if (reader->entries_read == (listed_only ? reader->header.listed : reader->header.entries))
+		return false;
+	read_bytes(reader, &entry->key, sizeof(BoardKey));
+	if (reader->entries_read++ >= reader->header.listed)
+		return true;
+	if (spec->tie_break)
 	{
-		sort_keys(set);
-		consume(state, set->keys, set->count);
-		free_keys(set);
+		read_bytes(reader, &entry->tie.value, sizeof(uint64));
+		read_bytes(reader, &entry->tie.is_null, sizeof(bool));
 	}
+	if (spec->byte_ids)
+	{
+		read_bytes(reader, &entry->id.length, sizeof(uint32));
+		read_string(reader, &reader->id, entry->id.length);
+		entry->id.bytes = reader->id.data;
+	}
+	else
+		read_bytes(reader, &entry->id.number, sizeof(int64));
+	return true;
 }

@@ -125,12 +125,13 @@ read_row(const Scan *scan, TupleTableSlot *tuple, Row *row)
 static Scan
 begin_scan(const Metric *metric, pg_atomic_uint64 *progress)
 {
-	Collector *collector = collector_create(&metric->definition.shape.spec);
+	Collector *collector =
+		collector_create(&metric->definition.shape.spec, (Size) maintenance_work_mem * 1024);
 
 	return (Scan){.definition = &metric->definition,
 				  .collector = collector,
-				  .row_context = AllocSetContextCreate(collector->context, "approx_rank build row",
-													   ALLOCSET_DEFAULT_SIZES),
+				  .row_context = AllocSetContextCreate(
+					  CurrentMemoryContext, "approx_rank build row", ALLOCSET_DEFAULT_SIZES),
 				  .progress = progress};
 }
 
@@ -143,14 +144,13 @@ scan_leaf(Scan *scan, Snapshot snapshot)
 	TupleTableSlot *tuple = table_slot_create(table, NULL);
 	TableScanDesc rows = table_beginscan(table, test_each ? SnapshotAny : snapshot, 0, NULL);
 
-	while (scan->collector->result == DIRECTORY_OK &&
-		   table_scan_getnextslot(rows, ForwardScanDirection, tuple))
+	while (table_scan_getnextslot(rows, ForwardScanDirection, tuple))
 	{
 		Row row;
 
 		if ((!test_each || table_tuple_satisfies_snapshot(table, tuple, snapshot)) &&
 			read_row(scan, tuple, &row))
-			collector_add(scan->collector, &row);
+			collector_add(scan->collector, row.label, &row.entry);
 		count_row(scan);
 	}
 	table_endscan(rows);
@@ -170,7 +170,7 @@ scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress
 		scan.leaf = lfirst(cell);
 		scan_leaf(&scan, snapshot);
 	}
-	collector_finish(scan.collector);
+	MemoryContextDelete(scan.row_context);
 	return scan.collector;
 }
 
@@ -212,18 +212,18 @@ open_score_index(Relation table, const Leaf *leaf, Oid score_type)
 static BoardKey
 scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
 {
-	const BoardSpec *spec = &scan->collector->spec;
+	const BoardSpec *spec = &scan->definition->shape.spec;
 	bool forward = spec->ascending != ((index->rd_indoption[0] & INDOPTION_DESC) != 0);
 	TupleTableSlot *tuple = table_slot_create(table, NULL);
 	IndexScanDesc rows = compat_index_beginscan(table, index, snapshot, 1);
 	BoardKey cutoff = 0;
+	int64 entries = 0;
 	ScanKeyData not_null;
 
 	ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy, InvalidOid,
 						   InvalidOid, InvalidOid, (Datum) 0);
 	index_rescan(rows, &not_null, 1, NULL, 0);
-	while (scan->collector->result == DIRECTORY_OK &&
-		   index_getnext_slot(rows, forward ? ForwardScanDirection : BackwardScanDirection, tuple))
+	while (index_getnext_slot(rows, forward ? ForwardScanDirection : BackwardScanDirection, tuple))
 	{
 		Row row;
 
@@ -231,8 +231,8 @@ scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
 		{
 			if (row.entry.key < cutoff)
 				break;
-			collector_add(scan->collector, &row);
-			if (scan->collector->entries == board_list_capacity(spec))
+			collector_add(scan->collector, row.label, &row.entry);
+			if (++entries == board_list_capacity(spec))
 				cutoff = row.entry.key;
 		}
 		count_row(scan);
@@ -264,7 +264,7 @@ scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff)
 		scan = begin_scan(metric, NULL);
 		scan.leaf = linitial(metric->leaves);
 		*cutoff = scan_index(&scan, table, index, snapshot);
-		collector_finish(scan.collector);
+		MemoryContextDelete(scan.row_context);
 		index_close(index, AccessShareLock);
 	}
 	table_close(table, NoLock);

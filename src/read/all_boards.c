@@ -128,23 +128,24 @@ all_boards_build(Metric **metric, Reader reader, Snapshot *snapshot)
 {
 	List *boards = NIL;
 	Collector *collector;
-	ListCell *cell;
+	const CollectedBoard *source;
 
 	*metric = scan_lock(*metric, true);
 	*snapshot = queue_fresh_snapshot();
 	(*snapshot)->curcid = reader.command;
 	collector = scan_entries(*metric, *snapshot, NULL);
-	problem_raise(build_problem(*metric, collector->result));
-	foreach(cell, collector->boards)
+	while ((source = collector_next(collector)) != NULL)
 	{
-		CollectedBoard *source = lfirst(cell);
+		Size size = collector_fitted_size(collector);
 		LabelledBoard *built = palloc(sizeof(LabelledBoard) + source->label.length);
 
 		built->label = (Label){memcpy(built + 1, source->label.bytes, source->label.length),
 							   source->label.length};
-		built->board =
-			MemoryContextAllocHuge(CurrentMemoryContext, collector_fitted_size(collector, source));
-		collector_fit(collector, source, built->board);
+		if (source->too_large)
+			problem_raise(build_problem(*metric, DIRECTORY_BOARD_FULL));
+		built->board = MemoryContextAllocHuge(CurrentMemoryContext, size);
+		if (!collector_fit(collector, built->board, true, &size))
+			problem_raise(build_problem(*metric, DIRECTORY_NO_MEMORY));
 		boards = lappend(boards, built);
 	}
 	collector_free(collector);

@@ -128,23 +128,25 @@ fill_build(PrivateBuild *build, const Metric *metric)
 {
 	Snapshot snapshot;
 	Collector *collector;
-	ListCell *cell;
+	const CollectedBoard *source;
 
 	build->commits = count_commits(metric);
 	snapshot = queue_fresh_snapshot();
 	snapshot->curcid = build->reader.command;
 	collector = scan_entries(metric, snapshot, NULL);
 	UnregisterSnapshot(snapshot);
-	problem_raise(build_problem(metric, collector->result));
 
-	keep_copy(build, local_board_empty(&collector->spec));
-	foreach(cell, collector->boards)
+	keep_copy(build, local_board_empty(&metric->definition.shape.spec));
+	while ((source = collector_next(collector)) != NULL)
 	{
-		CollectedBoard *source = lfirst(cell);
-		LocalBoard *copy =
-			keep_copy(build, local_board_allocate(collector_fitted_size(collector, source)));
+		Size size = collector_fitted_size(collector);
+		LocalBoard *copy;
 
-		collector_fit(collector, source, copy->board);
+		if (source->too_large)
+			problem_raise(build_problem(metric, DIRECTORY_BOARD_FULL));
+		copy = keep_copy(build, local_board_allocate(size));
+		if (!collector_fit(collector, copy->board, true, &size))
+			problem_raise(build_problem(metric, DIRECTORY_NO_MEMORY));
 		map_put(build->by_label, 0, source->label, copy);
 	}
 	collector_free(collector);

@@ -25,47 +25,15 @@
 /* Readers rebuild at once; the worker leaves time to look at the evidence. */
 #define REPAIR_DELAY (10 * USECS_PER_SEC)
 
-static void
-audit_keys(void *audit, const BoardKey *keys, Size count)
-{
-	board_audit_keys(audit, keys, count);
-}
-
-static bool
-same_top(const Board *board, const CollectedBoard *truth)
-{
-	for (int place = 0; place < board_listed(board); place++)
-	{
-		BoardEntry entry = board_listed_entry(board, place);
-
-		if (place >= truth->nbest || board_entry_compare(&entry, &truth->best[place]) != 0)
-			return false;
-	}
-	return true;
-}
-
 static const char *
-compare_board(const Board *board, Collector *collector, CollectedBoard *truth, Verdict *verdict)
+compare_board(const Board *board, Collector *collector, Verdict *verdict)
 {
-	BoardAudit *audit = palloc(board_audit_size(board));
-	const char *problem;
 	double error_sum;
 	double error_max;
+	const char *problem = collector_audit(collector, board, &error_sum, &error_max);
 
-	board_audit_begin(audit, board);
-	collector_drain(collector, truth, audit_keys, audit);
-	problem = board_audit_end(audit, &error_sum, &error_max);
-	pfree(audit);
 	verdict->error_sum += error_sum;
 	verdict->error_max = Max(verdict->error_max, error_max);
-
-	if (board_entries(board) != truth->entries)
-		return psprintf("it counts %lld entries, and the table has %lld",
-						(long long) board_entries(board), (long long) truth->entries);
-	if (!same_top(board, truth))
-		return "its top list differs from the table's";
-	if (problem == NULL && board_digest(board) != truth->digest)
-		return "it holds other ids or scores than the table";
 	return problem;
 }
 
@@ -84,21 +52,22 @@ note_problem(Verdict *verdict, const LabelType *type, Label label, const char *p
 static Verdict
 compare_boards(const LabelType *type, List *boards, Collector *collector)
 {
-	Verdict verdict = {.entries = collector->entries};
-	Map *unmatched = map_create(collector->context);
+	Verdict verdict = {0};
+	Map *unmatched = map_create(CurrentMemoryContext);
+	const CollectedBoard *truth;
 	ListCell *cell;
 
 	foreach(cell, boards)
 		map_put(unmatched, 0, ((LabelledBoard *) lfirst(cell))->label,
 				((LabelledBoard *) lfirst(cell))->board);
-	foreach(cell, collector->boards)
+	while ((truth = collector_next(collector)) != NULL)
 	{
-		CollectedBoard *truth = lfirst(cell);
 		const Board *board = map_get(unmatched, 0, truth->label);
 
 		note_problem(&verdict, type, truth->label,
-					 board != NULL ? compare_board(board, collector, truth, &verdict)
+					 board != NULL ? compare_board(board, collector, &verdict)
 								   : "it is empty, and the table has entries");
+		verdict.entries += truth->entries;
 		map_remove(unmatched, 0, truth->label);
 	}
 	foreach(cell, boards)
@@ -141,7 +110,6 @@ verify_metric(Metric *metric, Reader reader)
 
 	scan_unlock(metric);
 	UnregisterSnapshot(snapshot);
-	problem_raise(build_problem(metric, collector->result));
 	verdict = compare_boards(&metric->definition.label_type, boards, collector);
 	collector_free(collector);
 	if (sharing && verdict.problem != NULL)
