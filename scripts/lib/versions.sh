@@ -4,6 +4,12 @@
 # Not in the checkout, which the user that servers run as may be unable to read.
 PG_CACHE=${PG_CACHE:-/var/tmp/approx_rank-$EUID}
 
+# Programs are run from PG_CACHE, so nobody else may own it.
+make_pg_cache() {
+	mkdir -p "$PG_CACHE"
+	[[ -O $PG_CACHE && ! -L $PG_CACHE ]] || die "$PG_CACHE is not yours; set PG_CACHE to a directory that is"
+}
+
 # has_debian_build MAJOR
 has_debian_build() {
 	[[ -x /usr/lib/postgresql/$1/bin/postgres ]]
@@ -19,8 +25,7 @@ debian_pg_config() {
 # Prints nothing if that would need micromamba and there is none.
 conda_pg_config() {
 	local conda=$PG_CACHE/pg$1
-	mkdir -p "$PG_CACHE"
-	[[ -O $PG_CACHE && ! -L $PG_CACHE ]] || die "$PG_CACHE is not yours; set PG_CACHE to a directory that is"
+	make_pg_cache
 	if [[ ! -e $conda/complete ]]; then
 		command -v micromamba >/dev/null || return 0
 		say "Fetching PostgreSQL $1 from conda-forge into $conda"
