@@ -1,6 +1,6 @@
 -- Ranks players from the top, the middle and the bottom in both ways, and times each.
 
-CREATE FUNCTION pg_temp.measure(score bigint, ascending boolean,
+CREATE FUNCTION pg_temp.measure(score anyelement, ascending boolean,
     OUT live bigint, OUT exact bigint, OUT live_us numeric, OUT exact_us numeric)
 LANGUAGE plpgsql AS $$
 DECLARE

@@ -2,19 +2,13 @@
 # The demo on one server: load, track, update, rank, finalize.
 
 SCORES=$RUN_DIR/scores.tsv
+SCORE_TYPE=bigint
 
-# read_scores FILE: checks the file, which may be a pipe, and leaves a clean copy in SCORES.
+# read_scores FILE SCORE_COLUMN COUNT_COLUMN DECIMAL: checks the file, which may be a pipe, leaves
+# each score and its count in SCORES, and sets SCORE_TYPE.
 read_scores() {
-	local raw=$RUN_DIR/raw decode=(cat)
-	[[ ! -d $1 ]] || die "$1 is a directory, not a file of scores"
-	cat -- "$1" >"$raw" 2>/dev/null || die "cannot read $1: no such file, or no permission"
-	# Excel saves tab-separated "Unicode text" as UTF-16.
-	case $(od -An -N2 -tx1 "$raw") in
-	*'ff fe' | *'fe ff') decode=(iconv -f UTF-16 -t UTF-8) ;;
-	esac
-	"${decode[@]}" "$raw" | LC_ALL=C sed 's/\r*$//' | tr '\r\0' '\n?' >"$raw.text"
-	FILE=$1 MAX_PLAYERS=100000000 LC_ALL=C awk -f "$ROOT/scripts/lib/demo/scores.awk" \
-		<"$raw.text" >"$SCORES"
+	need python3
+	SCORE_TYPE=$(python3 "$ROOT/scripts/lib/demo/read_scores.py" "$1" "$SCORES" "${@:2}")
 }
 
 # generate_players FIRST_ID LAST_ID MEDIAN: log-normal scores, the same in every run.
@@ -27,14 +21,14 @@ generate_players() {
 
 create_scores() {
 	sql -c 'CREATE EXTENSION approx_rank' \
-		-c 'CREATE TABLE scores (player_id bigint PRIMARY KEY, points bigint NOT NULL)'
+		-c "CREATE TABLE scores (player_id bigint PRIMARY KEY, points $SCORE_TYPE NOT NULL)"
 }
 
 load_players() {
 	create_scores
 	if [[ -f $SCORES ]]; then
 		heading "Loading the file's players"
-		sql -c 'CREATE TEMP TABLE counts (score bigint, players integer)' \
+		sql -c "CREATE TEMP TABLE counts (score $SCORE_TYPE, players integer)" \
 			-c 'COPY counts FROM STDIN' -o /dev/null -c 'SELECT setseed(1)' \
 			-c 'INSERT INTO scores SELECT row_number() OVER (ORDER BY random()), score
 				FROM counts, generate_series(1, players)' <"$SCORES"
@@ -59,8 +53,13 @@ track_scores() {
 
 # update_scores ASCENDING: random players improve, one transaction each.
 update_scores() {
-	local each=10000 started gain='1 + div(abs(points::numeric) * :permille, 1000)' improved
-	improved="least(points + ($gain), 9223372036854775807)"
+	local each=$((PLAYERS < 10000 ? PLAYERS : 10000)) started improved most=9223372036854775807
+	local gain='abs(points::numeric) * :permille / 1000'
+	case $SCORE_TYPE in
+	bigint) gain="1 + trunc($gain)" ;;
+	numeric*) most="9 * 10::numeric ^ (17 - scale(points))" ;;
+	esac
+	improved="least(points + ($gain), $most)"
 	[[ $1 == false ]] || improved="greatest(points - ($gain), least(points, 0))"
 	heading "Playing: random players improve their scores"
 	started=$(milliseconds)
