@@ -18,7 +18,7 @@ prepare_server_tests() {
 # start_test_cluster NAME
 start_test_cluster() {
 	prepare_server_tests
-	start_cluster "$1" "include '$TREE/test/server.conf'"
+	start_cluster "$1" "include '$TREE/test/server.conf'" "${TEST_SETTING:-}"
 }
 
 # keep_results SUITE PATH...: copies what exists of these out of RUN_DIR, which will be removed.
@@ -152,8 +152,16 @@ suite_clients() {
 	count_script "$ROOT/test/clients/run"
 }
 
+suite_frameworks() {
+	count_script "$ROOT/test/frameworks/run" "$@"
+}
+
 suite_install() {
 	count_script "$ROOT/test/install/run" "$@"
+}
+
+suite_update() {
+	count_script "$ROOT/test/update/run"
 }
 
 suite_upgrade() {
