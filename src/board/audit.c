@@ -20,6 +20,7 @@ struct BoardAudit
 	const char *problem;
 	uint32 bucket; /* of the last key */
 	int64 cut_ties;
+	ListReader list;
 
 	/* What the buckets, and after them the low counters, should hold. */
 	uint32 counts[FLEXIBLE_ARRAY_MEMBER];
@@ -36,8 +37,10 @@ board_audit_begin(BoardAudit *audit, const Board *board)
 {
 	memset(audit, 0, board_audit_size(board));
 	audit->board = board;
+	board_list_start(&audit->list, board, 0);
 }
 
+/* Checks the next key against the list, or counts it where the board should have. */
 static void
 count_key(BoardAudit *audit, BoardKey key)
 {
@@ -45,7 +48,7 @@ count_key(BoardAudit *audit, BoardKey key)
 
 	if (audit->seen < board->listed)
 	{
-		if (board_list(board)[audit->seen].key != key)
+		if (board_list_next(&audit->list)->key != key)
 			audit->problem = "the top list has a wrong score";
 	}
 	else if (key > board->cut_key)
@@ -83,7 +86,7 @@ board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count)
 }
 
 static bool
-counters_matches(Counters counters, const uint32 *counts, uint32 length)
+counters_match(Counters counters, const uint32 *counts, uint32 length)
 {
 	for (uint32 block = 0; block < counters_blocks(length); block++)
 		if (counters.totals[block] != counters_block_sum(counters, block, length))
@@ -104,9 +107,9 @@ board_audit_end(BoardAudit *audit, double *error_sum, double *error_max)
 		return audit->problem;
 	if (audit->cut_ties != board->cut_ties)
 		return "the count of ties at the end of the top list is wrong";
-	if (!counters_matches(board_lows(board), audit->counts + board->buckets, board->lows))
+	if (!counters_match(board_lows(board), audit->counts + board->buckets, board->lows))
 		return "the count of a low score is wrong";
-	if (!counters_matches(board_counts(board), audit->counts, board->buckets))
+	if (!counters_match(board_counts(board), audit->counts, board->buckets))
 		return "the count of a bucket is wrong";
 	return NULL;
 }

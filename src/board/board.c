@@ -1,10 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * board.c
- *	  Adding and removing entries, and the cut between list and histogram.
- *
- * The cut is the best that an unlisted entry can be.  It stays where it is when
- * listed entries leave, so whatever is added above it may fill their places.
+ *	  Adding and removing entries.
  *
  *-------------------------------------------------------------------------
  */
@@ -30,170 +27,139 @@ board_top_version(const Board *board)
 	return board->top_version;
 }
 
-int
-board_listed(const Board *board)
-{
-	return (int) board->listed;
-}
-
 bool
 board_is_short(const Board *board)
 {
-	return board->listed < board->entries && board_listed(board) < board->spec.top_size;
+	return board->listed < board->entries && (int64) board->listed < board->spec.top_size;
 }
 
 bool
 board_wants_refill(const Board *board)
 {
 	return board->listed < board->entries &&
-		   board_listed(board) <= board->spec.top_size + BOARD_SLACK / 2;
+		   (int64) board->listed <= board->spec.top_size + BOARD_SLACK / 2;
 }
 
-BoardEntry
-board_cut(const Board *board)
-{
-	BoardEntry cut = {.key = board->cut_key};
-
-	cut.id.number = board->cut_id_number;
-	cut.id.bytes = board->cut_id_bytes;
-	cut.id.length = board->cut_id_length;
-	return cut;
-}
-
-void
-board_set_cut(Board *board, const BoardEntry *entry, uint32 ties)
-{
-	board->cut_key = entry->key;
-	board->cut_ties = ties;
-	board->cut_id_number = entry->id.number;
-	board->cut_id_length = Min(entry->id.length, BOARD_CUT_ID_BYTES);
-	if (entry->id.length > 0)
-		memcpy(board->cut_id_bytes, entry->id.bytes, board->cut_id_length);
-}
-
-/* Once nothing ties at the cut, it can sink as far as the counters are empty. */
-static void
-lower_cut(Board *board)
-{
-	if (board->cut_ties == 0)
-		board->cut_key = board->listed == board->entries ? 0 : board_histogram_best(board) + 1;
-}
-
-/* Counts an entry that is at least as good as every unlisted one. */
-static void
-raise_cut(Board *board, const BoardEntry *entry)
-{
-	uint32 ties = board->cut_ties;
-
-	if (entry->key != board->cut_key && ties > 0)
-	{
-		board_histogram_add(board, board->cut_key, ties);
-		ties = 0;
-	}
-	board_set_cut(board, entry, ties + 1);
-}
-
-static bool
-precedes_last_listed(const Board *board, const BoardEntry *entry)
-{
-	BoardEntry last;
-
-	if (board->listed == 0)
-		return false;
-	last = board_listed_entry(board, board_listed(board) - 1);
-	return board_entry_compare(entry, &last) < 0;
-}
-
-/* Might an entry whose key is at least the cut's sort after an unlisted one? */
-static bool
-is_behind_cut(const Board *board, const BoardEntry *entry)
-{
-	BoardEntry cut = board_cut(board);
-
-	return board->cut_ties > 0 && board_entry_compare(entry, &cut) > 0 &&
-		   !precedes_last_listed(board, entry);
-}
-
+/* Says whether an array list can take an entry as it is, only after growing, or never. */
 static BoardResult
-add_above_cut(Board *board, const BoardEntry *entry)
+check_array_room(const Board *board, const BoardEntry *entry, Placement placement)
 {
-	bool full = board_listed(board) == board_list_capacity(&board->spec);
-
-	if (full ? board->room.buckets == 0 : board->listed == board->room.slots)
+	if (board_array_id_bytes(board) + entry->id.length > BOARD_MAX_ID_BYTES)
+		return BOARD_FULL;
+	if (placement == PLACE_IN_LIST && board->listed == board->room.listed)
 		return BOARD_NEEDS_ROOM;
-	if (full && !precedes_last_listed(board, entry))
+	return board_array_heap_suffices(board, entry) ? BOARD_OK : BOARD_NEEDS_ROOM;
+}
+
+/* Lists an entry in a full list, whose last entry becomes the cut.  False without memory. */
+static bool
+displace_last(Board *board, const BoardEntry *entry)
+{
+	BoardEntry last = board_listed_entry(board, board->listed - 1);
+	char id[BOARD_CUT_ID_BYTES];
+
+	/* The id leaves with its entry, so keep as much as the cut needs. */
+	last.id.length = Min(last.id.length, sizeof(id));
+	if (last.id.length > 0)
+		last.id.bytes = memcpy(id, last.id.bytes, last.id.length);
+	if (!board_list_displace_last(board, entry))
+		return false;
+	board_raise_cut(board, &last);
+	return true;
+}
+
+/* Lists or counts an entry whose key is at least the cut's. */
+static pg_noinline BoardResult
+add_above_histogram(Board *board, const BoardEntry *entry)
+{
+	Placement placement = board_placement(board, entry);
+	BoardResult result;
+
+	if (placement == PLACE_BEHIND_CUT)
 	{
-		raise_cut(board, entry);
+		board->cut_ties++;
 		return BOARD_OK;
 	}
-	if (!board_top_heap_has_room(board, entry))
+	if (placement != PLACE_IN_LIST && board->room.buckets == 0)
 		return BOARD_NEEDS_ROOM;
-	if (full)
+	if (placement == PLACE_AT_CUT)
 	{
-		BoardEntry last = board_listed_entry(board, board_listed(board) - 1);
-
-		raise_cut(board, &last);
-		board_top_delete(board, board->listed - 1);
+		board_raise_cut(board, entry);
+		return BOARD_OK;
 	}
-	board_top_insert(board, entry);
-	return BOARD_OK;
+
+	result = board->room.tree ? BOARD_OK : check_array_room(board, entry, placement);
+	if (result != BOARD_OK)
+		return result;
+	if (placement == PLACE_IN_LIST)
+		return board_list_insert(board, entry) ? BOARD_OK : BOARD_NO_MEMORY;
+	return displace_last(board, entry) ? BOARD_OK : BOARD_NO_MEMORY;
 }
 
 BoardResult
 board_add(Board *board, const BoardEntry *entry)
 {
+	Assert(entry->tie.value == 0 || !entry->tie.is_null);
+	Assert(board->spec.tie_break || (entry->tie.value == 0 && !entry->tie.is_null));
 	if (unlikely(board->entries == BOARD_MAX_ENTRIES))
 		return BOARD_FULL;
 
 	if (likely(entry->key < board->cut_key))
 		board_histogram_add(board, entry->key, 1);
-	else if (is_behind_cut(board, entry))
-		board->cut_ties++;
-	else if (board_top_id_bytes(board) + entry->id.length > BOARD_MAX_ID_BYTES)
-		return BOARD_FULL;
-	else if (add_above_cut(board, entry) != BOARD_OK)
-		return BOARD_NEEDS_ROOM;
+	else
+	{
+		BoardResult result = add_above_histogram(board, entry);
 
+		if (result != BOARD_OK)
+			return result;
+	}
 	board->entries++;
 	board->changes++;
 	board->digest += board_entry_digest(entry);
 	return BOARD_OK;
 }
 
-/* Like board_histogram_remove(), for keys that are at least the cut's. */
-static int64
-remove_above_histogram(Board *board, const BoardEntry *entry)
+/*
+ * Removes an entry whose key is at least the cut's.  *left gets how many
+ * entries remain where it was: in the list, or among the cut's ties.
+ */
+static pg_noinline BoardResult
+remove_above_histogram(Board *board, const BoardEntry *entry, int64 *left)
 {
-	int place = board_top_find(board, entry);
-	BoardEntry cut = board_cut(board);
+	BoardResult result = board_list_remove(board, entry);
+	BoardEntry cut;
 
-	if (place >= 0)
-	{
-		board_top_delete(board, place);
-		return board->listed;
-	}
-	if (board->cut_ties == 0 || board_entry_compare(entry, &cut) < 0)
-		return -1;
-	return --board->cut_ties;
+	*left = board->listed;
+	if (result != BOARD_MISSING || board->cut_ties == 0)
+		return result;
+	cut = board_cut(board);
+	if (board_entry_compare(entry, &cut) < 0)
+		return BOARD_MISSING;
+	*left = --board->cut_ties;
+	return BOARD_OK;
 }
 
 BoardResult
 board_remove(Board *board, const BoardEntry *entry)
 {
 	uint64 digest = board_entry_digest(entry);
+	BoardResult result;
 	int64 left;
 
 	if (likely(entry->key < board->cut_key))
+	{
 		left = board_histogram_remove(board, entry->key, 1);
+		result = left < 0 ? BOARD_MISSING : BOARD_OK;
+	}
 	else
-		left = remove_above_histogram(board, entry);
-	if (unlikely(left < 0))
-		return BOARD_MISSING;
+		result = remove_above_histogram(board, entry, &left);
+	if (unlikely(result != BOARD_OK))
+		return result;
 
 	board->entries--;
 	board->changes++;
 	board->digest -= digest;
 	if (unlikely(left == 0))
-		lower_cut(board);
+		board_settle_cut(board);
 	return BOARD_OK;
 }

@@ -4,9 +4,14 @@
  *	  One ranking: an exact top list, exact low scores and a histogram.
  *
  * A Board is one flat block without pointers, so memcpy moves it between
- * shared and private memory.  This directory takes no locks, allocates
- * nothing and raises no errors: callers ask for a size and pass the memory,
- * which must be MAXALIGNed.
+ * shared and private memory.  This directory takes no locks and raises no
+ * errors.  For a block, callers ask for a size and pass the memory, which must
+ * be MAXALIGNed.
+ *
+ * The list is an array inside the block, unless the board is exact or its
+ * top_size is over BOARD_MAX_ARRAY_TOP_SIZE.  Then it is a copy-on-write tree,
+ * whose nodes come from the BoardAllocator, and the block holds one reference
+ * to the root.  Every function works on both kinds unless it says otherwise.
  *
  * Layout
  * ------
@@ -19,7 +24,7 @@
  *
  * Limits
  * ------
- * A board holds 2^32 - 1 entries, and its listed ids 960 MiB.  With the
+ * A board holds 2^32 - 1 entries, and an array list 960 MiB of ids.  With the
  * defaults and number ids it takes about 200 bytes and 16 an entry while they
  * all fit in the list, then just under 28 KiB; from two million entries on, a
  * fit gives it just under 30 KiB.
@@ -47,10 +52,11 @@
 #include "board/key.h"
 
 #define BOARD_MAX_TOP_SIZE 100000
+#define BOARD_MAX_ARRAY_TOP_SIZE 2000
 #define BOARD_MAX_LOW_MAX 100000
 #define BOARD_NO_LOW (-1)
 #define BOARD_MAX_ENTRIES ((int64) PG_UINT32_MAX)
-#define BOARD_MAX_ID_BYTES ((Size) 960 * 1024 * 1024) /* of all listed ids */
+#define BOARD_MAX_ID_BYTES ((Size) 960 * 1024 * 1024) /* of an array list's ids */
 
 /* What board_fit_size() gives past those two limits; no allocation succeeds. */
 #define BOARD_IMPOSSIBLE_SIZE (SIZE_MAX / 2)
@@ -101,15 +107,46 @@ typedef enum BoardResult
 	BOARD_OK,
 	BOARD_NEEDS_ROOM, /* nothing changed; see board_grown_size() */
 	BOARD_FULL,		  /* nothing changed; a fixed limit is reached */
-	BOARD_MISSING	  /* nothing changed; no such entry is counted */
+	BOARD_MISSING,	  /* nothing changed; no such entry is counted */
+	BOARD_NO_MEMORY	  /* nothing changed; the allocator gave no node */
 } BoardResult;
+
+/* A range of keys, ends included, with the entries better than it and the entries in it. */
+typedef struct BoardSegment
+{
+	BoardKey ceiling;
+	BoardKey floor;
+	int64 before;
+	int64 count;
+} BoardSegment;
+
+/* Names a tree's node.  Zero is none; the lowest bit is set for a local node. */
+typedef uint64 NodeRef;
+
+#define NODE_REF_IS_LOCAL(ref) (((ref) &1) != 0)
+
+/*
+ * Where nodes come from.  allocate() gives MAXALIGNed memory; it may return
+ * zero or longjmp, and either way the board stays valid and nothing leaks.
+ * free() gets the size that was asked for.  free() and address() must not
+ * fail, and a node's address must not change while the node lives.
+ */
+typedef struct BoardAllocator
+{
+	NodeRef (*allocate)(Size size, bool local);
+	void (*free)(NodeRef ref, Size size);
+	void *(*address)(NodeRef ref);
+} BoardAllocator;
 
 typedef struct Board Board;
 typedef struct BoardIndex BoardIndex;
 typedef struct BoardFit BoardFit;
 typedef struct BoardAudit BoardAudit;
 
-/* List order: best key first, then smallest id (bytewise, shorter first). */
+/* Sets this process's allocator, before any tree is used.  The struct is copied. */
+extern void board_set_allocator(const BoardAllocator *allocator);
+
+/* List order: best key first, then by tie, then smallest id (bytewise, shorter first). */
 extern int board_entry_compare(const BoardEntry *a, const BoardEntry *b);
 extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length);
 
@@ -119,24 +156,48 @@ extern uint64 board_entry_digest(const BoardEntry *entry);
 /*
  * Making and changing a board.  An added id must not point into the board.
  * Below the list, any entry of the same bucket passes for the one removed.
+ * With a tree, removing can need memory too, and both calls can longjmp.
  */
 extern Size board_empty_size(const BoardSpec *spec);
 extern void board_init(Board *board, const BoardSpec *spec);
 extern BoardResult board_add(Board *board, const BoardEntry *entry);
 extern BoardResult board_remove(Board *board, const BoardEntry *entry);
 
-/* After BOARD_NEEDS_ROOM: a copy of "from" in which adding "entry" fits. */
+/*
+ * After BOARD_NEEDS_ROOM: a copy of "from" in which adding "entry" fits.  The
+ * root moves to "to", so "from" is freed without board_release().
+ */
 extern Size board_grown_size(const Board *from, const BoardEntry *entry);
 extern void board_grow(Board *to, const Board *from, const BoardEntry *entry);
 
 /*
+ * Owning a tree.  A board is shared or local, which says where its new nodes
+ * go.  It is shared unless board_set_local() follows board_init().
+ *
+ * board_retain() is called on a memcpy of a block, before the original can
+ * change or be released.  It pins the root and makes the copy local.  The copy
+ * is then read with no lock, and may be changed: that never writes a shared
+ * node.
+ *
+ * board_release() drops the block's reference, after which the block may only
+ * be freed, overwritten or released again.  It needs no lock, may run beside
+ * the original's writer, and allocates nothing.  For an array list, or a block
+ * of zeroes, it does nothing.
+ */
+extern bool board_has_tree(const Board *board);
+extern void board_set_local(Board *board);
+extern void board_retain(Board *copy);
+extern void board_release(Board *board);
+
+/*
  * Brings "copy" up to date, skipping the sections that did not change.  It
- * must be an untouched earlier copy of this very block.
+ * must be an untouched earlier copy of this very block.  Array lists only.
  */
 extern void board_refresh(Board *copy, const Board *from);
 
 /* Facts, each in constant time */
-extern Size board_size(const Board *board);
+extern Size board_size(const Board *board);	  /* of the block */
+extern Size board_memory(const Board *board); /* of the block and every node that it reaches */
 extern int64 board_entries(const Board *board);
 
 /* The sum of the entries' digests: equal contents give equal sums. */
@@ -145,10 +206,27 @@ extern uint64 board_digest(const Board *board);
 /* Changes whenever the top list does. */
 extern uint64 board_top_version(const Board *board);
 
-/* The list holds exactly the first board_listed() entries in list order. */
-extern int board_list_capacity(const BoardSpec *spec);
-extern int board_listed(const Board *board);
-extern BoardEntry board_listed_entry(const Board *board, int place);
+/*
+ * The list holds exactly the first board_listed() entries in list order.
+ * Places count from zero, and those asked for must be listed.  Byte ids point
+ * into the board or its nodes, until it changes or is released.  An exact
+ * board's capacity is BOARD_MAX_ENTRIES.
+ */
+extern int64 board_list_capacity(const BoardSpec *spec);
+extern int64 board_listed(const Board *board);
+extern BoardEntry board_listed_entry(const Board *board, int64 place);
+extern void board_list_read(const Board *board, int64 first, int count, BoardEntry *out);
+
+/* How many listed entries sort strictly before an entry; *found says if it is listed. */
+extern int64 board_list_before(const Board *board, const BoardEntry *entry, bool *found);
+
+/*
+ * The narrowest range around a key, or around a place below board_entries(),
+ * whose counts are exact, listed or not: one key at or above the cut, one low
+ * score, or a bucket.  A key that nobody has may give a count of zero.
+ */
+extern BoardSegment board_segment_of(const Board *board, BoardKey key);
+extern BoardSegment board_segment_at(const Board *board, int64 place);
 
 /* Fewer than min(top_size, entries) are listed: the board may not be served. */
 extern bool board_is_short(const Board *board);
@@ -181,24 +259,60 @@ extern bool board_wants_fit(const Board *board, double tolerance, int allowance)
  * Fitting a board to known contents.  Pass the first min(entries, list
  * capacity) entries to board_fit_list() in list order, then every key, the
  * listed ones included, to board_fit_keys(), best first, in any number of
- * calls.  id_bytes is the total length of the listed ids.
+ * calls.  An exact board ignores the keys.  id_bytes is the total length of the
+ * listed ids.
+ *
+ * From board_fit_begin() on, the board owns the nodes taken so far: if the
+ * allocator or the caller longjmps, board_release() it.  board_fit_end()
+ * returns false if the allocator returned zero.  It has then released the
+ * board, and board_fit_needed() says about how many bytes all of it takes.
  */
 extern void board_sort_keys(BoardKey *keys, BoardKey *scratch, Size count);
 extern Size board_fit_scratch_size(void);
 extern Size board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes);
 extern void board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries,
-							Size id_bytes, uint64 digest);
+							Size id_bytes, uint64 digest, bool local);
 extern void board_fit_list(BoardFit *fit, const BoardEntry *entry);
 extern void board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count);
-extern void board_fit_end(BoardFit *fit);
+extern bool board_fit_end(BoardFit *fit);
+extern Size board_fit_needed(const BoardFit *fit);
+
+/*
+ * Makes a read-only board with an array list from a board with a tree, for an
+ * image.  An exact board gives what a fit without "exact" would.  Allocates no
+ * nodes.  The size is BOARD_IMPOSSIBLE_SIZE if the listed ids are too long.
+ */
+extern Size board_condensed_size(const Board *board);
+extern void board_condense(Board *to, const Board *from, BoardFit *scratch);
 
 /*
  * Refilling the list.  "part" holds exactly those entries of "from" whose key
  * is at least some cutoff.  "to" gets the contents of "from" with the longer
  * of the two lists.  False if the boards contradict each other.
+ *
+ * On success "to" has its own reference to its tree, and is local if "from"
+ * is; on failure it has none.  The caller still releases "from" and "part".
+ * "part" must be shared if "from" is.  No node is allocated.
  */
 extern Size board_refill_size(const Board *from, const Board *part);
 extern bool board_refill(Board *to, const Board *from, const Board *part);
+
+/*
+ * Undoing an addition that pushes an entry off the list or raises the cut.
+ *
+ * Before board_add(), board_note_size() gives zero unless that will happen;
+ * otherwise board_note_write() fills that many MAXALIGNed, self-contained
+ * bytes.  Ask after any board_grow(), or before: the note is the same.
+ *
+ * To take a copy back, undo its changes in strict reverse order, and call
+ * board_note_undo() after board_remove() has undone the addition.  The list is
+ * then as long as it was.  False means that there is no room or memory, or
+ * that a fit or refill in between contradicts the note; the board is still
+ * right, but its list may be shorter.
+ */
+extern Size board_note_size(const Board *board, const BoardEntry *adding);
+extern void board_note_write(const Board *board, const BoardEntry *adding, void *out);
+extern bool board_note_undo(Board *board, const void *note);
 
 /*
  * Auditing a board against every key that it should hold, passed best first.

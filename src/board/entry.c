@@ -25,6 +25,10 @@ board_entry_compare(const BoardEntry *a, const BoardEntry *b)
 {
 	if (a->key != b->key)
 		return a->key > b->key ? -1 : 1;
+	if (a->tie.is_null != b->tie.is_null)
+		return b->tie.is_null ? -1 : 1;
+	if (a->tie.value != b->tie.value)
+		return a->tie.value < b->tie.value ? -1 : 1;
 	if (a->id.number != b->id.number)
 		return a->id.number < b->id.number ? -1 : 1;
 	return board_bytes_compare(a->id.bytes, a->id.length, b->id.bytes, b->id.length);
@@ -44,6 +48,10 @@ board_entry_digest(const BoardEntry *entry)
 {
 	const uint8 *bytes = (const uint8 *) entry->id.bytes;
 	uint64 digest = mix(entry->key + UINT64CONST(0x9E3779B97F4A7C15));
+
+	/* Without a tie-break both fields are zero, and leave the digest as it is. */
+	if (unlikely((entry->tie.value | entry->tie.is_null) != 0))
+		digest = mix(digest ^ entry->tie.value) + entry->tie.is_null;
 
 	for (uint32 start = 0; start < entry->id.length; start += 8)
 	{

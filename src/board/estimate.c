@@ -158,7 +158,7 @@ board_better(const Board *board, BoardKey key)
 	Curve curve;
 
 	if (key >= board->cut_key)
-		return exactly(board_top_better(board, key));
+		return exactly(board_list_better(board, key));
 
 	bucket = board_bucket_of(board, key);
 	better = board_above_histogram(board) + counters_before(board_counts(board), bucket);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * fit.c
- *	  Making a board from all of its keys, in order.
+ *	  Making a board from all of its keys in order, or from another board's tree.
  *
  *-------------------------------------------------------------------------
  */
@@ -18,7 +18,9 @@ struct BoardFit
 	int64 run_count;
 	int64 piece_room; /* entries that the last piece can still take */
 	int piece_count;
+	Size needed; /* see board_fit_needed() */
 	Piece pieces[MAX_PIECES];
+	TreeLoader loader;
 };
 
 Size
@@ -27,50 +29,85 @@ board_fit_scratch_size(void)
 	return sizeof(BoardFit);
 }
 
-/* A small board gets a few spare slots, so its next entry does not move it. */
+/* The room of a fitted board.  A small array gets some spare, so the next entry fits. */
 static BoardRoom
-fitted_room(const BoardSpec *spec, int64 entries, Size id_bytes)
+fitted_room(const BoardSpec *spec, int64 entries, Size id_bytes, bool tree)
 {
 	int64 capacity = board_list_capacity(spec);
-	BoardRoom room = {.slots = Min(entries + entries / 8 + 2, capacity)};
+	BoardRoom room = {.tree = tree};
 
 	if (entries > capacity)
 		room.buckets = board_bucket_room(spec, entries);
-	room.heap = board_heap_room(spec, room.slots, id_bytes);
+	if (!tree)
+	{
+		room.listed = Min(entries + entries / 8 + 2, capacity);
+		room.heap = board_heap_room(spec, room.listed, id_bytes);
+	}
 	return room;
 }
 
 Size
 board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes)
 {
-	if (entries > BOARD_MAX_ENTRIES || id_bytes > BOARD_MAX_ID_BYTES)
+	bool tree = board_spec_wants_tree(spec);
+
+	if (entries > BOARD_MAX_ENTRIES || (!tree && id_bytes > BOARD_MAX_ID_BYTES))
 		return BOARD_IMPOSSIBLE_SIZE;
-	return board_room_size(spec, fitted_room(spec, entries, id_bytes));
+	return board_room_size(spec, fitted_room(spec, entries, id_bytes, tree));
 }
 
-void
-board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries, Size id_bytes,
-				uint64 digest)
+static void
+begin_fit(BoardFit *fit, Board *board, const BoardSpec *spec, BoardRoom room, int64 entries,
+		  uint64 digest)
 {
-	board_lay_out(board, spec, fitted_room(spec, entries, id_bytes));
+	board_lay_out(board, spec, room);
 	board->entries = (uint32) entries;
 	board->digest = digest;
 
-	/* Keeps clear of the versions of the board that this one replaces. */
+	/* Start from a version that the board which this one replaces is unlikely to have had. */
 	board->top_version = digest;
 
 	memset(fit, 0, offsetof(BoardFit, pieces));
 	fit->board = board;
+	if (room.tree)
+		tree_load_begin(&fit->loader, board_tree(board));
+}
+
+void
+board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries, Size id_bytes,
+				uint64 digest, bool local)
+{
+	begin_fit(fit, board, spec, fitted_room(spec, entries, id_bytes, board_spec_wants_tree(spec)),
+			  entries, digest);
+	if (local)
+		board_set_local(board);
 }
 
 void
 board_fit_list(BoardFit *fit, const BoardEntry *entry)
 {
-	board_top_append(fit->board, entry);
+	if (fit->board->room.tree)
+		tree_load_entry(&fit->loader, entry);
+	else
+		board_array_append(fit->board, entry);
 	fit->better++;
 }
 
-/* Of the best unlisted ids we know only that none precedes a listed one. */
+/* Completes the list, unless that is done.  False if its tree lacks nodes. */
+static bool
+finish_list(BoardFit *fit)
+{
+	Board *board = fit->board;
+
+	if (!board->room.tree || board->listed > 0)
+		return true;
+	if (!tree_load_flush(&fit->loader))
+		return false;
+	board_tree_changed(board);
+	return true;
+}
+
+/* Puts the cut at the best unlisted key.  Its entries are known only to follow the list. */
 static void
 place_cut(Board *board, BoardKey key, uint32 ties)
 {
@@ -81,7 +118,7 @@ place_cut(Board *board, BoardKey key, uint32 ties)
 	board_set_cut(board, &cut, ties);
 }
 
-/* No piece may span the low scores. */
+/* Adds entries to the last piece; false if they are too many, or it would span the low scores. */
 static bool
 extend_piece(BoardFit *fit, BoardKey worst, int64 count)
 {
@@ -99,6 +136,7 @@ extend_piece(BoardFit *fit, BoardKey worst, int64 count)
 	return true;
 }
 
+/* Counts the run of equal keys: at the cut, on a low counter or in a piece. */
 static void
 end_run(BoardFit *fit)
 {
@@ -137,8 +175,11 @@ leap(BoardFit *fit, const BoardKey *keys, Size count)
 void
 board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count)
 {
-	Size next = Min(count, (Size) (fit->board->listed - fit->skipped));
+	Size next;
 
+	if (fit->board->spec.exact || !finish_list(fit))
+		return;
+	next = Min(count, (Size) (fit->board->listed - fit->skipped));
 	fit->skipped += (int64) next;
 	while (next < count)
 	{
@@ -157,12 +198,104 @@ board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count)
 	}
 }
 
-void
+bool
 board_fit_end(BoardFit *fit)
 {
+	bool complete = finish_list(fit);
+
+	fit->needed = board_memory(fit->board);
+	if (!complete)
+	{
+		fit->needed += fit->loader.missing;
+		board_release(fit->board);
+		return false;
+	}
 	if (fit->run_count > 0)
 		end_run(fit);
 	Assert(fit->better == fit->board->entries);
 	if (fit->board->room.buckets > 0)
 		board_place_edges(fit->board, fit->pieces, fit->piece_count);
+	return true;
+}
+
+Size
+board_fit_needed(const BoardFit *fit)
+{
+	return fit->needed;
+}
+
+/* Passes an exact board's keys behind the fitted list, as board_fit_keys() would, by sampling. */
+static void
+fit_sampled_keys(BoardFit *fit, const Board *from)
+{
+	while (fit->better < from->entries)
+	{
+		BoardSegment run = board_segment_at(from, fit->better);
+		int64 end;
+
+		fit->run_key = run.floor;
+		fit->run_count = run.before + run.count - fit->better;
+		end_run(fit);
+
+		/* Like leap(): take the whole runs for which the last piece has room. */
+		end = Min(fit->better + fit->piece_room, (int64) from->entries - 1);
+		if (end > fit->better)
+			end = board_list_better(from, board_listed_entry(from, end).key);
+		if (end > fit->better &&
+			extend_piece(fit, board_listed_entry(from, end - 1).key, end - fit->better))
+			fit->better = end;
+	}
+}
+
+/* Gives the spec and the room of a board's condensed form; false if its ids are too long. */
+static bool
+plan_condensed(const Board *board, BoardSpec *spec, BoardRoom *room)
+{
+	Size id_bytes = 0;
+	int64 listed;
+	ListReader reader;
+
+	*spec = board->spec;
+	spec->exact = false;
+	listed = Min(board->listed, board_list_capacity(spec));
+	board_list_start(&reader, board, 0);
+	for (int64 place = 0; spec->byte_ids && place < listed; place++)
+		id_bytes += board_list_next(&reader)->id.length;
+
+	*room = fitted_room(spec, board->entries, id_bytes, false);
+	if (!board->spec.exact)
+		room->buckets = board->room.buckets;
+	return id_bytes <= BOARD_MAX_ID_BYTES;
+}
+
+Size
+board_condensed_size(const Board *board)
+{
+	BoardSpec spec;
+	BoardRoom room;
+
+	if (!plan_condensed(board, &spec, &room))
+		return BOARD_IMPOSSIBLE_SIZE;
+	return board_room_size(&spec, room);
+}
+
+void
+board_condense(Board *to, const Board *from, BoardFit *scratch)
+{
+	BoardSpec spec;
+	BoardRoom room;
+	ListReader reader;
+
+	plan_condensed(from, &spec, &room);
+	if (!from->spec.exact)
+	{
+		board_copy(to, from, room);
+		return;
+	}
+	begin_fit(scratch, to, &spec, room, from->entries, from->digest);
+	board_list_start(&reader, from, 0);
+	while (to->listed < Min(from->entries, board_list_capacity(&spec)))
+		board_fit_list(scratch, board_list_next(&reader));
+	fit_sampled_keys(scratch, from);
+	board_fit_end(scratch);
 }

@@ -205,7 +205,7 @@ board_index_better(const BoardIndex *index, BoardKey key)
 	Size bucket;
 
 	if (unlikely(key >= index->cut_key))
-		return board_top_better(board, key);
+		return board_list_better(board, key);
 
 	cell = cell_of(&index->scale, key);
 	bucket = index->first_bucket[cell];

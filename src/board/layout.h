@@ -14,6 +14,11 @@
  * bucket spans exactly the low scores, and the low counters divide up its count.
  * No other bucket that holds entries reaches up to cut_key.
  *
+ * After the header come the floors, the buckets' counts, the low counters and
+ * the list: a Tree, or an array of ListEntry.  With a tie-break, the cut's tie
+ * follows, and for an array its entries' tie values and NULL flags.  An array's
+ * heap of byte ids comes last.
+ *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_LAYOUT_H
@@ -21,15 +26,18 @@
 
 #include "board/board.h"
 #include "board/counters.h"
+#include "board/tree.h"
 
 #define BOARD_SLACK 128
+#define BOARD_FIRST_LIST_ROOM 4
 #define BOARD_MAX_BUCKETS 1024
 #define BOARD_NO_BUCKET PG_UINT32_MAX
 #define BOARD_CUT_ID_BYTES 40
 
-/* In the heap, each id follows a tag; see top.c. */
+/* In the heap, each id follows a tag; see array.c. */
 #define BOARD_TAG_SIZE sizeof(uint32)
 
+/* One entry of an array list. */
 typedef struct ListEntry
 {
 	BoardKey key;
@@ -47,10 +55,32 @@ typedef struct ListEntry
 /* What a block has space for.  Without buckets it has no low counters. */
 typedef struct BoardRoom
 {
-	uint32 slots;
+	uint32 listed; /* entries of an array list */
 	uint32 buckets;
-	Size heap;
+	uint32 heap; /* bytes for an array list's ids */
+	bool tree;	 /* the list is a tree, and needs neither of those */
 } BoardRoom;
+
+/* Where an added entry goes, if its key is at least the cut's. */
+typedef enum Placement
+{
+	PLACE_IN_LIST,		   /* the list has a free place */
+	PLACE_DISPLACING_LAST, /* the list's last entry leaves it and becomes the cut */
+	PLACE_AT_CUT,		   /* the entry stays unlisted and becomes the cut */
+	PLACE_BEHIND_CUT	   /* the entry is one more of the cut's ties */
+} Placement;
+
+#define LIST_READER_BATCH 64
+
+/* Reads a list in order, a batch at a time.  The list must not change meanwhile. */
+typedef struct ListReader
+{
+	const Board *board;
+	int64 place; /* of entries[0] */
+	int count;
+	int next;
+	BoardEntry entries[LIST_READER_BATCH];
+} ListReader;
 
 struct Board
 {
@@ -81,7 +111,7 @@ struct Board
 	uint64 floors_version;
 	uint64 lows_version;
 
-	/* No id among the cut_ties sorts before this one, which may be a prefix. */
+	/* No entry among the cut_ties sorts before the cut's tie and this id, which may be a prefix. */
 	int64 cut_id_number;
 	uint32 cut_id_length;
 	char cut_id_bytes[BOARD_CUT_ID_BYTES];
@@ -108,9 +138,43 @@ board_lows(const Board *board)
 }
 
 static inline ListEntry *
-board_list(const Board *board)
+board_array(const Board *board)
 {
+	Assert(!board->room.tree);
 	return (ListEntry *) ((char *) board + board->list_offset);
+}
+
+static inline Tree *
+board_tree(const Board *board)
+{
+	Assert(board->room.tree);
+	return (Tree *) ((char *) board + board->list_offset);
+}
+
+/* The bytes that the list takes in the block, without ties and byte ids. */
+static inline Size
+board_list_size(BoardRoom room)
+{
+	return room.tree ? sizeof(Tree) : room.listed * sizeof(ListEntry);
+}
+
+static inline BoardTie *
+board_cut_tie(const Board *board)
+{
+	Assert(board->spec.tie_break);
+	return (BoardTie *) ((char *) board + board->list_offset + board_list_size(board->room));
+}
+
+static inline uint64 *
+board_tie_values(const Board *board)
+{
+	return (uint64 *) (board_cut_tie(board) + 1);
+}
+
+static inline bool *
+board_tie_nulls(const Board *board)
+{
+	return (bool *) (board_tie_values(board) + board->room.listed);
 }
 
 static inline char *
@@ -179,25 +243,38 @@ board_bucket_of(const Board *board, BoardKey key)
 	return board_search_floors(board_floors(board), board->buckets, key);
 }
 
+/* Each of the files below calls only those before it, and the tree's. */
+
 /* block.c */
+extern bool board_spec_wants_tree(const BoardSpec *spec);
+extern Size board_place_sections(Board *board, const BoardSpec *spec, BoardRoom room);
 extern Size board_room_size(const BoardSpec *spec, BoardRoom room);
 extern uint32 board_bucket_room(const BoardSpec *spec, int64 entries);
-extern Size board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes);
+extern uint32 board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes);
 extern void board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room);
-extern void board_copy(Board *to, const Board *from, BoardRoom room);
 
-/* top.c */
-extern uint32 board_top_better(const Board *board, BoardKey key);
-extern int board_top_find(const Board *board, const BoardEntry *entry);
-extern Size board_top_id_bytes(const Board *board);
-extern bool board_top_heap_has_room(const Board *board, const BoardEntry *entry);
-extern void board_top_append(Board *board, const BoardEntry *entry);
-extern void board_top_insert(Board *board, const BoardEntry *entry);
-extern void board_top_delete(Board *board, uint32 place);
+/* array.c */
+extern BoardEntry board_array_entry(const Board *board, uint32 place);
+extern uint32 board_array_better(const Board *board, BoardKey key);
+extern uint32 board_array_before(const Board *board, const BoardEntry *entry, bool *found);
+extern Size board_array_id_bytes(const Board *board);
+extern bool board_array_can_hold(const Board *board, const BoardEntry *entry);
+extern bool board_array_heap_suffices(const Board *board, const BoardEntry *entry);
+extern void board_array_append(Board *board, const BoardEntry *entry);
+extern void board_array_insert(Board *board, const BoardEntry *entry);
+extern void board_array_delete(Board *board, uint32 place);
+extern bool board_array_remove(Board *board, const BoardEntry *entry);
 
-/* board.c */
-extern BoardEntry board_cut(const Board *board);
-extern void board_set_cut(Board *board, const BoardEntry *entry, uint32 ties);
+/* list.c */
+extern const BoardEntry *board_list_next(ListReader *reader);
+extern Size board_list_id_bytes(const Board *board);
+extern void board_tree_changed(Board *board);
+extern bool board_list_insert(Board *board, const BoardEntry *entry);
+extern BoardResult board_list_remove(Board *board, const BoardEntry *entry);
+extern bool board_list_displace_last(Board *board, const BoardEntry *entry);
+
+/* fold.c */
+extern void board_fold(Board *board);
 
 /* histogram.c */
 extern void board_histogram_init(Board *board);
@@ -206,7 +283,32 @@ extern int64 board_histogram_remove(Board *board, BoardKey key, uint32 count);
 extern BoardKey board_histogram_best(const Board *board);
 extern bool board_histogram_clip(Board *board, BoardKey key);
 
-/* fold.c */
-extern void board_fold(Board *board);
+/* cut.c */
+extern BoardEntry board_cut(const Board *board);
+extern void board_set_cut(Board *board, const BoardEntry *entry, uint32 ties);
+extern void board_raise_cut(Board *board, const BoardEntry *entry);
+extern void board_settle_cut(Board *board);
+extern bool board_uncount(Board *board, BoardKey key, uint32 count);
+extern bool board_lower_cut(Board *board, const BoardEntry *cut, uint32 ties);
+extern Placement board_placement(const Board *board, const BoardEntry *entry);
+
+/* copy.c */
+extern void board_copy(Board *to, const Board *from, BoardRoom room);
+
+/* How many listed entries have a better key. */
+static inline uint32
+board_list_better(const Board *board, BoardKey key)
+{
+	return board->room.tree ? tree_better(board_tree(board), key) : board_array_better(board, key);
+}
+
+/* Makes board_list_next() start at this place. */
+static inline void
+board_list_start(ListReader *reader, const Board *board, int64 place)
+{
+	reader->board = board;
+	reader->place = place;
+	reader->count = reader->next = 0;
+}
 
 #endif

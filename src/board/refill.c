@@ -13,9 +13,10 @@ static BoardRoom
 refilled_room(const Board *from, const Board *part)
 {
 	BoardRoom room = from->room;
-	Size heap = board_heap_room(&from->spec, part->listed, board_top_id_bytes(part));
+	uint32 heap = board_heap_room(&from->spec, part->listed, board_list_id_bytes(part));
 
-	room.heap = Max(room.heap, heap);
+	if (!room.tree)
+		room.heap = Max(room.heap, heap);
 	return room;
 }
 
@@ -25,70 +26,71 @@ board_refill_size(const Board *from, const Board *part)
 	return board_room_size(&from->spec, refilled_room(from, part));
 }
 
+/* Is one list the start of the other? */
 static bool
 lists_agree(const Board *a, const Board *b)
 {
-	for (int place = 0; place < Min(board_listed(a), board_listed(b)); place++)
-	{
-		BoardEntry in_a = board_listed_entry(a, place);
-		BoardEntry in_b = board_listed_entry(b, place);
+	ListReader in_a;
+	ListReader in_b;
 
-		if (board_entry_compare(&in_a, &in_b) != 0)
+	board_list_start(&in_a, a, 0);
+	board_list_start(&in_b, b, 0);
+	for (uint32 place = 0; place < Min(a->listed, b->listed); place++)
+		if (board_entry_compare(board_list_next(&in_a), board_list_next(&in_b)) != 0)
 			return false;
+	return true;
+}
+
+/*
+ * Gives "to" the longer list of "part", and moves the cut down behind it.  A
+ * tree is taken over whole, without a reference.  False if the counters of "to"
+ * lack the entries.
+ */
+static bool
+take_list(Board *to, const Board *part)
+{
+	BoardEntry cut = board_listed_entry(part, part->listed - 1);
+	ListReader reader;
+
+	board_list_start(&reader, part, to->listed);
+	for (uint32 place = to->listed; place < part->listed; place++)
+	{
+		const BoardEntry *entry = board_list_next(&reader);
+
+		if (!board_uncount(to, entry->key, 1))
+			return false;
+		if (!to->room.tree)
+			board_array_append(to, entry);
 	}
-	return true;
-}
+	if (to->room.tree)
+	{
+		bool local = board_tree(to)->local;
 
-/* Takes unlisted entries off their counter; false if it has too few. */
-static bool
-uncount(Board *board, BoardKey key, uint32 count)
-{
-	if (key < board->cut_key)
-		return board_histogram_remove(board, key, count) >= 0;
-	if (key > board->cut_key || count > board->cut_ties)
-		return false;
-	board->cut_ties -= count;
-	return true;
-}
+		Assert(local || !board_tree(part)->local);
+		*board_tree(to) = *board_tree(part);
+		board_tree(to)->local = local;
+		board_tree_changed(to);
+	}
 
-/* After the list has grown to that of "part", moves the cut down behind it. */
-static bool
-follow_list(Board *to, const Board *part)
-{
-	BoardEntry cut = board_listed_entry(part, board_listed(part) - 1);
-
-	/* Both cuts are true of the unlisted entries, so the lower one serves. */
 	if (part->listed < part->entries)
 		cut = board_cut(part);
-	if (cut.key > to->cut_key)
-		return part->cut_ties == 0;
-	if (part->cut_ties > 0 && !uncount(to, cut.key, part->cut_ties))
-		return false;
-	if (to->cut_ties > 0)
-		return false;
-
-	board_set_cut(to, &cut, part->cut_ties);
-	if (to->listed == to->entries)
-		to->cut_key = 0;
-	return board_above_histogram(to) == to->entries || board_histogram_clip(to, cut.key);
+	return board_lower_cut(to, &cut, part->cut_ties);
 }
 
 bool
 board_refill(Board *to, const Board *from, const Board *part)
 {
-	if (part->entries > from->entries || !lists_agree(from, part))
-		return false;
+	bool agree = part->entries <= from->entries && lists_agree(from, part);
+
+	Assert(from->room.tree == part->room.tree);
 	board_copy(to, from, refilled_room(from, part));
-	if (part->listed <= from->listed)
-		return true;
-
-	for (int place = board_listed(from); place < board_listed(part); place++)
+	if (agree && part->listed > from->listed)
+		agree = take_list(to, part);
+	if (to->room.tree)
 	{
-		BoardEntry entry = board_listed_entry(part, place);
-
-		if (!uncount(to, entry.key, 1))
-			return false;
-		board_top_append(to, &entry);
+		if (!agree)
+			board_tree(to)->root = 0;
+		tree_retain(board_tree(to));
 	}
-	return follow_list(to, part);
+	return agree;
 }

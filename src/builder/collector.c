@@ -175,11 +175,13 @@ collector_fit(Collector *collector, Board *block, bool local, Size *needed)
 	if (collector->fit == NULL)
 		collector->fit = MemoryContextAlloc(collector->context, board_fit_scratch_size());
 	board_fit_begin(collector->fit, block, &collector->spec, sorted->entries, sorted->id_bytes,
-					sorted->digest);
+					sorted->digest, local);
 	sorted->send_entries(sorted->source, fit_entry, collector->fit);
 	sorted->send_keys(sorted->source, fit_keys, collector->fit);
-	board_fit_end(collector->fit);
-	return true;
+	if (board_fit_end(collector->fit))
+		return true;
+	*needed = board_fit_needed(collector->fit);
+	return false;
 }
 
 static void

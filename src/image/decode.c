@@ -96,21 +96,21 @@ get_signed(Cursor *cursor)
 	return (int64) ((value >> 1) ^ -(value & 1));
 }
 
+/* Reads a string, which stays in the image. */
 static Label
-get_value(Cursor *cursor, ValueType type)
+get_string(Cursor *cursor)
 {
 	Label value = {.length = get_varint(cursor, PG_UINT32_MAX, ENDS_EARLY)};
 
 	if (!require(cursor, value.length <= bytes_left(cursor), ENDS_EARLY))
-		return (Label){0};
+		return (Label){.bytes = ""};
 	value.bytes = cursor->next;
 	cursor->next += value.length;
-	refuse(cursor, image_check_value(type, value.bytes, value.length));
 	return value;
 }
 
 static void
-get_header(Cursor *cursor, ImageHeader *header)
+get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 {
 	Shape *shape = &header->shape;
 	uint64 flags = get_fixed(cursor, 1);
@@ -124,16 +124,24 @@ get_header(Cursor *cursor, ImageHeader *header)
 	shape->spec.low_max = (int32) get_fixed(cursor, 4);
 	header->boards = (uint32) get_fixed(cursor, 4);
 	header->as_of = (int64) get_fixed(cursor, 8);
+	if (version >= 2)
+	{
+		shape->tie_type = (ScoreType) get_fixed(cursor, 1);
+		shape->tie_scale = (int16) get_fixed(cursor, 2);
+		for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
+			shape->field_types[field] = (ValueType) get_fixed(cursor, 1);
+	}
 
 	header->public_read = (flags & IMAGE_PUBLIC_READ) != 0;
 	shape->spec.ascending = (flags & IMAGE_ASCENDING) != 0;
 	shape->spec.byte_ids = shape->id_type != VALUE_INT;
-	shape->spec.float_keys = shape->score_type == SCORE_FLOAT4 ||
-							 shape->score_type == SCORE_FLOAT8 ||
-							 shape->score_type == SCORE_NUMERIC;
+	shape->spec.tie_break = shape->tie_type != 0;
+	shape->spec.float_keys = image_type_is_float(shape->score_type);
 
 	require(cursor, flags <= (IMAGE_ASCENDING | IMAGE_PUBLIC_READ), "The image has unknown flags.");
 	refuse(cursor, image_check_shape(shape));
+	require(cursor, version == image_version_for(shape),
+			"The image's version does not suit its contents.");
 	require(cursor, header->boards <= (shape->label_type == VALUE_NONE ? 1 : IMAGE_MAX_BOARDS),
 			"The image has too many boards.");
 	require(cursor, header->boards <= bytes_left(cursor) / LEAST_BOARD_SIZE, ENDS_EARLY);
@@ -159,13 +167,13 @@ image_open(ImageReader *reader, const char *image, Size length)
 	if (get_fixed(&trailer, IMAGE_CHECKSUM_SIZE) != image_checksum(image, length))
 		return "The checksum does not match: the image is truncated or altered.";
 
-	get_header(&cursor, &reader->header);
+	get_header(&cursor, version, &reader->header);
 	reader->next = cursor.next;
 	reader->end = cursor.end;
 	return cursor.fault;
 }
 
-/* Whatever asks for memory must have bytes in the image to show for it. */
+/* Reads the numbers that size a board, and refuses any that the remaining bytes cannot fill. */
 static Head
 get_head(Cursor *cursor, const BoardSpec *spec)
 {
@@ -173,20 +181,20 @@ get_head(Cursor *cursor, const BoardSpec *spec)
 	Size least;
 
 	head.entries = get_varint(cursor, BOARD_MAX_ENTRIES, "A board has too many entries.");
-	head.room.slots = get_varint(cursor, Min(head.entries, (uint32) board_list_capacity(spec)),
-								 "A top list is too long.");
+	head.room.listed = get_varint(cursor, Min(head.entries, (uint32) board_list_capacity(spec)),
+								  "A top list is too long.");
 	head.id_bytes =
 		get_varint(cursor, spec->byte_ids ? BOARD_MAX_ID_BYTES : 0, "A board's ids are too long.");
 	head.room.buckets = get_varint(cursor, BOARD_MAX_BUCKETS, "A board has too many buckets.");
 	if (spec->byte_ids)
-		head.room.heap = head.id_bytes + head.room.slots * BOARD_TAG_SIZE;
+		head.room.heap = head.id_bytes + head.room.listed * BOARD_TAG_SIZE;
 
 	require(cursor, head.entries > 0, "A board is empty.");
-	require(cursor, head.room.slots >= Min(head.entries, (uint32) spec->top_size),
+	require(cursor, head.room.listed >= Min(head.entries, (uint32) spec->top_size),
 			"A top list is too short.");
-	require(cursor, (head.room.buckets > 0) == (head.room.slots < head.entries), BAD_TOTAL);
+	require(cursor, (head.room.buckets > 0) == (head.room.listed < head.entries), BAD_TOTAL);
 
-	least = 2 * ((Size) head.room.slots + head.room.buckets) + head.id_bytes;
+	least = 2 * ((Size) head.room.listed + head.room.buckets) + head.id_bytes;
 	if (head.room.buckets > 0)
 		least += 2 * (Size) (spec->low_max + 1) / IMAGE_MAX_ZERO_RUN;
 	require(cursor, least <= bytes_left(cursor), ENDS_EARLY);
@@ -198,8 +206,9 @@ image_next_board(ImageReader *reader, Size *size)
 {
 	const Shape *shape = &reader->header.shape;
 	Cursor cursor = {reader->next, reader->end, NULL};
-	Label label = get_value(&cursor, shape->label_type);
+	Label label = get_string(&cursor);
 
+	refuse(&cursor, image_check_label(shape, label));
 	require(&cursor, reader->boards_read == 0 || label_compare(reader->label, label) < 0,
 			"The boards are out of order or repeated.");
 	reader->label = label;
@@ -210,21 +219,38 @@ image_next_board(ImageReader *reader, Size *size)
 	return cursor.fault;
 }
 
+/* Reads a tie as its distance from *previous, the last one that was not NULL. */
+static BoardTie
+get_tie(Cursor *cursor, const Shape *shape, uint64 *previous)
+{
+	const char *impossible = "A tie-break is impossible for its type.";
+
+	if (get_varint(cursor, 1, impossible) == 1)
+		return (BoardTie){.is_null = true};
+	*previous += (uint64) get_signed(cursor);
+	require(cursor, image_tie_possible(shape, *previous), impossible);
+	return (BoardTie){.value = *previous};
+}
+
 static void
 get_list(Cursor *cursor, const Shape *shape, Board *board, Size id_bytes)
 {
 	const char *disorder = "A top list is out of order.";
 	const char *bad_length = "A board's ids do not have the stated length.";
 	BoardEntry previous = {.key = PG_UINT64_MAX};
+	uint64 previous_tie = IMAGE_FIRST_TIE;
 
-	while (board->listed < board->room.slots)
+	while (board->listed < board->room.listed)
 	{
 		BoardEntry entry = {.key = previous.key - get_varint(cursor, previous.key, disorder)};
 
+		if (shape->spec.tie_break)
+			entry.tie = get_tie(cursor, shape, &previous_tie);
 		if (shape->spec.byte_ids)
 		{
-			Label id = get_value(cursor, shape->id_type);
+			Label id = get_string(cursor);
 
+			refuse(cursor, image_check_value(shape->id_type, id.bytes, id.length));
 			entry.id = (BoardId){.bytes = id.bytes, .length = id.length};
 		}
 		else
@@ -236,7 +262,7 @@ get_list(Cursor *cursor, const Shape *shape, Board *board, Size id_bytes)
 		if (!require(cursor, entry.id.length <= id_bytes, bad_length))
 			return;
 		id_bytes -= entry.id.length;
-		board_top_append(board, &entry);
+		board_array_append(board, &entry);
 		board->digest += board_entry_digest(&entry);
 		previous = entry;
 	}
@@ -301,7 +327,7 @@ static void
 get_unlisted(Cursor *cursor, const Shape *shape, Board *board)
 {
 	board->digest = get_fixed(cursor, sizeof(uint64));
-	board->cut_key = get_varint(cursor, board_list(board)[board->listed - 1].key, ABOVE_CUT);
+	board->cut_key = get_varint(cursor, board_array(board)[board->listed - 1].key, ABOVE_CUT);
 	board->cut_ties = get_varint(cursor, board->entries - board->listed, BAD_TOTAL);
 	require(cursor,
 			board->cut_ties == 0 || image_keys_possible(shape, board->cut_key, board->cut_key),

@@ -9,7 +9,8 @@
 
 #include "image/format.h"
 
-StaticAssertDecl(IMAGE_HEADER_SIZE <= IMAGE_HEADER_BOUND, "the header must fit its bound");
+StaticAssertDecl(IMAGE_HEADER_SIZE + IMAGE_VERSION_2_FIELDS_SIZE <= IMAGE_HEADER_BOUND,
+				 "the header must fit its bound");
 StaticAssertDecl(IMAGE_CHECKSUM_SIZE <= IMAGE_TRAILER_BOUND, "the trailer must fit its bound");
 
 /* Each of these gives the end of what it wrote. */
@@ -46,21 +47,38 @@ put_bytes(char *out, const char *bytes, uint32 length)
 	return out + length;
 }
 
+/* Writes a tie as its distance from *previous, the last one that was not NULL. */
+static char *
+put_tie(char *out, BoardTie tie, uint64 *previous)
+{
+	out = put_fixed(out, tie.is_null, 1);
+	if (tie.is_null)
+		return out;
+	out = put_signed(out, (int64) (tie.value - *previous));
+	*previous = tie.value;
+	return out;
+}
+
 static char *
 put_list(char *out, const Board *board)
 {
-	BoardKey previous = PG_UINT64_MAX;
+	BoardKey previous_key = PG_UINT64_MAX;
+	uint64 previous_tie = IMAGE_FIRST_TIE;
+	ListReader reader;
 
-	for (int place = 0; place < board_listed(board); place++)
+	board_list_start(&reader, board, 0);
+	for (uint32 place = 0; place < board->listed; place++)
 	{
-		BoardEntry entry = board_listed_entry(board, place);
+		const BoardEntry *entry = board_list_next(&reader);
 
-		out = put_varint(out, previous - entry.key);
+		out = put_varint(out, previous_key - entry->key);
+		if (board->spec.tie_break)
+			out = put_tie(out, entry->tie, &previous_tie);
 		if (board->spec.byte_ids)
-			out = put_bytes(out, entry.id.bytes, entry.id.length);
+			out = put_bytes(out, entry->id.bytes, entry->id.length);
 		else
-			out = put_signed(out, entry.id.number);
-		previous = entry.key;
+			out = put_signed(out, entry->id.number);
+		previous_key = entry->key;
 	}
 	return out;
 }
@@ -103,9 +121,10 @@ Size
 image_board_bound(Label label, const Board *board)
 {
 	Size numbers = 8 + 2 * ((Size) board->listed + board->buckets);
+	Size ties = board->spec.tie_break ? (Size) board->listed * (1 + IMAGE_VARINT_BOUND) : 0;
 
 	/* A counter has 32 bits, so it takes half of the room of a key. */
-	return label.length + board_top_id_bytes(board) + numbers * IMAGE_VARINT_BOUND +
+	return label.length + ties + board_list_id_bytes(board) + numbers * IMAGE_VARINT_BOUND +
 		   (Size) board->lows * (IMAGE_VARINT_BOUND / 2);
 }
 
@@ -115,7 +134,7 @@ image_write_header(char *out, const ImageHeader *header)
 	const Shape *shape = &header->shape;
 	char *next = put_fixed(out, IMAGE_MAGIC, 4);
 
-	next = put_fixed(next, IMAGE_VERSION, 1);
+	next = put_fixed(next, image_version_for(shape), 1);
 	next = put_fixed(next,
 					 (shape->spec.ascending ? IMAGE_ASCENDING : 0) |
 						 (header->public_read ? IMAGE_PUBLIC_READ : 0),
@@ -129,6 +148,13 @@ image_write_header(char *out, const ImageHeader *header)
 	next = put_fixed(next, shape->spec.low_max, 4);
 	next = put_fixed(next, header->boards, 4);
 	next = put_fixed(next, header->as_of, 8);
+	if (image_version_for(shape) >= 2)
+	{
+		next = put_fixed(next, shape->tie_type, 1);
+		next = put_fixed(next, shape->tie_scale, 2);
+		for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
+			next = put_fixed(next, shape->field_types[field], 1);
+	}
 	return next - out;
 }
 
@@ -138,9 +164,10 @@ image_write_board(char *out, Label label, const Board *board)
 	char *next = put_bytes(out, label.bytes, label.length);
 	bool has_unlisted = board->listed < board->entries;
 
+	Assert(!board->spec.exact);
 	next = put_varint(next, board->entries);
 	next = put_varint(next, board->listed);
-	next = put_varint(next, board_top_id_bytes(board));
+	next = put_varint(next, board_list_id_bytes(board));
 	next = put_varint(next, has_unlisted ? board->buckets : 0);
 	next = put_list(next, board);
 	if (has_unlisted)

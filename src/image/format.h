@@ -13,8 +13,9 @@
 #include "port/pg_crc32c.h"
 
 #define IMAGE_MAGIC 0x4B4E5241 /* "ARNK", least significant byte first */
-#define IMAGE_VERSION 1
+#define IMAGE_VERSION 2		   /* the latest */
 #define IMAGE_HEADER_SIZE 32
+#define IMAGE_VERSION_2_FIELDS_SIZE 7
 #define IMAGE_CHECKSUM_SIZE 4
 #define IMAGE_VARINT_BOUND 10
 
@@ -23,6 +24,23 @@
 
 /* Short runs of zeros keep a board's size in proportion to its image's. */
 #define IMAGE_MAX_ZERO_RUN 16
+
+/* What a list's first tie is measured from: the value of zero. */
+#define IMAGE_FIRST_TIE BOARD_KEY_SIGN
+
+/* The oldest version that can hold a shape, so that older servers read all that they can. */
+static inline int
+image_version_for(const Shape *shape)
+{
+	return shape->tie_type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
+}
+
+/* Are a type's values held as doubles? */
+static inline bool
+image_type_is_float(ScoreType type)
+{
+	return type == SCORE_FLOAT4 || type == SCORE_FLOAT8 || type == SCORE_NUMERIC;
+}
 
 static inline uint32
 image_checksum(const char *bytes, Size length)
@@ -35,9 +53,11 @@ image_checksum(const char *bytes, Size length)
 	return crc;
 }
 
-/* image_shape.c; each check gives NULL, or says what is wrong. */
+/* shape.c; each check gives NULL, or says what is wrong. */
 extern const char *image_check_shape(const Shape *shape);
 extern const char *image_check_value(ValueType type, const char *bytes, Size length);
+extern const char *image_check_label(const Shape *shape, Label label);
+extern bool image_tie_possible(const Shape *shape, uint64 value);
 extern bool image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst);
 
 #endif

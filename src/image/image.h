@@ -77,7 +77,7 @@ extern int label_compare(Label a, Label b);
 /*
  * Writing: a header, then header->boards non-empty boards in label order,
  * then the trailer.  Each call returns how many bytes it wrote, which is at
- * most the matching bound.
+ * most the matching bound.  An exact board goes through board_condense() first.
  */
 #define IMAGE_HEADER_BOUND 64
 #define IMAGE_TRAILER_BOUND 8
@@ -92,7 +92,7 @@ extern Size image_write_trailer(char *image, Size length_so_far);
  * "size" bytes of memory, image_read_board(), once for each of header.boards;
  * image_close() checks that nothing is left.  Labels point into the image.
  * A board that was read is not short and answers like the one written, but
- * serves for reading only.
+ * serves for reading only.  Its list is an array, whatever its top_size.
  */
 typedef struct ImageReader
 {

@@ -21,11 +21,30 @@ label_compare(Label a, Label b)
 	return board_bytes_compare(a.bytes, a.length, b.bytes, b.length);
 }
 
+static bool
+scale_suits(ScoreType type, int32 scale)
+{
+	return type == SCORE_DECIMAL ? scale >= -MAX_SCALE && scale <= MAX_SCALE : scale == 0;
+}
+
+/* A composite label has fields from the first on, and any other label has none. */
+static bool
+fields_suit(const Shape *shape)
+{
+	int fields = 0;
+
+	while (fields < MAX_BOARD_COLUMNS && shape->field_types[fields] != VALUE_NONE)
+		fields++;
+	for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
+		if (shape->field_types[field] > (field < fields ? VALUE_ENUM : VALUE_NONE))
+			return false;
+	return (fields > 0) == (shape->label_type == VALUE_ROW);
+}
+
 const char *
 image_check_shape(const Shape *shape)
 {
 	const BoardSpec *spec = &shape->spec;
-	int32 max_scale = shape->score_type == SCORE_DECIMAL ? MAX_SCALE : 0;
 	bool is_whole = shape->score_type <= SCORE_INT8 ||
 					(shape->score_type == SCORE_DECIMAL && shape->scale == 0);
 
@@ -33,10 +52,14 @@ image_check_shape(const Shape *shape)
 		return "The score type is unknown.";
 	if (shape->id_type < VALUE_INT || shape->id_type > VALUE_TEXT)
 		return "The id type is unknown.";
-	if (shape->label_type > VALUE_ENUM)
+	if (shape->label_type > VALUE_ROW || !fields_suit(shape))
 		return "The board type is unknown.";
-	if (shape->scale < -max_scale || shape->scale > max_scale)
+	if (!scale_suits(shape->score_type, shape->scale))
 		return "The scale does not suit the score type.";
+	if (shape->tie_type > SCORE_TIMESTAMPTZ)
+		return "The tie-break type is unknown.";
+	if (!scale_suits(shape->tie_type, shape->tie_scale))
+		return "The scale does not suit the tie-break type.";
 	if (spec->top_size < 1 || spec->top_size > BOARD_MAX_TOP_SIZE)
 		return "The top_size is out of range.";
 	if (spec->low_max < BOARD_NO_LOW || spec->low_max > BOARD_MAX_LOW_MAX)
@@ -60,7 +83,7 @@ check_number(ValueType type, const char *bytes, Size length)
 	return NULL;
 }
 
-/* For a label or a byte id. */
+/* Checks a byte id, or the label of one column. */
 const char *
 image_check_value(ValueType type, const char *bytes, Size length)
 {
@@ -78,6 +101,39 @@ image_check_value(ValueType type, const char *bytes, Size length)
 	}
 }
 
+/* Checks a board's label; a composite one, field by field. */
+const char *
+image_check_label(const Shape *shape, Label label)
+{
+	const char *misfit = "A label does not have the fields of its type.";
+	const char *next = label.bytes;
+	Size left = label.length;
+
+	if (shape->label_type != VALUE_ROW)
+		return image_check_value(shape->label_type, label.bytes, label.length);
+
+	for (int field = 0; field < MAX_BOARD_COLUMNS && shape->field_types[field] != VALUE_NONE;
+		 field++)
+	{
+		ValueType type = shape->field_types[field];
+		bool is_text = type == VALUE_TEXT || type == VALUE_ENUM;
+		Size length = type == VALUE_UUID ? UUID_LENGTH : sizeof(int64);
+		const char *fault;
+
+		if (is_text)
+			length = strnlen(next, left) + 1;
+		if (length > left)
+			return misfit;
+		fault = is_text ? NULL : image_check_value(type, next, length);
+		if (fault != NULL)
+			return fault;
+		next += length;
+		left -= length;
+	}
+	return left == 0 ? NULL : misfit;
+}
+
+/* Is a key, which is in range, that of some value of the score type? */
 static bool
 is_score(const Shape *shape, BoardKey key)
 {
@@ -106,7 +162,7 @@ is_in_range(const Shape *shape, BoardKey key)
 	}
 	if (shape->score_type == SCORE_INT2)
 		return number == (int16) number;
-	if (shape->score_type == SCORE_INT4)
+	if (shape->score_type == SCORE_INT4 || shape->score_type == SCORE_DATE)
 		return number == (int32) number;
 	return shape->score_type != SCORE_DECIMAL || number >= -MAX_DECIMAL;
 }
@@ -118,4 +174,14 @@ image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst)
 	if (best == worst)
 		return is_in_range(shape, best) && is_score(shape, best);
 	return is_in_range(shape, best) && is_in_range(shape, worst);
+}
+
+/* Is this the tie of some value of the tie-break type?  A tie is a key that is never flipped. */
+bool
+image_tie_possible(const Shape *shape, uint64 value)
+{
+	Shape as_score = {.score_type = shape->tie_type,
+					  .spec.float_keys = image_type_is_float(shape->tie_type)};
+
+	return image_keys_possible(&as_score, value, value);
 }

@@ -53,6 +53,7 @@ start(int number)
 	if (children[number] == 0)
 	{
 		random_seed(1);
+		nodes_install();
 		tests[number]->run();
 		exit(0);
 	}

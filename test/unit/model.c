@@ -23,6 +23,13 @@ new_board(const BoardSpec *spec)
 	return board;
 }
 
+void
+free_board(Board *board)
+{
+	board_release(board);
+	free(board);
+}
+
 /* True if the board had to move. */
 bool
 add_entry(Board **board, const BoardEntry *entry)
@@ -56,7 +63,7 @@ fit(const BoardSpec *spec, const BoardEntry *list, const BoardKey *keys, Size co
 	for (Size i = 0; i < listed; i++)
 		id_bytes += list[i].id.length;
 	board = allocate(board_fit_size(spec, count, id_bytes));
-	board_fit_begin(scratch, board, spec, count, id_bytes, digest);
+	board_fit_begin(scratch, board, spec, count, id_bytes, digest, false);
 	for (Size i = 0; i < listed; i++)
 		board_fit_list(scratch, &list[i]);
 	for (Size done = 0, portion = 1; done < count; done += portion, portion += portion / 4 + 1)

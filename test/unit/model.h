@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_TEST_MODEL_H
 #define APPROX_RANK_TEST_MODEL_H
 
-#include "support.h"
+#include "nodes.h"
 
 typedef struct Model
 {
@@ -24,6 +24,7 @@ extern const BoardSpec default_spec;
 
 /* model.c: boards on their own */
 extern Board *new_board(const BoardSpec *spec);
+extern void free_board(Board *board);
 extern bool add_entry(Board **board, const BoardEntry *entry);
 extern Board *fit_entries(const BoardSpec *spec, const BoardEntry *entries, int count);
 extern Board *fit_keys(const BoardSpec *spec, const BoardKey *keys, Size count);

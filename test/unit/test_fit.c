@@ -107,9 +107,10 @@ expect_bounded(int top_size, int64 entries, double tie_share, double tolerance, 
 	BoardKey key = int_key(PG_INT64_MAX);
 	int count = 0;
 
-	board_fit_begin(fit, board, &spec, entries, 0, 0);
-	while (board_listed(board) < board_list_capacity(&spec))
+	board_fit_begin(fit, board, &spec, entries, 0, 0, false);
+	for (int64 place = 0; place < board_list_capacity(&spec); place++)
 		board_fit_list(fit, &(BoardEntry){key});
+	board_fit_keys(fit, NULL, 0);
 	board->cut_key = key;
 	for (int64 better = board_listed(board); better < entries; better += pieces[count++].count)
 	{
@@ -121,7 +122,7 @@ expect_bounded(int top_size, int64 entries, double tie_share, double tolerance, 
 	EXPECT(board_better(board, 0).estimate == entries);
 	expect_ordered(board, NULL, 0);
 	free(pieces);
-	free(board);
+	free_board(board);
 	free(fit);
 }
 

@@ -122,7 +122,7 @@ full_board_is_compact(void)
 	sort_keys(keys, 1000000);
 	board = fit_keys(&default_spec, keys, 1000000);
 	for (int place = 0; place < board_listed(board); place++)
-		board_list(board)[place].id.number = 500000 + place;
+		board_array(board)[place].id.number = 500000 + place;
 	free(write_one(&shape, board, &length));
 	EXPECT(length < 10000);
 	free(board);
@@ -158,7 +158,7 @@ impossible_headers(void)
 		uint8 byte;
 		const char *words;
 	} cases[] = {{0, 'B', "not an approx_rank"},
-				 {4, 2, "newer"},
+				 {4, 3, "newer"},
 				 {4, 0, "version"},
 				 {5, 4, "flags"},
 				 {6, 0, "score type"},

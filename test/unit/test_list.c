@@ -306,10 +306,10 @@ refresh_skips_unchanged_sections(void)
 
 	model_fit(model);
 	model_check(model);
-	board_list(model->copy)[0].key = board_floors(model->copy)[0] = 42;
+	board_array(model->copy)[0].key = board_floors(model->copy)[0] = 42;
 	model_remove(model, 40000);
 	board_refresh(model->copy, model->board);
-	EXPECT(board_list(model->copy)[0].key == 42 && board_floors(model->copy)[0] == 42);
+	EXPECT(board_array(model->copy)[0].key == 42 && board_floors(model->copy)[0] == 42);
 
 	model_add(model, model_entry(model, int_key(2000000), 0));
 	model_add(model, model_entry(model, int_key(1000), 0));

@@ -1,0 +1,76 @@
+/*-------------------------------------------------------------------------
+ *
+ * tree.h
+ *	  A list as a counted, copy-on-write B+ tree.
+ *
+ * A Tree holds one reference to its root, and every node one to each of its
+ * children.  A node is written only by a tree that alone can reach it, so
+ * whoever holds a reference to a root reads a list that never changes.
+ *
+ * A change is a series of steps, each of which allocates at most one node, does
+ * so before it writes anything, and leaves a valid tree.  Only the last step
+ * changes the contents.  So the allocator may fail or longjmp at any time.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_TREE_H
+#define APPROX_RANK_TREE_H
+
+#include "board/board.h"
+
+/* How many entries a bulk load puts in a leaf. */
+#define LEAF_LOADED 104
+
+/* A longer byte id lies in a node of its own. */
+#define LEAF_MAX_ID_BYTES 40
+
+typedef struct Tree
+{
+	NodeRef root;  /* zero if there are no nodes */
+	Size bytes;	   /* of all nodes */
+	Size id_bytes; /* of all byte ids */
+	uint32 entries;
+	bool byte_ids;
+	bool local; /* where new nodes go */
+} Tree;
+
+/* An entry on its way into a leaf. */
+typedef struct LeafRow
+{
+	BoardEntry entry;
+	NodeRef long_id; /* the node that holds its id, or zero */
+} LeafRow;
+
+/* The state of a bulk load.  It owns no node. */
+typedef struct TreeLoader
+{
+	Tree *tree;
+	bool failed;
+	Size missing;  /* bytes of the nodes that were left out after the failure */
+	int to_insert; /* entries that go one by one into the last leaf */
+	int count;	   /* entries that wait for the next leaf */
+	LeafRow rows[LEAF_LOADED];
+	char ids[LEAF_LOADED][LEAF_MAX_ID_BYTES];
+} TreeLoader;
+
+/* tree_node.c */
+extern void tree_retain(const Tree *tree);
+extern void tree_release(Tree *tree);
+
+/* tree_read.c */
+extern uint32 tree_better(const Tree *tree, BoardKey key);
+extern uint32 tree_before(const Tree *tree, const BoardEntry *entry, bool *found);
+extern void tree_read(const Tree *tree, uint32 first, int count, BoardEntry *out);
+
+/* tree_write.c; false means that there was no memory, and the contents are as before. */
+extern bool tree_insert(Tree *tree, const BoardEntry *entry);
+extern BoardResult tree_remove(Tree *tree, const BoardEntry *entry);
+extern bool tree_prepare_pop(Tree *tree);
+extern void tree_pop(Tree *tree);
+
+/* tree_load.c */
+extern void tree_load_begin(TreeLoader *loader, Tree *tree);
+extern void tree_load_entry(TreeLoader *loader, const BoardEntry *entry);
+extern bool tree_load_flush(TreeLoader *loader);
+
+#endif
