@@ -35,10 +35,14 @@ BEGIN
     END IF;
     RETURN result;
 END $$;
+-- The exception is a numeric between a real and its printed form, which counts as that real.
 SELECT attname AS column, type AS argument, count(ok) AS tried,
        string_agg(value, ' ') FILTER (WHERE NOT ok) AS wrong
 FROM columns, unnest('{int2,int4,int8,float4,float8,numeric}'::text[]) type, samples,
-     agrees(attname, value, type, type) ok
+     agrees(attname, value, type,
+            CASE WHEN (attname, type) = ('float4', 'numeric') AND EXISTS (SELECT FROM scores
+                      WHERE value::float8 BETWEEN SYMMETRIC float4::text::float8 AND float4::float8)
+                 THEN 'float4' ELSE type END) ok
 GROUP BY 1, 2 ORDER BY 1, 2;
 
 -- Text is read as the column's type if that is a float, and otherwise as a numeric.
@@ -66,6 +70,6 @@ SELECT approx_rank_track('laps', 'laps', 'id', 'took');
 SELECT call, outcome('SELECT ' || call) FROM (VALUES
     ($$approx_rank('int4', true)$$), ($$approx_rank('int4', ARRAY[1])$$), ($$approx_rank('int4', ROW(1))$$),
     ($$approx_rank('float8', current_date)$$), ($$approx_rank('decimal', '1'::jsonb)$$),
-    ($$approx_rank_detail('int4', '\x01'::bytea)$$), ($$approx_rank('laps', 90)$$),
+    ($$approx_rank_detail('int4', '\x01'::bytea)$$), ($$approx_rank('laps', true)$$),
     ($$approx_rank('int4', 'ten')$$), ($$approx_rank('int4', '')$$),
     ($$approx_rank('float8', '1,5')$$), ($$approx_rank('laps', 'soon')$$)) c(call);

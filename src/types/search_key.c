@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/numeric.h"
@@ -18,27 +19,28 @@
 #include "types/score.h"
 
 #define EXACT_DOUBLE_LIMIT 9007199254740992.0 /* 2^53 */
-#define EXACT_POWERS_OF_TEN 22
+#define EXACT_POWERS_OF_TEN 22				  /* 10^22 is the last that a double holds exactly */
+#define DIGITS "0123456789"
 
 static void
 report_mismatch(const Shape *shape, Oid type)
 {
-	bool interval = shape->score_type == SCORE_INTERVAL;
-
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("a score of type %s cannot be compared with this metric's scores",
 				   format_type_be(type)),
-			interval ? errhint("Pass an interval, or its text.")
-					 : errhint("Pass a number, or its text."));
+			shape->score_type == SCORE_INTERVAL
+				? errhint("Pass an interval, its text, or a number of seconds.")
+				: errhint("Pass a number, or its text."));
 }
 
+/* Place a whole number of the units that an integer key counts. */
 static SearchKey
 search_units(const Shape *shape, int64 units)
 {
 	return (SearchKey){board_key_from_int(units, shape->spec.ascending), false};
 }
 
-/* For a value above or below every number that the column can hold. */
+/* Place a value above or below every number that the column can hold. */
 static SearchKey
 search_beyond(const Shape *shape, bool above)
 {
@@ -50,6 +52,7 @@ search_beyond(const Shape *shape, bool above)
 	return (SearchKey){0, true};
 }
 
+/* Place NaN, which SQL sorts above every number. */
 static SearchKey
 search_nan(const Shape *shape)
 {
@@ -64,6 +67,7 @@ compare_numerics(Datum a, Datum b)
 	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, a, b));
 }
 
+/* Place a numeric among integer keys, exactly. */
 static SearchKey
 search_units_by_numeric(const Shape *shape, Datum value)
 {
@@ -82,7 +86,7 @@ search_units_by_numeric(const Shape *shape, Datum value)
 	return search_units(shape, DatumGetInt64(DirectFunctionCall1(numeric_int8, value)));
 }
 
-/* What casting the column's value to double precision gives. */
+/* Return what casting the column's value to double precision gives. */
 static double
 units_as_double(int64 units, int scale)
 {
@@ -98,6 +102,7 @@ units_as_double(int64 units, int scale)
 	return (double) units / divisor;
 }
 
+/* Is an integer key's score, cast to double precision, strictly better than the value? */
 static bool
 key_beats_double(const Shape *shape, BoardKey key, double value)
 {
@@ -109,7 +114,10 @@ key_beats_double(const Shape *shape, BoardKey key, double value)
 	return shape->spec.ascending ? score < value : score > value;
 }
 
-/* SQL casts the column to double precision, which makes large values tie. */
+/*
+ * Place a double among integer keys.  SQL would cast the column to double
+ * precision, which makes large scores tie, so those are found by bisection.
+ */
 static SearchKey
 search_units_by_double(const Shape *shape, double value)
 {
@@ -135,13 +143,38 @@ search_double(const Shape *shape, double value)
 	return search_units_by_double(shape, value);
 }
 
-static SearchKey
-search_numeric(const Shape *shape, Datum value)
+/*
+ * Return the double that a numeric counts as among reals.
+ *
+ * A real is returned by its shortest text, such as 0.1 for 0.10000000149, and
+ * must then rank as its entry does.  So that text counts as the real, and to
+ * keep the order, so does any number between the two.  Others count as in SQL.
+ */
+static double
+numeric_among_reals(Datum numeric, double value)
 {
-	if (shape->spec.float_keys)
-		return search_double(
-			shape, DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value)));
-	return search_units_by_numeric(shape, value);
+	float real = strtof(DatumGetCString(DirectFunctionCall1(numeric_out, numeric)), NULL);
+	char text[FLOAT_SHORTEST_DECIMAL_LEN];
+	double printed;
+
+	if (!isfinite(real))
+		return value;
+	float_to_shortest_decimal_buf(real, text);
+	printed = strtod(text, NULL);
+	return value >= Min(printed, real) && value <= Max(printed, real) ? real : value;
+}
+
+static SearchKey
+search_numeric(const Shape *shape, Datum numeric)
+{
+	double value;
+
+	if (!shape->spec.float_keys)
+		return search_units_by_numeric(shape, numeric);
+	value = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));
+	if (shape->score_type == SCORE_FLOAT4)
+		value = numeric_among_reals(numeric, value);
+	return search_double(shape, value);
 }
 
 static SearchKey
@@ -156,11 +189,24 @@ search_integer(const Shape *shape, int64 value)
 	return search_units(shape, value);
 }
 
-/* Integer columns take any numeric's text, so a driver may send 10.5 untyped. */
+/* Is this text a number without a plus sign or an exponent, as we print them? */
+static bool
+is_plain_number(const char *text)
+{
+	size_t digits;
+
+	text += *text == '-';
+	digits = strspn(text, DIGITS);
+	if (digits > 0 && text[digits] == '.')
+		digits += 1 + strspn(text + digits + 1, DIGITS);
+	return digits > 0 && text[digits] == '\0';
+}
+
+/* Place a text.  Integer columns take any numeric's text, so a driver may send 10.5 untyped. */
 static SearchKey
 search_text(const Shape *shape, const char *text)
 {
-	size_t digits = strspn(text, "0123456789");
+	size_t digits = strspn(text, DIGITS);
 
 	switch (shape->score_type)
 	{
@@ -169,6 +215,8 @@ search_text(const Shape *shape, const char *text)
 		case SCORE_FLOAT8:
 			return search_double(shape, DatumGetFloat8(score_parse(float8in, text)));
 		case SCORE_INTERVAL:
+			if (is_plain_number(text))
+				return search_numeric(shape, score_parse(numeric_in, text));
 			return (SearchKey){score_to_key(shape, score_parse(interval_in, text)), false};
 		default:
 			if (digits > 0 && digits <= 18 && text[digits] == '\0')
@@ -177,19 +225,26 @@ search_text(const Shape *shape, const char *text)
 	}
 }
 
+/* Return where a value falls among a metric's keys.  "type" is from value_argument_type(). */
 SearchKey
 score_search_key(const Shape *shape, Oid type, Datum value)
 {
-	if (type == TEXTOID || type == BPCHAROID)
-		return search_text(shape, TextDatumGetCString(value));
+	Shape in_seconds;
+
 	if (shape->score_type == SCORE_INTERVAL)
 	{
 		if (type == TIMEOID)
 			return search_units(shape, DatumGetTimeADT(value));
-		if (type != INTERVALOID)
-			report_mismatch(shape, type);
-		return (SearchKey){score_to_key(shape, value), false};
+		if (type == INTERVALOID)
+			return (SearchKey){score_to_key(shape, value), false};
+
+		/* A number means seconds, and the keys count millionths of those. */
+		in_seconds = *shape;
+		in_seconds.scale = INTERVAL_SCALE;
+		shape = &in_seconds;
 	}
+	if (type == TEXTOID || type == BPCHAROID)
+		return search_text(shape, TextDatumGetCString(value));
 	switch (type)
 	{
 		case INT2OID:
