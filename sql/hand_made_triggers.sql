@@ -26,10 +26,10 @@ SELECT approx_rank_count('n'); \echo :SQLSTATE
 :row_trigger('n');
 CALL check_ranks('n');
 
--- Dropping a column leaves the row trigger, which untracking removes.
+-- Dropping the definition leaves the row trigger, which untracking removes.
 BEGIN;
-SET LOCAL client_min_messages = warning;
-ALTER TABLE others DROP points CASCADE;
+DROP TRIGGER b ON others;
+ALTER TABLE others DROP points;
 INSERT INTO others VALUES (7);
 SELECT outcome($$SELECT approx_rank_count('n')$$);
 SELECT approx_rank_untrack('n');
@@ -67,7 +67,7 @@ SELECT outcome($$CREATE CONSTRAINT TRIGGER t AFTER INSERT OR UPDATE OR DELETE ON
 
 -- Options that are out of range, or from a later version.
 SELECT wrong, outcome(format('%s(n, %L)', :'definition_trigger', replace(:'options', "right", wrong)))
-FROM (VALUES ('version=1', 'version=2'), ('top_size=7', 'top_size=0'), ('top_size=7', 'top_size=4294967303'),
+FROM (VALUES ('version=1', 'version=3'), ('top_size=7', 'top_size=0'), ('top_size=7', 'top_size=4294967303'),
              ('low_max=-1', 'low_max=-2'), ('score=2', 'score=0'), ('board=0', 'board=3'),
              ('public_read=0', 'public_read=0 more=1')) o("right", wrong);
 

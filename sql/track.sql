@@ -66,9 +66,7 @@ SELECT score_table, score_column FROM approx_rank_metrics WHERE metric = 'weekly
 SELECT approx_rank_track('weekly', 'results', 'id', 'total');
 CALL check_ranks('weekly');
 
--- A tracked column keeps its type, unless the metric is made again around the change.
-SELECT outcome('ALTER TABLE results ALTER total TYPE float8') AS retype,
-       outcome('ALTER TABLE results DROP total') AS drop;
+-- A metric can be made again around a change of its table, in one transaction.
 BEGIN;
 UPDATE results SET total = total + 1;
 SELECT approx_rank_untrack('weekly');

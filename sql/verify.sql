@@ -23,12 +23,18 @@ TRUNCATE scores;
 SELECT * FROM approx_rank_verify('m');
 ROLLBACK;
 
--- Triggers that fire only at the origin miss a replica session's writes.
+-- Write while the trigger function is swapped for one that does nothing.
 -- Each such write is reported, and a rebuild repairs it.
-ALTER TABLE scores ENABLE TRIGGER USER;
 CALL check_ranks();
-CREATE FUNCTION unseen(command text) RETURNS void LANGUAGE plpgsql SET session_replication_role = replica
-AS $$ BEGIN EXECUTE command; END $$;
+CREATE FUNCTION unseen(command text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    original text := pg_get_functiondef('approx_rank_trigger'::regproc);
+BEGIN
+    CREATE OR REPLACE FUNCTION public.approx_rank_trigger() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RETURN NULL; END';
+    EXECUTE command;
+    EXECUTE original;
+END $$;
 \set verify_and_repair 'SELECT ok, problem FROM approx_rank_verify(''m''); SELECT FROM approx_rank_rebuild(''m'')'
 
 SELECT FROM unseen('INSERT INTO scores VALUES (0, 2000000)');

@@ -23,9 +23,12 @@
 #include "statement/statement.h"
 #include "util/compat.h"
 #include "worker/worker.h"
+#include "write/alter.h"
 #include "write/commit.h"
 #include "write/ddl.h"
+#include "write/new_trigger.h"
 #include "write/pending.h"
+#include "write/replica.h"
 #include "write/replicated_truncate.h"
 
 PG_MODULE_MAGIC;
@@ -99,7 +102,10 @@ _PG_init(void)
 	compat_hook_shmem_request(&previous_shmem_request, request_shmem);
 	previous_shmem_startup = shmem_startup_hook;
 	shmem_startup_hook = start_shmem;
-	ddl_install_hook(rights_check_name);
+	ddl_install_hook();
+	new_trigger_install_hook(rights_check_name);
+	alter_install_hooks();
+	replica_install_hook();
 	replicated_truncate_watch();
 	if (!IsBinaryUpgrade)
 		launcher_register();

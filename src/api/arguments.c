@@ -8,18 +8,60 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 #include "utils/varlena.h"
 
 #include "api/arguments.h"
 #include "statement/rights.h"
 
+/* A name is suggested for a misspelt one that is at most this many edits away. */
 #define MAX_EDITS 3
 
+/*
+ * In a call through an overload that has new options, require EXECUTE on the
+ * released function too: the one of the same name and schema that has
+ * "released_nargs" arguments.  GRANTs and REVOKEs that name it then govern both.
+ */
+void
+argument_check_overload(FunctionCallInfo fcinfo, int released_nargs)
+{
+	const char *name;
+	Oid schema;
+	CatCList *functions;
+	bool allowed = false;
+
+	if (PG_NARGS() == released_nargs)
+		return;
+	name = get_func_name(fcinfo->flinfo->fn_oid);
+	schema = get_func_namespace(fcinfo->flinfo->fn_oid);
+	functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	for (int i = 0; i < functions->n_members; i++)
+	{
+		Form_pg_proc proc = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
+
+		/* A user's own function of that name does not count; only superusers write C. */
+		if (proc->pronamespace == schema && proc->pronargs == released_nargs &&
+			proc->prolang == ClanguageId)
+			allowed = compat_may_execute(proc->oid, GetUserId());
+	}
+	ReleaseSysCacheList(functions);
+	if (!allowed)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for function %s", name),
+				errhint("The call also needs EXECUTE on the form of %s that has %d arguments.",
+						name, released_nargs));
+}
+
+/* Raise an error if an argument is null. */
 void
 argument_require(FunctionCallInfo fcinfo, int number, const char *name)
 {
@@ -29,7 +71,7 @@ argument_require(FunctionCallInfo fcinfo, int number, const char *name)
 				errhint("Pass a value, or leave the argument out if it has a default."));
 }
 
-/* A metric's or a source's name */
+/* Return an argument that is a metric's or a source's name, after checking its length. */
 char *
 argument_name(FunctionCallInfo fcinfo, int number, const char *name)
 {
@@ -47,6 +89,7 @@ argument_name(FunctionCallInfo fcinfo, int number, const char *name)
 	return text_to_cstring(value);
 }
 
+/* Return a value, or raise an error if it is out of range. */
 int64
 argument_in_range(int64 value, const char *name, int64 least, int64 most)
 {
@@ -59,7 +102,7 @@ argument_in_range(int64 value, const char *name, int64 least, int64 most)
 	return value;
 }
 
-/* The base type of a polymorphic argument, with varchar taken for text */
+/* Return the base type of a polymorphic argument, and text for varchar. */
 Oid
 argument_type(FunctionCallInfo fcinfo, int number)
 {
@@ -72,7 +115,7 @@ argument_type(FunctionCallInfo fcinfo, int number)
 	return value_argument_type(type);
 }
 
-/* The candidate that a name is most likely a slip for, or NULL */
+/* Return the candidate that a name is most likely a misspelling of, or NULL. */
 static const char *
 nearest_name(const char *name, List *candidates)
 {
@@ -98,6 +141,7 @@ nearest_name(const char *name, List *candidates)
 	return nearest;
 }
 
+/* Raise the error for an unknown metric, and suggest a similar name if there is one. */
 void
 argument_report_unknown_metric(const char *name)
 {
@@ -116,6 +160,7 @@ argument_report_unknown_metric(const char *name)
 			: errhint("Define it with approx_rank_track(), or see the view approx_rank_metrics."));
 }
 
+/* Resolve a metric or a clone, or raise an error. */
 void
 argument_metric(const char *name, ResolvedMetric *resolved)
 {
@@ -123,7 +168,7 @@ argument_metric(const char *name, ResolvedMetric *resolved)
 		argument_report_unknown_metric(name);
 }
 
-/* A metric that has a table on this server */
+/* Return a metric that has a table on this server, or raise an error. */
 Metric *
 argument_local_metric(const char *name)
 {
@@ -140,7 +185,7 @@ argument_local_metric(const char *name)
 			errhint("Call this function on a server that has the table."));
 }
 
-/* The caller has locked the relation. */
+/* Return a column's number, or raise an error.  The caller has locked the relation. */
 AttrNumber
 argument_column(Oid relid, const char *name)
 {
@@ -163,6 +208,7 @@ argument_column(Oid relid, const char *name)
 							: errhint("Name one of its columns exactly, without double quotes."));
 }
 
+/* Refuse a board for a metric that has none, and a missing one unless it is optional. */
 void
 argument_check_board(const char *metric, ValueType label_type, bool given, bool optional)
 {
@@ -174,6 +220,7 @@ argument_check_board(const char *metric, ValueType label_type, bool given, bool 
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("metric \"%s\" needs a board", metric),
-			errhint(
-				"Pass a value of its board column that is not null, as the argument \"board\"."));
+			label_type == VALUE_ROW
+				? errhint("Pass the values of its board columns by name, as in board => ROW(...).")
+				: errhint("Pass a value of its board column by name, as in board => ..."));
 }

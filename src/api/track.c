@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
 
 #include "api/arguments.h"
@@ -20,6 +21,7 @@
 #include "shared/registry.h"
 #include "sources/receive.h"
 #include "statement/rights.h"
+#include "write/new_trigger.h"
 #include "write/trigger.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_track_v1);
@@ -27,6 +29,7 @@ PG_FUNCTION_INFO_V1(approx_rank_untrack_v1);
 PG_FUNCTION_INFO_V1(approx_rank_trigger_v1);
 PG_FUNCTION_INFO_V1(approx_rank_receive_v1);
 
+/* The arguments of approx_rank_track() */
 enum
 {
 	TRACK_METRIC,
@@ -38,9 +41,16 @@ enum
 	TRACK_EXCLUDE,
 	TRACK_TOP_SIZE,
 	TRACK_LOW_MAX,
-	TRACK_PUBLIC_READ
+	TRACK_PUBLIC_READ,
+	TRACK_TIE_BREAK,
+	TRACK_EXACT,
+	TRACK_BOARD_COLUMNS
 };
 
+/* The function of version 0.1.0 ends before TRACK_TIE_BREAK. */
+#define TRACK_RELEASED_NARGS TRACK_TIE_BREAK
+
+/* Fill in the name, the table and the options that name no column. */
 static void
 read_options(FunctionCallInfo fcinfo, Definition *definition)
 {
@@ -61,28 +71,83 @@ read_options(FunctionCallInfo fcinfo, Definition *definition)
 							  : (int32) argument_in_range(PG_GETARG_INT32(TRACK_LOW_MAX), "low_max",
 														  0, BOARD_MAX_LOW_MAX);
 	definition->public_read = PG_GETARG_BOOL(TRACK_PUBLIC_READ);
+	if (PG_NARGS() > TRACK_EXACT)
+	{
+		argument_require(fcinfo, TRACK_EXACT, "exact");
+		definition->shape.spec.exact = PG_GETARG_BOOL(TRACK_EXACT);
+	}
 }
 
+static bool
+is_given(FunctionCallInfo fcinfo, int number)
+{
+	return number < PG_NARGS() && !PG_ARGISNULL(number);
+}
+
+/* Return the column that an argument names, or InvalidAttrNumber if it is null or absent. */
+static AttrNumber
+read_column(FunctionCallInfo fcinfo, int number, Oid relid)
+{
+	return is_given(fcinfo, number) ? argument_column(relid, NameStr(*PG_GETARG_NAME(number)))
+									: InvalidAttrNumber;
+}
+
+/* Fill in the board columns from the array "board_columns". */
+static void
+read_board_columns(ArrayType *array, Definition *definition)
+{
+	AttrNumber *columns = &definition->columns[COLUMN_BOARD];
+	Datum *names;
+	bool *nulls;
+	int count;
+
+	if (columns[0] != InvalidAttrNumber)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("arguments \"board_column\" and \"board_columns\" cannot both be given"),
+				errhint("List all of the board's columns in board_columns."));
+	deconstruct_array(array, NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR, &names, &nulls, &count);
+	if (ARR_NDIM(array) != 1 || count > MAX_BOARD_COLUMNS || array_contains_nulls(array))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"board_columns\" must list 1 to %d columns", MAX_BOARD_COLUMNS),
+				errhint("Pass an array of names such as '{season,track}', or leave it out."));
+	for (int i = 0; i < count; i++)
+	{
+		const char *name = NameStr(*DatumGetName(names[i]));
+
+		columns[i] = argument_column(definition->relid, name);
+		for (int j = 0; j < i; j++)
+			if (columns[j] == columns[i])
+				ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+						errmsg("column \"%s\" appears twice in \"board_columns\"", name),
+						errhint("List each column once."));
+	}
+}
+
+/* Lock and check the table and its partitions, then fill in the columns and their types. */
 static void
 read_columns(FunctionCallInfo fcinfo, Definition *definition)
 {
-	static const int arguments[NUM_COLUMN_KINDS] = {TRACK_ID, TRACK_SCORE, TRACK_EXCLUDE, 0,
-													TRACK_BOARD};
+	Oid relid = definition->relid;
 	List *relations;
 	ListCell *cell;
 
-	LockRelationOid(definition->relid, AccessShareLock);
-	problem_raise(definition_check_table(definition->relid));
-	relations = find_all_inheritors(definition->relid, AccessShareLock, NULL);
+	LockRelationOid(relid, AccessShareLock);
+	problem_raise(definition_check_table(relid));
+	relations = find_all_inheritors(relid, AccessShareLock, NULL);
 	foreach(cell, relations)
 		problem_raise(definition_check_table(lfirst_oid(cell)));
-	for (int role = 0; role < NUM_COLUMN_KINDS; role++)
-		if (arguments[role] != 0 && !PG_ARGISNULL(arguments[role]))
-			definition->columns[role] =
-				argument_column(definition->relid, NameStr(*PG_GETARG_NAME(arguments[role])));
+
+	definition->columns[COLUMN_ID] = read_column(fcinfo, TRACK_ID, relid);
+	definition->columns[COLUMN_SCORE] = read_column(fcinfo, TRACK_SCORE, relid);
+	definition->columns[COLUMN_BOARD] = read_column(fcinfo, TRACK_BOARD, relid);
+	definition->columns[COLUMN_EXCLUDE] = read_column(fcinfo, TRACK_EXCLUDE, relid);
+	definition->columns[COLUMN_TIE_BREAK] = read_column(fcinfo, TRACK_TIE_BREAK, relid);
+	if (is_given(fcinfo, TRACK_BOARD_COLUMNS))
+		read_board_columns(PG_GETARG_ARRAYTYPE_P(TRACK_BOARD_COLUMNS), definition);
 	problem_raise(definition_complete(definition));
 }
 
+/* Drop a metric's triggers from every table that has one.  The caller must own them all. */
 static void
 remove_metric(const Metric *metric)
 {
@@ -94,37 +159,40 @@ remove_metric(const Metric *metric)
 		install_drop(lfirst_oid(cell), metric->definition.name);
 }
 
+/* Raise an error if the server, or this database alone, has all the metrics that it can. */
 static void
 check_room(void)
 {
 	int position = 0;
-	int slots = 0;
+	int on_server = 0;
 
 	while (control != NULL && registry_peek_next(&position, InvalidOid) != NULL)
-		slots++;
-	if (Max(slots, list_length(metric_names())) >= MAX_METRICS)
+		on_server++;
+	if (Max(on_server, metric_count()) >= MAX_METRICS)
 		registry_report_full();
 }
 
+/* Tell the user of anything about a new metric that could surprise them. */
 static void
 say_what_to_expect(const Definition *definition)
 {
-	if (definition->shape.score_type == SCORE_NUMERIC)
-		ereport(NOTICE,
-				errmsg("the scores of metric \"%s\" are compared as double precision",
-					   definition->name),
-				errhint("For exact comparison, use numeric(p,s) with a precision of at most 18."));
+	definition_notice_precision(definition, COLUMN_SCORE);
+	definition_notice_precision(definition, COLUMN_TIE_BREAK);
 	if (control == NULL)
 		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("library \"approx_rank\" is not preloaded, so ranks cannot be read yet"),
 				errhint("Add approx_rank to shared_preload_libraries and restart the server."));
 }
 
+/* Accept a repeated call, which also enables the triggers; refuse any other definition. */
 static void
 track_again(const Metric *existing, const Definition *definition)
 {
 	if (!existing->defined)
 		problem_raise(existing->problem);
+	if (existing->definition.relid != definition->relid)
+		new_trigger_report_name_in_use(ERROR, definition->name, existing->definition.relid,
+									   definition->relid);
 	if (!definition_equal(&existing->definition, definition))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("metric \"%s\" already exists with another definition", definition->name),
@@ -139,6 +207,7 @@ approx_rank_track_v1(PG_FUNCTION_ARGS)
 	Definition definition = {0};
 	Metric *existing;
 
+	argument_check_overload(fcinfo, TRACK_RELEASED_NARGS);
 	read_options(fcinfo, &definition);
 	PreventCommandIfReadOnly("approx_rank_track()");
 	if (get_rel_name(definition.relid) != NULL)
@@ -154,7 +223,7 @@ approx_rank_track_v1(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	}
 
-	/* What is left of a metric that lost a trigger makes way. */
+	/* If a metric of this name has lost a trigger, drop what is left of it. */
 	if (existing != NULL)
 		remove_metric(existing);
 	else
@@ -202,6 +271,7 @@ approx_rank_untrack_v1(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(true);
 }
 
+/* Return the event of a trigger call, or raise an error for any other call. */
 static const TriggerData *
 trigger_event(FunctionCallInfo fcinfo)
 {

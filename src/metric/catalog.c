@@ -12,16 +12,20 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/indexing.h"
+#include "catalog/objectaccess.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_type.h"
+#include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -35,11 +39,14 @@
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
 #define DEFINITION_TRIGGER_TYPE (TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_TRUNCATE)
 
-/* InvalidOid where the extension is not installed.  Only superusers write C. */
-Oid
-catalog_trigger_function(void)
+/*
+ * Return one of the extension's trigger functions, or InvalidOid if it is not
+ * installed.  Only a superuser can create a C function, so the name can be trusted.
+ */
+static Oid
+find_function(const char *name)
 {
-	CatCList *list = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(TRIGGER_FUNCTION));
+	CatCList *list = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
 	Oid function = InvalidOid;
 
 	for (int i = 0; i < list->n_members; i++)
@@ -53,12 +60,21 @@ catalog_trigger_function(void)
 	return function;
 }
 
+/* Return the oid of approx_rank_trigger(), or InvalidOid where the extension is not installed. */
+Oid
+catalog_trigger_function(void)
+{
+	return find_function(TRIGGER_FUNCTION);
+}
+
+/* Return the extension's schema. */
 Oid
 catalog_schema(void)
 {
 	return get_func_namespace(catalog_trigger_function());
 }
 
+/* Tell which of a metric's two triggers this is, by its events and arguments. */
 static TriggerKind
 classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 {
@@ -100,7 +116,7 @@ read_trigger(HeapTuple tuple, TupleDesc descriptor)
 	return row;
 }
 
-/* Copies of a catalog's rows that have "oid" in a column */
+/* Return copies of a catalog's rows that have "oid" in a column.  "index" may be InvalidOid. */
 static List *
 find_rows(Relation catalog, Oid index, AttrNumber column, Oid oid, bool own)
 {
@@ -118,8 +134,9 @@ find_rows(Relation catalog, Oid index, AttrNumber column, Oid oid, bool own)
 	return rows;
 }
 
+/* The same for a catalog that is not open, without the running command's changes. */
 static List *
-find_committed_rows(Oid catalog_oid, Oid index, AttrNumber column, Oid oid)
+find_visible_rows(Oid catalog_oid, Oid index, AttrNumber column, Oid oid)
 {
 	Relation catalog = table_open(catalog_oid, AccessShareLock);
 	List *rows = find_rows(catalog, index, column, oid, false);
@@ -128,6 +145,7 @@ find_committed_rows(Oid catalog_oid, Oid index, AttrNumber column, Oid oid)
 	return rows;
 }
 
+/* Return our triggers that have "oid" in a column of pg_trigger, as TriggerRows. */
 static List *
 find_triggers(Oid index, AttrNumber column, Oid oid, bool own)
 {
@@ -157,7 +175,7 @@ catalog_trigger(Oid oid, bool own)
 	return found != NIL ? linitial(found) : NULL;
 }
 
-/* The trigger on the tracked table, given it or its clone on a partition */
+/* Return the trigger on the tracked table, given it or its clone on a partition. */
 TriggerRow *
 catalog_root_trigger(Oid oid, bool own)
 {
@@ -180,7 +198,8 @@ catalog_all_triggers(void)
 	return find_triggers(InvalidOid, Anum_pg_trigger_tgfoid, catalog_trigger_function(), false);
 }
 
-/* Among one table's triggers, the metric's own of that kind: not a clone. */
+/* Return a metric's trigger of that kind from one table's triggers, or NULL.  Clones do not count.
+ */
 TriggerRow *
 catalog_pick(List *triggers, const char *metric, TriggerKind kind)
 {
@@ -196,7 +215,51 @@ catalog_pick(List *triggers, const char *metric, TriggerKind kind)
 	return NULL;
 }
 
-/* Qualified and quoted, for messages and for SQL */
+/*
+ * Is this a trigger of ours that is enabled, but not for every replication role?
+ * The row triggers on the extension's own tables count too.  Their TRUNCATE guard
+ * does not, as it is meant to fire on ORIGIN only.
+ */
+bool
+catalog_trigger_lacks_always(Oid oid)
+{
+	List *rows = find_visible_rows(TriggerRelationId, TriggerOidIndexId, Anum_pg_trigger_oid, oid);
+	Form_pg_trigger form;
+
+	if (rows == NIL)
+		return false;
+	form = (Form_pg_trigger) GETSTRUCT((HeapTuple) linitial(rows));
+	if (form->tgenabled == TRIGGER_FIRES_ALWAYS || form->tgenabled == TRIGGER_DISABLED)
+		return false;
+	return form->tgfoid == catalog_trigger_function() ||
+		   (TRIGGER_FOR_ROW(form->tgtype) && form->tgfoid == find_function(RECEIVE_FUNCTION));
+}
+
+/*
+ * Write a new version of a trigger's row, with this value of tgenabled, as
+ * ENABLE TRIGGER does.  The caller has locked the table against writers, and
+ * increments the command counter before and after.
+ */
+void
+catalog_update_trigger(Oid oid, char enabled)
+{
+	Relation catalog = table_open(TriggerRelationId, RowExclusiveLock);
+	List *rows = find_rows(catalog, TriggerOidIndexId, Anum_pg_trigger_oid, oid, false);
+	HeapTuple tuple;
+	Form_pg_trigger form;
+
+	if (rows == NIL)
+		elog(ERROR, "could not find tuple for trigger %u", oid);
+	tuple = linitial(rows);
+	form = (Form_pg_trigger) GETSTRUCT(tuple);
+	form->tgenabled = enabled;
+	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	InvokeObjectPostAlterHook(TriggerRelationId, oid, 0);
+	CacheInvalidateRelcacheByRelid(form->tgrelid);
+	table_close(catalog, RowExclusiveLock);
+}
+
+/* Return a table's name, qualified and quoted, for messages and for SQL. */
 char *
 catalog_table_name(Oid relid)
 {
@@ -207,12 +270,15 @@ catalog_table_name(Oid relid)
 	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name);
 }
 
-/* Partitions and inheritance children, but for one being detached, which is noted */
+/*
+ * Return a table's partitions or inheritance children, by oid.  One that is being
+ * detached is left out, and sets *detaching if that is not NULL.
+ */
 List *
 catalog_children(Oid relid, bool *detaching)
 {
-	List *rows = find_committed_rows(InheritsRelationId, InheritsParentIndexId,
-									 Anum_pg_inherits_inhparent, relid);
+	List *rows = find_visible_rows(InheritsRelationId, InheritsParentIndexId,
+								   Anum_pg_inherits_inhparent, relid);
 	List *children = NIL;
 	ListCell *cell;
 
@@ -229,24 +295,26 @@ catalog_children(Oid relid, bool *detaching)
 	return children;
 }
 
+/* Has DETACH PARTITION CONCURRENTLY begun on this partition, and not yet ended? */
 bool
 catalog_is_detaching(Oid relid)
 {
-	List *rows = find_committed_rows(InheritsRelationId, InheritsRelidSeqnoIndexId,
-									 Anum_pg_inherits_inhrelid, relid);
+	List *rows = find_visible_rows(InheritsRelationId, InheritsRelidSeqnoIndexId,
+								   Anum_pg_inherits_inhrelid, relid);
 
 	return rows != NIL &&
 		   ((Form_pg_inherits) GETSTRUCT((HeapTuple) linitial(rows)))->inhdetachpending;
 }
 
+/* Does a subscription write to this table? */
 bool
 catalog_is_subscribed(Oid relid)
 {
-	return find_committed_rows(SubscriptionRelRelationId, SubscriptionRelSrrelidSrsubidIndexId,
-							   Anum_pg_subscription_rel_srrelid, relid) != NIL;
+	return find_visible_rows(SubscriptionRelRelationId, SubscriptionRelSrrelidSrsubidIndexId,
+							 Anum_pg_subscription_rel_srrelid, relid) != NIL;
 }
 
-/* Is this transaction filling a table's new heap?  Nobody else's is visible. */
+/* Is this transaction rewriting a table?  Another transaction's new heap is not visible. */
 bool
 catalog_is_rewriting(void)
 {
@@ -264,7 +332,7 @@ catalog_is_rewriting(void)
 	return found;
 }
 
-/* Held to the transaction's end by whoever gives a metric's name a meaning. */
+/* Lock a metric's name to the transaction's end, before defining or removing it. */
 void
 catalog_lock_name(const char *metric)
 {

@@ -15,6 +15,7 @@
 #include "image/image.h"
 
 #define TRIGGER_FUNCTION "approx_rank_trigger"
+#define RECEIVE_FUNCTION "approx_rank_receive"
 
 /* Our heavyweight locks are on pg_trigger's class, where the server uses subid 0. */
 #define BUILD_LOCK_SUBID 1
@@ -40,6 +41,7 @@ typedef enum TriggerKind
 	KIND_DEFINITION /* holds the columns and options */
 } TriggerKind;
 
+/* A copy of what we need from a row of pg_trigger */
 typedef struct TriggerRow
 {
 	Oid oid;
@@ -59,14 +61,16 @@ extern Oid catalog_trigger_function(void);
 extern Oid catalog_schema(void);
 
 /*
- * NULL, or left out, unless the trigger calls our function.  With "own", the
- * current command's changes show.
+ * These find only triggers that call approx_rank_trigger().  With "own", they
+ * also see the changes of the command that is running.
  */
 extern TriggerRow *catalog_trigger(Oid oid, bool own);
 extern TriggerRow *catalog_root_trigger(Oid oid, bool own);
 extern List *catalog_table_triggers(Oid relid, bool own);
 extern List *catalog_all_triggers(void);
 extern TriggerRow *catalog_pick(List *triggers, const char *metric, TriggerKind kind);
+extern bool catalog_trigger_lacks_always(Oid oid);
+extern void catalog_update_trigger(Oid oid, char enabled);
 
 extern char *catalog_table_name(Oid relid);
 extern List *catalog_children(Oid relid, bool *detaching);

@@ -158,19 +158,47 @@ classify_column(Definition *definition, ColumnKind kind, int32 typmod)
 	}
 }
 
-/* Look up one column's type, and classify it. */
+/* Record a column's type in a definition, if a column of that kind can have it. */
+static Problem
+set_column_type(Definition *definition, ColumnKind kind, const char *name, Oid type, int32 typmod)
+{
+	ColumnKind group = Min(kind, COLUMN_BOARD);
+
+	definition->types[kind] = getBaseTypeAndTypmod(type, &typmod);
+	if (classify_column(definition, kind, typmod))
+		return (Problem){0};
+	return (Problem){ERRCODE_DATATYPE_MISMATCH,
+					 psprintf("%s column \"%s\" has unsupported type %s", column_kinds[group].name,
+							  name, format_type_be(type)),
+					 column_kinds[group].type_hint};
+}
+
+/* Check that one of a metric's columns could be changed to this type. */
+Problem
+definition_check_new_type(const Definition *definition, ColumnKind kind, Oid type, int32 typmod)
+{
+	const char *name = get_attname(definition->relid, definition->columns[kind], false);
+	Definition scratch = {0};
+	Problem problem = set_column_type(&scratch, kind, name, type, typmod);
+
+	if (problem.sqlstate != 0)
+		problem.message = psprintf("%s column \"%s\" of metric \"%s\" cannot have type %s",
+								   column_kinds[Min(kind, COLUMN_BOARD)].name, name,
+								   definition->name, format_type_be(type));
+	return problem;
+}
+
+/* Look up one column's type, and record it. */
 static Problem
 complete_column(Definition *definition, ColumnKind kind)
 {
 	HeapTuple tuple = SearchSysCacheCopyAttNum(definition->relid, definition->columns[kind]);
-	ColumnKind group = Min(kind, COLUMN_BOARD);
 	Form_pg_attribute column;
-	int32 typmod;
 
 	if (!HeapTupleIsValid(tuple))
 		return (Problem){ERRCODE_UNDEFINED_COLUMN,
 						 psprintf("the %s column of metric \"%s\" is gone",
-								  column_kinds[group].name, definition->name),
+								  column_kinds[Min(kind, COLUMN_BOARD)].name, definition->name),
 						 "Track the metric again."};
 	column = (Form_pg_attribute) GETSTRUCT(tuple);
 	if (column->attgenerated != '\0' && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
@@ -178,15 +206,8 @@ complete_column(Definition *definition, ColumnKind kind)
 			ERRCODE_DATATYPE_MISMATCH,
 			psprintf("virtual generated column \"%s\" cannot be tracked", NameStr(column->attname)),
 			"Make it a STORED generated column."};
-	typmod = column->atttypmod;
-	definition->types[kind] = getBaseTypeAndTypmod(column->atttypid, &typmod);
-	if (!classify_column(definition, kind, typmod))
-		return (Problem){ERRCODE_DATATYPE_MISMATCH,
-						 psprintf("%s column \"%s\" has unsupported type %s",
-								  column_kinds[group].name, NameStr(column->attname),
-								  format_type_be(column->atttypid)),
-						 column_kinds[group].type_hint};
-	return (Problem){0};
+	return set_column_type(definition, kind, NameStr(column->attname), column->atttypid,
+						   column->atttypmod);
 }
 
 /* Given the table, columns and options, work out the types and the shape. */
@@ -206,6 +227,18 @@ definition_complete(Definition *definition)
 	definition->shape.spec.low_max =
 		score_is_integer(&definition->shape) ? definition->low_max : BOARD_NO_LOW;
 	return problem;
+}
+
+/* Send a notice if the column of this kind is a numeric that is compared as double precision. */
+void
+definition_notice_precision(const Definition *definition, ColumnKind kind)
+{
+	if ((kind == COLUMN_SCORE && definition->shape.score_type == SCORE_NUMERIC) ||
+		(kind == COLUMN_TIE_BREAK && definition->shape.tie_type == SCORE_NUMERIC))
+		ereport(NOTICE,
+				errmsg("the %ss of metric \"%s\" are compared as double precision",
+					   column_kinds[kind].name, definition->name),
+				errhint("For exact comparison, use numeric(p,s) with a precision of at most 18."));
 }
 
 /*

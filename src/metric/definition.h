@@ -47,6 +47,9 @@ typedef struct Row
 extern void problem_raise(Problem problem);
 extern Problem definition_check_table(Oid relid);
 extern Problem definition_complete(Definition *definition);
+extern Problem definition_check_new_type(const Definition *definition, ColumnKind kind, Oid type,
+										 int32 typmod);
+extern void definition_notice_precision(const Definition *definition, ColumnKind kind);
 extern Problem definition_parse(const TriggerRow *trigger, Definition *definition);
 extern char *definition_options(const Definition *definition, List **columns);
 extern bool shape_equal(const Shape *a, const Shape *b);

@@ -18,9 +18,10 @@
 #include "metric/install.h"
 #include "util/sql.h"
 
-/* What an identifier has room for, beside the prefix, a hash, the suffix and a number */
+/* The part of a metric's name that fits in a trigger's, beside prefix, hash, suffix and number */
 #define NAME_BYTES_SHOWN 26
 
+/* Does the table or one of its partitions have a trigger of this name? */
 static bool
 is_taken(Oid relid, const char *name)
 {
@@ -33,7 +34,7 @@ is_taken(Oid relid, const char *name)
 	return false;
 }
 
-/* Only for people: triggers are found by their function and arguments. */
+/* Choose a free, quoted name.  It is only for people: we find triggers by their arguments. */
 static const char *
 trigger_name(const Definition *definition, const char *suffix)
 {
@@ -59,6 +60,7 @@ run(const char *command)
 	sql_end(session);
 }
 
+/* Create a metric's row trigger and definition trigger. */
 void
 install_create(const Definition *definition)
 {
@@ -88,6 +90,7 @@ install_create(const Definition *definition)
 	install_enable(definition->relid, definition->name);
 }
 
+/* Return the quoted names of a metric's triggers on a table, without clones. */
 static List *
 own_trigger_names(Oid relid, const char *metric)
 {
@@ -105,7 +108,7 @@ own_trigger_names(Oid relid, const char *metric)
 	return names;
 }
 
-/* ALWAYS, so that logical replication fires them too. */
+/* Enable a metric's triggers ALWAYS, so that they fire under the replica role too. */
 void
 install_enable(Oid relid, const char *metric)
 {
@@ -117,15 +120,25 @@ install_enable(Oid relid, const char *metric)
 					 (const char *) lfirst(cell)));
 }
 
+/*
+ * Lock a table and its partitions before a trigger of theirs is dropped.  The
+ * server itself would read a partition's trigger before it has locked the partition.
+ */
+void
+install_lock_for_drop(Oid relid)
+{
+	LockRelationOid(relid, AccessExclusiveLock);
+	find_all_inheritors(relid, AccessExclusiveLock, NULL);
+}
+
+/* Drop whichever of a metric's triggers a table has. */
 void
 install_drop(Oid relid, const char *metric)
 {
 	List *names = own_trigger_names(relid, metric);
 	ListCell *cell;
 
-	/* DROP TRIGGER reads a partition's trigger before it locks the partition. */
-	LockRelationOid(relid, AccessExclusiveLock);
-	find_all_inheritors(relid, AccessExclusiveLock, NULL);
+	install_lock_for_drop(relid);
 	foreach(cell, names)
 		run(psprintf("DROP TRIGGER %s ON %s", (const char *) lfirst(cell),
 					 catalog_table_name(relid)));

@@ -12,6 +12,7 @@
 
 extern void install_create(const Definition *definition);
 extern void install_enable(Oid relid, const char *metric);
+extern void install_lock_for_drop(Oid relid);
 extern void install_drop(Oid relid, const char *metric);
 
 #endif

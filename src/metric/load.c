@@ -20,6 +20,7 @@
 
 #define TRACK_AGAIN "Call approx_rank_track() again, or approx_rank_untrack() to remove the metric."
 
+/* Record a problem in the metric, unless it has one already. */
 static void
 note_problem(Metric *metric, Problem problem)
 {
@@ -74,6 +75,7 @@ add_leaf(Metric *metric, HeapTuple class_tuple, const TriggerRow *trigger, bool 
 	MemoryContextSwitchTo(caller);
 }
 
+/* Return a partition's clone of its parent's trigger, or NULL. */
 static TriggerRow *
 find_clone(Oid relid, Oid parent_trigger)
 {
@@ -146,6 +148,7 @@ load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *defi
 				 has_subscribed_ancestor(row_trigger->relid));
 }
 
+/* Record that a second table has the metric's triggers.  That outranks any other problem. */
 static void
 note_duplicate(Metric *metric, Oid other)
 {

@@ -3,9 +3,10 @@
  * metric.c
  *	  A backend's cache of metrics.
  *
- * A change to one of a metric's tables invalidates that metric.  A trigger of
- * ours that comes or goes invalidates pg_trigger's own relation cache entry,
- * which is the signal to forget everything.
+ * A relation cache invalidation for one of a metric's tables outdates that
+ * metric.  When a trigger of ours is created or dropped, pg_trigger's own entry
+ * is invalidated too.  That announcement outdates every metric, and makes the
+ * backend bring its index of names up to date.
  *
  *-------------------------------------------------------------------------
  */
@@ -18,26 +19,30 @@
 #include "utils/syscache.h"
 
 #include "metric/metric.h"
+#include "metric/names.h"
 #include "shared/control.h"
 #include "util/map.h"
 
-#define MAX_NOTED_RELATIONS 64
+#define INVALIDATION_RING_SIZE 4096
+
+/* With more tables than this to look at, reading all of pg_trigger is no slower. */
+#define MAX_TABLES_TO_REREAD 256
 
 static MemoryContext cache_context;
-static Map *metrics_by_name;
-static List *cached_metrics;
-static bool any_outdated;
+static Map *metrics_by_name; /* the latest of each name, current or not */
+static dlist_head current_metrics = DLIST_STATIC_INIT(current_metrics);
+static dlist_head outdated_metrics = DLIST_STATIC_INIT(outdated_metrics);
 
-/* The tables with triggers of each name; may list some that have them no more */
-static MemoryContext names_context;
-static Map *tables_by_name;
-static List *all_names;
-static bool names_current;
+/* The relations that were invalidated last; InvalidOid stands for all. */
+static Oid invalidation_ring[INVALIDATION_RING_SIZE];
+static uint64 invalidation_count;
 
-/* Invalidations that came while a metric was being loaded */
-static Oid noted_relations[MAX_NOTED_RELATIONS];
-static int noted_count;
+/* The state of the index of names */
+static bool names_complete;	  /* a full read has ended, and no invalidation was lost since */
+static bool names_announced;  /* an announcement has come since that read began */
+static uint64 names_position; /* how many invalidations it reflects */
 
+/* Could an invalidation of this relation mean a change to the metric? */
 static bool
 concerns(const Metric *metric, Oid relid)
 {
@@ -45,34 +50,38 @@ concerns(const Metric *metric, Oid relid)
 		   list_member_oid(metric->tables, relid) || list_member_oid(metric->relations, relid);
 }
 
+/* The relation cache callback.  It allocates nothing, and reads no catalog. */
 static void
 relation_changed(Datum unused, Oid relid)
 {
-	ListCell *cell;
+	dlist_mutable_iter iter;
 
-	if (!OidIsValid(relid) || relid == TriggerRelationId)
-		names_current = false;
-	if (noted_count < MAX_NOTED_RELATIONS)
-		noted_relations[noted_count++] = relid;
-	else
-		noted_relations[0] = InvalidOid;
-	foreach(cell, cached_metrics)
+	invalidation_ring[invalidation_count++ % INVALIDATION_RING_SIZE] = relid;
+	if (!OidIsValid(relid))
+		names_complete = false;
+	if (relid == TriggerRelationId)
+		names_announced = true;
+	dlist_foreach_modify(iter, &current_metrics)
 	{
-		Metric *metric = lfirst(cell);
+		Metric *metric = dlist_container(Metric, cache_link, iter.cur);
 
-		if (metric->current && concerns(metric, relid))
+		if (concerns(metric, relid))
 		{
 			metric->current = false;
-			any_outdated = true;
+			dlist_delete(&metric->cache_link);
+			dlist_push_tail(&outdated_metrics, &metric->cache_link);
 		}
 	}
 }
 
-/* Roles and schemas decide who may read; subscriptions, if ORIGIN triggers will do. */
+/*
+ * Outdate every metric.  Roles, schemas and databases decide who may read, and
+ * subscriptions decide whether a trigger must fire ALWAYS.
+ */
 static void
 catalog_changed(Datum unused, int cache, uint32 hash)
 {
-	relation_changed(unused, InvalidOid);
+	relation_changed(unused, TriggerRelationId);
 }
 
 static void
@@ -80,8 +89,6 @@ create_cache(void)
 {
 	cache_context =
 		AllocSetContextCreate(TopMemoryContext, "approx_rank metrics", ALLOCSET_SMALL_SIZES);
-	names_context =
-		AllocSetContextCreate(cache_context, "approx_rank metric names", ALLOCSET_SMALL_SIZES);
 	metrics_by_name = map_create(cache_context);
 	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHOID, catalog_changed, (Datum) 0);
@@ -91,113 +98,142 @@ create_cache(void)
 	CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, catalog_changed, (Datum) 0);
 }
 
+/*
+ * Bring the index of names up to date.
+ *
+ * An announcement does not say which table changed, but that table is
+ * invalidated by the same commit, so it is enough to reread the tables in the
+ * ring.  The two messages may come in either order, and at different times.
+ * Hence names_announced stays set until the next full read.
+ */
 static void
-add_name(const TriggerRow *trigger)
+update_names(void)
 {
-	Label name = label_of_string(trigger->metric);
-	List *tables = map_get(tables_by_name, 0, name);
+	static bool interrupted; /* an error left the index half changed */
+	Oid tables[MAX_TABLES_TO_REREAD];
+	uint64 count = invalidation_count - names_position;
+	bool read_all;
 
-	if (tables == NIL)
-		all_names = lappend(all_names, pstrdup(trigger->metric));
-	map_put(tables_by_name, 0, name, list_append_unique_oid(tables, trigger->relid));
-}
+	if (unlikely(metrics_by_name == NULL))
+		create_cache();
 
-static void
-load_names(void)
-{
-	static bool complete;
-	MemoryContext caller;
-	List *triggers;
-	ListCell *cell;
-
-	/* Without the preloaded hook, nobody announces new triggers. */
-	if (names_current && complete && control != NULL)
+	/* Unless the library is preloaded, nobody announces anything. */
+	read_all = !names_complete || interrupted || control == NULL ||
+			   (names_announced && count > MAX_TABLES_TO_REREAD);
+	if (!read_all && !names_announced)
 		return;
-	names_current = true;
-	complete = false;
-	triggers = catalog_all_triggers();
 
-	MemoryContextReset(names_context);
-	caller = MemoryContextSwitchTo(names_context);
-	tables_by_name = map_create(names_context);
-	all_names = NIL;
-	foreach(cell, triggers)
+	interrupted = true;
+	if (read_all)
 	{
-		const TriggerRow *trigger = lfirst(cell);
-
-		if (trigger->kind != KIND_MALFORMED && !OidIsValid(trigger->parent))
-			add_name(trigger);
+		names_position = invalidation_count;
+		names_complete = true;
+		names_announced = false;
+		names_read_all();
 	}
-	MemoryContextSwitchTo(caller);
-	complete = true;
+	else
+	{
+		/* Copy them first, as reading catalogs adds to the ring. */
+		for (uint64 i = 0; i < count; i++)
+			tables[i] = invalidation_ring[names_position++ % INVALIDATION_RING_SIZE];
+		for (uint64 i = 0; i < count; i++)
+			if (tables[i] >= FirstNormalObjectId && (i == 0 || tables[i] != tables[i - 1]))
+				names_read_table(tables[i]);
+	}
+	interrupted = false;
 }
 
-/* In a child of the current context, which is scratch space. */
+/*
+ * Load a metric into a new child of the current memory context.  It is current
+ * unless an invalidation that concerns it came meanwhile, or may have.
+ */
 static Metric *
 load_metric(const char *name)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "approx_rank metric", ALLOCSET_SMALL_SIZES);
 	Metric *metric = MemoryContextAllocZero(context, sizeof(Metric));
+	uint64 position = invalidation_count;
 
 	metric->context = context;
-	noted_count = 0;
-	load_names();
-	metric_load(metric, name, map_get(tables_by_name, 0, label_of_string(name)));
+	update_names();
+	metric_load(metric, name, names_tables(name));
 	AcceptInvalidationMessages();
-	metric->current = true;
-	for (int i = 0; i < noted_count; i++)
-		metric->current &= !concerns(metric, noted_relations[i]);
+	metric->current = invalidation_count - position <= INVALIDATION_RING_SIZE;
+	for (; metric->current && position < invalidation_count; position++)
+		metric->current = !concerns(metric, invalidation_ring[position % INVALIDATION_RING_SIZE]);
 	return metric;
 }
 
+/*
+ * Load a metric as it was at one moment.  "known" is an earlier load, or NULL.
+ *
+ * A load takes no locks, so DDL can commit in the middle of it.  That is ruled
+ * out if no invalidation concerned the metric, and also if the load agrees with
+ * the one before.  The second test ends the loop where invalidations never stop,
+ * as under debug_discard_caches; the result is then right, but not current.
+ */
+static Metric *
+load_consistent_metric(const char *name, const Metric *known)
+{
+	Metric *metric = load_metric(name);
+
+	if (known != NULL && metric_unchanged(known, metric))
+		return metric;
+	while (!metric->current)
+	{
+		Metric *previous = metric;
+		bool agree;
+
+		CHECK_FOR_INTERRUPTS();
+		metric = load_metric(name);
+		agree = metric_unchanged(previous, metric);
+		MemoryContextDelete(previous->context);
+		if (agree)
+			break;
+	}
+	return metric;
+}
+
+/* Move a metric that was just loaded into the cache. */
 static void
 remember_metric(Metric *metric)
 {
-	MemoryContext caller = MemoryContextSwitchTo(cache_context);
-
-	cached_metrics = lappend(cached_metrics, metric);
-	MemoryContextSetParent(metric->context, cache_context);
-	MemoryContextSwitchTo(caller);
-	map_put(metrics_by_name, 0, label_of_string(metric->definition.name), metric);
-
-	/* Some remedies, such as dropping an inheritance child, send no message. */
+	/* Some remedies of a problem, such as dropping an inheritance child, send no message. */
 	if (metric->problem.sqlstate != 0 || control == NULL)
-	{
 		metric->current = false;
-		any_outdated = true;
-	}
+	map_put(metrics_by_name, 0, label_of_string(metric->definition.name), metric);
+	MemoryContextSetParent(metric->context, cache_context);
+	dlist_push_tail(metric->current ? &current_metrics : &outdated_metrics, &metric->cache_link);
 }
 
-/* NULL if there is none.  The caller has accepted invalidation messages. */
+/*
+ * Return the metric of this name, or NULL.  It reflects every invalidation that
+ * the caller has accepted, even where it is not marked current.
+ */
 Metric *
 metric_find(const char *name)
 {
-	Metric *metric;
+	Metric *metric =
+		likely(metrics_by_name != NULL) ? map_get(metrics_by_name, 0, label_of_string(name)) : NULL;
 	MemoryContext scratch;
 	MemoryContext caller;
 
-	if (unlikely(metrics_by_name == NULL))
-		create_cache();
-	metric = map_get(metrics_by_name, 0, label_of_string(name));
 	if (metric != NULL && metric->current)
 		return metric;
-	if (names_current && control != NULL)
+
+	/* Every read of a clone comes this way. */
+	if (names_complete && control != NULL)
 	{
-		load_names();
-		if (map_get(tables_by_name, 0, label_of_string(name)) == NULL)
+		update_names();
+		if (names_tables(name) == NIL)
 			return NULL;
 	}
 
 	scratch = AllocSetContextCreate(CurrentMemoryContext, "approx_rank metric load",
 									ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(scratch);
-	do
-	{
-		CHECK_FOR_INTERRUPTS();
-		MemoryContextReset(scratch);
-		metric = load_metric(name);
-	} while (!metric->current);
+	metric = load_consistent_metric(name, metric);
 	if (metric->tables != NIL)
 		remember_metric(metric);
 	else
@@ -207,7 +243,40 @@ metric_find(const char *name)
 	return metric;
 }
 
-/* NULL if the slot's trigger is gone (*exists says so) or is not the metric's. */
+/* Did two loads find the same triggers, definition, partitions and storage? */
+bool
+metric_unchanged(const Metric *a, const Metric *b)
+{
+	if (a->key != b->key || a->fingerprint != b->fingerprint || a->defined != b->defined ||
+		a->problem.sqlstate != b->problem.sqlstate || a->changed_by != b->changed_by ||
+		a->detaching != b->detaching || a->all_triggers_ours != b->all_triggers_ours ||
+		a->fires_always != b->fires_always || !definition_equal(&a->definition, &b->definition) ||
+		!equal(a->tables, b->tables) || !equal(a->relations, b->relations) ||
+		list_length(a->leaves) != list_length(b->leaves))
+		return false;
+	for (int i = 0; i < list_length(a->leaves); i++)
+		if (memcmp(list_nth(a->leaves, i), list_nth(b->leaves, i), sizeof(Leaf)) != 0)
+			return false;
+	return true;
+}
+
+/*
+ * Do the catalogs still agree with this metric?  The caller has accepted
+ * invalidations, and holds no LWLock.  A retry loop must ask this, and not
+ * metric->current, which invalidations can clear for ever without any change.
+ */
+bool
+metric_still_holds(const Metric *metric)
+{
+	const Metric *now;
+
+	if (metric->current)
+		return true;
+	now = metric_find(metric->definition.name);
+	return now != NULL && metric_unchanged(metric, now);
+}
+
+/* Return the metric that has this key, or NULL.  *exists says if the key's trigger does. */
 Metric *
 metric_find_by_key(MetricKey key, bool *exists)
 {
@@ -218,24 +287,26 @@ metric_find_by_key(MetricKey key, bool *exists)
 	return metric != NULL && metric->key == key ? metric : NULL;
 }
 
-/* Some of the names may belong to no metric any more. */
+/* Return a copy of every name that a trigger has here.  Some may belong to a broken metric. */
 List *
 metric_names(void)
 {
-	List *names = NIL;
-	ListCell *cell;
+	update_names();
+	return names_list();
+}
 
-	if (metrics_by_name == NULL)
-		create_cache();
-	load_names();
-	foreach(cell, all_names)
-		names = lappend(names, pstrdup(lfirst(cell)));
-	return names;
+/* Return the length of that list. */
+int
+metric_count(void)
+{
+	update_names();
+	return names_count();
 }
 
 /*
- * The same metric as it is now, or an error if it cannot be served.  Callers
- * have checked rights and taken the shape, so the definition must still hold.
+ * Return the same metric as it is now, or raise an error if it cannot be served.
+ * Callers have checked rights and taken the shape, so a new definition is an
+ * error too.
  */
 Metric *
 metric_refresh(Metric *metric)
@@ -262,30 +333,26 @@ metric_changed_here(const Metric *metric)
 	return TransactionIdIsCurrentTransactionId(metric->changed_by);
 }
 
+/* Tell all backends, at commit, that a trigger of ours was created or dropped. */
 void
 metric_announce_names(void)
 {
 	CacheInvalidateRelcacheByRelid(TriggerRelationId);
 }
 
+/* Free the outdated metrics, to which nobody can have a pointer any more. */
 void
 metric_end_transaction(void)
 {
-	ListCell *cell;
-
-	if (!any_outdated)
-		return;
-	any_outdated = false;
-	foreach(cell, cached_metrics)
+	while (!dlist_is_empty(&outdated_metrics))
 	{
-		Metric *metric = lfirst(cell);
+		Metric *metric =
+			dlist_container(Metric, cache_link, dlist_pop_head_node(&outdated_metrics));
 		Label name = label_of_string(metric->definition.name);
 
-		if (metric->current)
-			continue;
+		Assert(!metric->current);
 		if (map_get(metrics_by_name, 0, name) == metric)
 			map_remove(metrics_by_name, 0, name);
-		cached_metrics = foreach_delete_current(cached_metrics, cell);
 		MemoryContextDelete(metric->context);
 	}
 }

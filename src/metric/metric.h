@@ -8,6 +8,8 @@
 #ifndef APPROX_RANK_METRIC_H
 #define APPROX_RANK_METRIC_H
 
+#include "lib/ilist.h"
+
 #include "metric/definition.h"
 #include "shared/shared_metric.h"
 
@@ -18,7 +20,10 @@ typedef struct Leaf
 	AttrNumber columns[NUM_COLUMN_KINDS];
 } Leaf;
 
-/* Stays readable to the end of the transaction, even once it is not current. */
+/*
+ * A metric stays readable to the end of the transaction, even once it is not
+ * current.  metric_unchanged() must compare whatever metric_load() fills in.
+ */
 typedef struct Metric
 {
 	Definition definition; /* name and relid always; the rest if "defined" */
@@ -34,18 +39,22 @@ typedef struct Metric
 	bool all_triggers_ours;	  /* if changed here: so others are locked out */
 	bool fires_always;		  /* no trigger is skipped by logical replication */
 
-	bool current;
+	bool current;		/* no invalidation has concerned it; but see metric_still_holds() */
 	Oid allowed_reader; /* a role whose right to read is known */
 	MemoryContext context;
+	dlist_node cache_link;
 } Metric;
 
-/* metric_load.c */
+/* load.c */
 extern void metric_load(Metric *metric, const char *name, List *tables);
 
 /* metric.c */
 extern Metric *metric_find(const char *name);
 extern Metric *metric_find_by_key(MetricKey key, bool *exists);
 extern List *metric_names(void);
+extern int metric_count(void);
+extern bool metric_unchanged(const Metric *a, const Metric *b);
+extern bool metric_still_holds(const Metric *metric);
 extern Metric *metric_refresh(Metric *metric);
 extern bool metric_changed_here(const Metric *metric);
 extern void metric_announce_names(void);

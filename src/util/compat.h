@@ -33,11 +33,15 @@
 #define compat_owns_table(relid, role) object_ownercheck(RelationRelationId, relid, role)
 #define compat_may_use_schema(schema, role)                                                        \
 	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
+#define compat_may_execute(function, role)                                                         \
+	(object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define compat_parse_name(string) stringToQualifiedNameList(string, NULL)
 #else
 #define compat_owns_table(relid, role) pg_class_ownercheck(relid, role)
 #define compat_may_use_schema(schema, role)                                                        \
 	(pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
+#define compat_may_execute(function, role)                                                         \
+	(pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define compat_parse_name(string) stringToQualifiedNameList(string)
 #endif
 

@@ -5,7 +5,7 @@
  *
  * A fingerprint cannot tell that a partition came and went again, nor wake the
  * worker.  So DDL that changes a metric's entries also voids it, at commit,
- * through the queue.  Triggers made by hand or by a restore are checked here.
+ * through the queue.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,7 +16,6 @@
 #include "catalog/pg_database.h"
 #include "catalog/pg_subscription.h"
 #include "miscadmin.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -27,68 +26,6 @@
 #include "write/trigger.h"
 
 static object_access_hook_type previous_hook;
-static NameCheck further_name_check;
-
-/*
- * A restore (which turns check_function_bodies off) may bring a copy of a
- * tracked table.  It gets its triggers, and the owner decides which to keep.
- */
-static void
-report_name_in_use(const TriggerRow *trigger, Oid relid)
-{
-	bool restoring =
-		!check_function_bodies && relid != trigger->relid && compat_owns_table(relid, GetUserId());
-
-	ereport(restoring ? WARNING : ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-			errmsg("metric \"%s\" already exists on table %s", trigger->metric,
-				   catalog_table_name(relid)),
-			errhint("Remove it with approx_rank_untrack(), or track under another name."));
-}
-
-static void
-check_name(const TriggerRow *trigger)
-{
-	Metric *metric;
-	ListCell *cell;
-
-	catalog_lock_name(trigger->metric);
-	further_name_check(trigger->metric, trigger->relid);
-	metric = metric_find(trigger->metric);
-	if (metric == NULL)
-		return;
-	foreach(cell, metric->tables)
-	{
-		Oid relid = lfirst_oid(cell);
-		const TriggerRow *twin =
-			catalog_pick(catalog_table_triggers(relid, false), trigger->metric, trigger->kind);
-
-		if (relid != trigger->relid || (twin != NULL && twin->oid != trigger->oid))
-			report_name_in_use(trigger, relid);
-	}
-}
-
-static void
-check_new_trigger(const TriggerRow *trigger)
-{
-	Definition definition;
-	char kind = get_rel_relkind(trigger->relid);
-
-	if (!compat_owns_table(trigger->relid, GetUserId()))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be owner of table %s to define a metric on it",
-					   catalog_table_name(trigger->relid)),
-				errhint("Ask the table's owner to call approx_rank_track()."));
-	if (trigger->kind == KIND_MALFORMED)
-		catalog_report_malformed(NameStr(trigger->name));
-
-	/* What a tracked table can come to have, such as children, must restore. */
-	if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||
-		get_rel_persistence(trigger->relid) == RELPERSISTENCE_TEMP)
-		problem_raise(definition_check_table(trigger->relid));
-	if (trigger->kind == KIND_DEFINITION)
-		problem_raise(definition_parse(trigger, &definition));
-	check_name(trigger);
-}
 
 static void
 trigger_changed(ObjectAccessType access, Oid oid)
@@ -97,8 +34,6 @@ trigger_changed(ObjectAccessType access, Oid oid)
 
 	if (trigger == NULL)
 		return;
-	if (!OidIsValid(trigger->parent) && access == OAT_POST_CREATE)
-		check_new_trigger(trigger);
 	if (!OidIsValid(trigger->parent) && access != OAT_POST_ALTER)
 		metric_announce_names();
 	trigger_invalidate_table(trigger->relid, trigger->metric);
@@ -172,9 +107,8 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 }
 
 void
-ddl_install_hook(NameCheck check)
+ddl_install_hook(void)
 {
-	further_name_check = check;
 	previous_hook = object_access_hook;
 	object_access_hook = object_accessed;
 }

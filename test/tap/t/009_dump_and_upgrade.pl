@@ -110,19 +110,16 @@ for ([ 'parts', '--jobs=2' ], [ 'quiet', '--disable-triggers' ])
 	is_restored([ $node, $db ], "data-only restore $option");
 }
 
-# --disable-triggers ends with ENABLE TRIGGER ALL, which loses ALWAYS.
+# --disable-triggers ends with ENABLE TRIGGER ALL, which must not lose ALWAYS.
 my $modes = q{
 SELECT string_agg(DISTINCT tgenabled::text, '') FROM pg_trigger
 WHERE tgrelid = 'scores'::regclass AND tgfoid = 'approx_rank_trigger'::regproc};
 is(sql([ $node, 'parallel' ], $modes), 'A', 'a restore keeps ALWAYS');
-is(sql([ $node, 'quiet' ], $modes), 'O', '--disable-triggers does not');
+is(sql([ $node, 'quiet' ], $modes), 'A', 'also with --disable-triggers');
 follows(
 	[ $node, 'quiet' ],
 	'UPDATE scores SET score = 7 WHERE id < 9',
 	'such a metric is served');
-sql([ $node, 'quiet' ], "SELECT approx_rank_track('m', 'scores', 'id', 'score')");
-is(sql([ $node, 'quiet' ], $modes), 'A', 'tracking again restores ALWAYS');
-ranks_match([ $node, 'quiet' ], 'm', 'and the board');
 
 # Restoring a table beside its renamed self gives one name to two tables.
 my $twice = [ $node, 'single' ];

@@ -58,8 +58,15 @@ SAVEPOINT s; DELETE FROM scores; ROLLBACK TO s; COMMIT}
 replicate('TRUNCATE scores; INSERT INTO scores ' . scores_sql(1, 2000));
 ranks_match($subscriber, 'm', 'replicated TRUNCATE');
 
-# ORIGIN triggers do not fire for replicated rows.
 sql($subscriber, 'ALTER TABLE scores ENABLE TRIGGER ALL');
+replicate('DELETE FROM scores WHERE id % 13 = 0');
+ranks_match($subscriber, 'm', 'ENABLE TRIGGER keeps the triggers firing for replicated rows');
+
+# ORIGIN triggers, as version 0.1.0 left them, do not.  The ALTER makes backends notice.
+my $lose_always = q{
+UPDATE pg_trigger SET tgenabled = 'O' WHERE tgfoid = 'approx_rank_trigger'::regproc;
+ALTER TABLE scores SET (fillfactor = 100)};
+sql($subscriber, $lose_always);
 replicate('DELETE FROM scores WHERE id % 9 = 0');
 fails_with($subscriber, "SELECT approx_rank_count('m')",
 	'55000', 'a subscribed table whose triggers lost ALWAYS is not served');
@@ -69,9 +76,7 @@ replicate('DELETE FROM scores WHERE id % 11 = 0');
 ranks_match($subscriber, 'm', 'and it follows again');
 
 # The same, with the subscription coming second.
-sql($subscriber, q{
-DROP SUBSCRIPTION game; DELETE FROM scores; ALTER TABLE scores ENABLE TRIGGER ALL}
-);
+sql($subscriber, "DROP SUBSCRIPTION game; DELETE FROM scores; $lose_always");
 my $reader = session($subscriber);
 ranks_match($reader, 'm', 'without a subscription, ORIGIN is served');
 sql($subscriber, $subscribe);

@@ -90,12 +90,12 @@ VACUUM (FULL, FREEZE) pg_trigger}
 );
 ranks_match($two, 'm', 'a frozen trigger still shows that it was disabled');
 
-# DROP COLUMN ... CASCADE takes the statement trigger and leaves the row trigger.
+# A row trigger without its statement trigger, as DROP COLUMN ... CASCADE left it in version 0.1.0.
 my $triggers = q{
 SELECT count(*) FROM pg_trigger WHERE tgfoid = 'approx_rank_trigger'::regproc};
 fails_with($one, 'ALTER TABLE scores DROP score', '2BP01', 'a tracked column is guarded');
-$one->query('ALTER TABLE scores DROP score CASCADE');
-is($two->query($triggers), 1, 'CASCADE leaves an orphan');
+$one->query('DROP TRIGGER approx_rank_m_definition ON scores; ALTER TABLE scores DROP score');
+is($two->query($triggers), 1, 'DROP TRIGGER leaves an orphan');
 is( $two->query(
 		q{
 INSERT INTO scores VALUES (0); UPDATE scores SET spare = 1; DELETE FROM scores WHERE id > 2000;

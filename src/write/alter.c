@@ -1,0 +1,341 @@
+/*-------------------------------------------------------------------------
+ *
+ * alter.c
+ *	  Keeping metrics whole through migrations.
+ *
+ * A metric should behave like an index, but the server sees two unrelated
+ * triggers.  A ProcessUtility hook makes up the difference:
+ *
+ * - The server refuses ALTER COLUMN TYPE if a trigger depends on the column.
+ *   So the definition trigger loses that dependency while the statement runs.
+ *   It names its columns by number, and those stay the same.
+ * - Dropping a column with CASCADE drops only the definition trigger.  The row
+ *   trigger is dropped after the statement.
+ * - CREATE TRIGGER and ENABLE TRIGGER leave a trigger that does not fire under
+ *   session_replication_role = replica.  Ours are set to ALWAYS afterwards.
+ *
+ * All of this changes the catalogs directly, as the server does for an index.
+ * The user may have no right to the table, as in DROP TYPE ... CASCADE.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_inherits.h"
+#include "commands/tablecmds.h"
+#include "parser/parse_type.h"
+#include "tcop/utility.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "metric/definition.h"
+#include "metric/install.h"
+#include "write/alter.h"
+#include "write/replica.h"
+
+/* A definition trigger, some of whose columns get a new type */
+typedef struct Retyping
+{
+	Oid trigger;
+	Bitmapset *columns;
+} Retyping;
+
+/* A metric that has lost its definition trigger */
+typedef struct Orphan
+{
+	Oid relid;
+	const char *metric;
+} Orphan;
+
+/* What is left to do when the running statement ends */
+typedef struct Migration
+{
+	MemoryContext context; /* holds the lists */
+	bool drops_trigger;	   /* DROP TRIGGER, which removes just what it names */
+	List *retypings;
+	List *orphans;
+	List *changed_triggers; /* oids of anyone's triggers that were created or altered */
+} Migration;
+
+static ProcessUtility_hook_type previous_utility_hook;
+static object_access_hook_type previous_access_hook;
+
+/* That of the innermost statement which has one */
+static Migration *migration;
+
+/* Make a definition trigger depend on each of its columns, except those in "skipped". */
+static void
+set_column_dependencies(const TriggerRow *trigger, const Bitmapset *skipped)
+{
+	ObjectAddress self;
+
+	ObjectAddressSet(self, TriggerRelationId, trigger->oid);
+
+	/* Its dependency on the table itself is AUTO, and stays. */
+	deleteDependencyRecordsForClass(TriggerRelationId, trigger->oid, RelationRelationId,
+									DEPENDENCY_NORMAL);
+	for (int i = 0; i < trigger->ncolumns; i++)
+	{
+		ObjectAddress column;
+
+		if (bms_is_member(trigger->columns[i], skipped))
+			continue;
+		ObjectAddressSubSet(column, RelationRelationId, trigger->relid, trigger->columns[i]);
+		recordDependencyOn(&self, &column, DEPENDENCY_NORMAL);
+	}
+
+	/* A new version of the trigger's row retires the boards that have the other types. */
+	catalog_update_trigger(trigger->oid, trigger->enabled);
+	CommandCounterIncrement();
+}
+
+/*
+ * Will DROP COLUMN on table "target" remove this column of "relid", which is
+ * that table or a descendant?  An inheritance child keeps a column that it also
+ * defines itself, and the server refuses to drop an inherited one directly.
+ */
+static bool
+loses_column(Oid target, Oid relid, AttrNumber number)
+{
+	HeapTuple tuple = SearchSysCacheCopyAttNum(relid, number);
+	Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
+
+	return relid == target ? column->attinhcount == 0
+						   : column->attinhcount == 1 && !column->attislocal;
+}
+
+/* Refuse DROP COLUMN without CASCADE, as the server would, but name the metric. */
+static void
+refuse_drop(const Definition *definition, const char *column)
+{
+	ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+			errmsg("cannot drop column \"%s\" of table %s because metric \"%s\" depends on it",
+				   column, catalog_table_name(definition->relid), definition->name),
+			errhint("Use DROP ... CASCADE to drop the metric too, or call approx_rank_untrack() "
+					"first."));
+}
+
+/*
+ * Check an ALTER TABLE's subcommands against one metric, before any table is
+ * rewritten.  Return the metric's columns that they retype.
+ */
+static Bitmapset *
+check_commands(const Definition *definition, Oid target, List *commands)
+{
+	Bitmapset *retyped = NULL;
+	ListCell *cell;
+
+	foreach(cell, commands)
+	{
+		const AlterTableCmd *command = lfirst(cell);
+		AttrNumber column = get_attnum(definition->relid, command->name);
+
+		for (int kind = 0; column > 0 && kind < NUM_COLUMN_KINDS; kind++)
+		{
+			Oid type;
+			int32 typmod;
+
+			if (definition->columns[kind] != column)
+				continue;
+			if (command->subtype == AT_AlterColumnType)
+			{
+				typenameTypeIdAndMod(NULL, castNode(ColumnDef, command->def)->typeName, &type,
+									 &typmod);
+				problem_raise(definition_check_new_type(definition, kind, type, typmod));
+				retyped = bms_add_member(retyped, column);
+			}
+			else if (loses_column(target, definition->relid, column))
+				refuse_drop(definition, command->name);
+		}
+	}
+	return retyped;
+}
+
+/* Check the metrics of one table, and let go of the columns that will be retyped. */
+static void
+prepare_table(Oid relid, Oid target, List *commands)
+{
+	List *triggers = catalog_table_triggers(relid, false);
+	ListCell *cell;
+
+	foreach(cell, triggers)
+	{
+		const TriggerRow *trigger = lfirst(cell);
+		Definition definition;
+		Retyping *retyping;
+
+		if (trigger->kind != KIND_DEFINITION ||
+			definition_parse(trigger, &definition).sqlstate != 0)
+			continue;
+		retyping = palloc(sizeof(Retyping));
+		*retyping = (Retyping){trigger->oid, check_commands(&definition, target, commands)};
+		if (bms_is_empty(retyping->columns))
+			continue;
+		set_column_dependencies(trigger, retyping->columns);
+		migration->retypings = lappend(migration->retypings, retyping);
+	}
+}
+
+/* Prepare every metric that an ALTER TABLE reaches, on its table or a descendant. */
+static void
+prepare_alter_table(AlterTableStmt *statement)
+{
+	List *commands = NIL;
+	List *tables;
+	ListCell *cell;
+	Oid target;
+
+	foreach(cell, statement->cmds)
+	{
+		AlterTableCmd *command = lfirst(cell);
+
+		if (command->subtype == AT_AlterColumnType ||
+			(command->subtype == AT_DropColumn && command->behavior == DROP_RESTRICT))
+			commands = lappend(commands, command);
+	}
+
+	/* Where nothing may be written, the server is about to say so. */
+	if (commands == NIL || XactReadOnly || IsInParallelMode() ||
+		!OidIsValid(catalog_trigger_function()))
+		return;
+
+	/* This checks ownership first.  The statement would take all of these locks anyway. */
+	target = AlterTableLookupRelation(statement, AccessExclusiveLock);
+	if (!OidIsValid(target))
+		return;
+	tables = statement->relation->inh ? find_all_inheritors(target, AccessExclusiveLock, NULL)
+									  : list_make1_oid(target);
+	foreach(cell, tables)
+		prepare_table(lfirst_oid(cell), target, commands);
+}
+
+/* Give a definition trigger its dependencies back, unless the statement dropped it. */
+static void
+finish_retyping(const Retyping *retyping)
+{
+	const TriggerRow *trigger = catalog_trigger(retyping->trigger, false);
+	Definition definition;
+
+	if (trigger == NULL)
+		return;
+	problem_raise(definition_parse(trigger, &definition));
+	set_column_dependencies(trigger, NULL);
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+		if (bms_is_member(definition.columns[kind], retyping->columns))
+			definition_notice_precision(&definition, kind);
+}
+
+/* Drop the row trigger of a metric whose definition went by CASCADE, if its table remains. */
+static void
+drop_orphan(const Orphan *orphan)
+{
+	const TriggerRow *trigger =
+		catalog_pick(catalog_table_triggers(orphan->relid, false), orphan->metric, KIND_ROW);
+	ObjectAddress address;
+
+	if (trigger == NULL)
+		return;
+	ereport(NOTICE, errmsg("drop cascades to metric \"%s\" on table %s", orphan->metric,
+						   catalog_table_name(orphan->relid)));
+	install_lock_for_drop(orphan->relid);
+	ObjectAddressSet(address, TriggerRelationId, trigger->oid);
+	performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	CommandCounterIncrement();
+}
+
+/* Do what a statement left to do.  It is no longer "migration", so the lists stay as they are. */
+static void
+finish_migration(const Migration *finished)
+{
+	ListCell *cell;
+
+	if (finished->retypings == NIL && finished->orphans == NIL && finished->changed_triggers == NIL)
+		return;
+	CommandCounterIncrement();
+	foreach(cell, finished->retypings)
+		finish_retyping(lfirst(cell));
+	foreach(cell, finished->orphans)
+		drop_orphan(lfirst(cell));
+	foreach(cell, finished->changed_triggers)
+		replica_restore_always(lfirst_oid(cell));
+}
+
+/* The object access hook: note what the running statement does to triggers. */
+static void
+object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, void *argument)
+{
+	const TriggerRow *dropped;
+	MemoryContext caller;
+
+	if (previous_access_hook != NULL)
+		previous_access_hook(access, class, object, subobject, argument);
+	if (migration == NULL || class != TriggerRelationId)
+		return;
+
+	dropped =
+		access == OAT_DROP && !migration->drops_trigger ? catalog_trigger(object, true) : NULL;
+	caller = MemoryContextSwitchTo(migration->context);
+	if (access == OAT_POST_CREATE || access == OAT_POST_ALTER)
+		migration->changed_triggers = lappend_oid(migration->changed_triggers, object);
+	else if (dropped != NULL && dropped->kind == KIND_DEFINITION)
+	{
+		Orphan *orphan = palloc(sizeof(Orphan));
+
+		*orphan = (Orphan){dropped->relid, pstrdup(dropped->metric)};
+		migration->orphans = lappend(migration->orphans, orphan);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* The ProcessUtility hook.  Statements nest, through functions and event triggers. */
+static void
+process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
+				ProcessUtilityContext context, ParamListInfo parameters,
+				QueryEnvironment *environment, DestReceiver *destination,
+				QueryCompletion *completion)
+{
+	ProcessUtility_hook_type run =
+		previous_utility_hook != NULL ? previous_utility_hook : standard_ProcessUtility;
+	Node *statement = plan->utilityStmt;
+	Migration *outer = migration;
+	Migration inner = {.context = CurrentMemoryContext};
+
+	if (!IsA(statement, AlterTableStmt) && !IsA(statement, CreateTrigStmt) &&
+		!IsA(statement, DropStmt) && !IsA(statement, DropOwnedStmt))
+	{
+		run(plan, query, read_only_tree, context, parameters, environment, destination, completion);
+		if (IsA(statement, CopyStmt))
+			replica_after_copy((const CopyStmt *) statement);
+		return;
+	}
+
+	inner.drops_trigger =
+		IsA(statement, DropStmt) && ((DropStmt *) statement)->removeType == OBJECT_TRIGGER;
+	migration = &inner;
+	PG_TRY();
+	{
+		if (IsA(statement, AlterTableStmt))
+			prepare_alter_table((AlterTableStmt *) statement);
+		run(plan, query, read_only_tree, context, parameters, environment, destination, completion);
+		migration = NULL;
+		finish_migration(&inner);
+	}
+	PG_FINALLY();
+	{
+		migration = outer;
+	}
+	PG_END_TRY();
+}
+
+void
+alter_install_hooks(void)
+{
+	previous_utility_hook = ProcessUtility_hook;
+	ProcessUtility_hook = process_utility;
+	previous_access_hook = object_access_hook;
+	object_access_hook = object_accessed;
+}

@@ -1,0 +1,13 @@
+/*-------------------------------------------------------------------------
+ *
+ * alter.h
+ *	  Keeping metrics whole through migrations.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_ALTER_H
+#define APPROX_RANK_ALTER_H
+
+extern void alter_install_hooks(void);
+
+#endif
