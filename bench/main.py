@@ -2,37 +2,91 @@
 
 import argparse
 import os
+import sys
 import time
+import traceback
 from pathlib import Path
 
-from harness import plots, report
-from harness.context import FULL, QUICK, Context
+from harness import plots, report, shared
+from harness.context import BRIEF, FULL, QUICK, Context
 from harness.figures import Result
-from sections import accuracy, boards, bulk, cheap_writes, event, reads, servers, size, writes
+from sections import (
+    accuracy,
+    boards,
+    bulk,
+    cheap_writes,
+    cold,
+    event,
+    history,
+    locks,
+    metrics,
+    places,
+    reads,
+    restart,
+    servers,
+    size,
+    stalls,
+    writes,
+)
 
+# Each section, and about how many seconds it takes on two cores in a brief run of them all.
+# The first four share their tables, and take longer alone.
 SECTIONS = {
-    "reads": reads.run,
-    "writes": writes.run,
-    "cheap-writes": cheap_writes.run,
-    "bulk": bulk.run,
-    "boards": boards.run,
-    "size": size.run,
-    "accuracy": accuracy.run,
-    "event": event.run,
-    "servers": servers.run,
+    "reads": (reads, 30),
+    "places": (places, 45),
+    "size": (size, 80),
+    "restart": (restart, 15),
+    "writes": (writes, 40),
+    "cheap-writes": (cheap_writes, 25),
+    "bulk": (bulk, 40),
+    "boards": (boards, 12),
+    "locks": (locks, 10),
+    "stalls": (stalls, 25),
+    "metrics": (metrics, 20),
+    "servers": (servers, 50),
+    "history": (history, 55),
+    "cold": (cold, 80),
+    "accuracy": (accuracy, 20),
+    "event": (event, 170),
 }
+
+# These measure errors and memory, which other work on the machine does not disturb.
+UNTIMED = ["accuracy", "event"]
+GROUPS = {"timed": [name for name in SECTIONS if name not in UNTIMED], "untimed": UNTIMED}
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+
+
+def describe_sections() -> str:
+    seconds = {name: each for name, (_, each) in SECTIONS.items()}
+    lines = [
+        f"  {name:<13}{each:>4} s  {str(module.__doc__).splitlines()[0]}"
+        for name, (module, each) in SECTIONS.items()
+    ]
+    for group, meaning in (
+        ("timed", "All that need a quiet machine."),
+        ("untimed", f"The others: {' and '.join(UNTIMED)}."),
+    ):
+        lines.append(f"  {group:<13}{sum(map(seconds.__getitem__, GROUPS[group])):>4} s  {meaning}")
+    return "\n".join(["sections, with their rough times under --brief on two cores:", *lines])
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Measures approx_rank beside its peers. See docs/performance.md.",
+        epilog=describe_sections(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument(
-        "sections", nargs="*", metavar="section", help=f"{', '.join(SECTIONS)} (default: all)"
-    )
-    parser.add_argument("--quick", action="store_true", help="smaller tables and fewer rounds")
+    parser.add_argument("sections", nargs="*", metavar="section", help="default: all")
+    scales = parser.add_mutually_exclusive_group()
+    for scale, meaning in (
+        (BRIEF, "the full sizes with fewer and shorter rounds: about 12 minutes for all"),
+        (QUICK, "small tables too; the targets are meant for the full sizes"),
+    ):
+        scales.add_argument(
+            f"--{scale.name}", dest="scale", action="store_const", const=scale, help=meaning
+        )
+    parser.set_defaults(scale=FULL)
     parser.add_argument(
         "--data", type=Path, metavar="DIR", help="also measure accuracy on DIR/*.tsv"
     )
@@ -43,6 +97,9 @@ def parse_arguments() -> argparse.Namespace:
         "--write-docs", action="store_true", help="put the stored results in the docs"
     )
     arguments = parser.parse_args()
+    arguments.sections = [
+        name for word in arguments.sections or SECTIONS for name in GROUPS.get(word, [word])
+    ]
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {name!r}; choose from {', '.join(SECTIONS)}")
     if arguments.data:
@@ -61,7 +118,7 @@ def draw_plots(results: dict[str, Result], directory: Path) -> None:
 
 
 def write_docs(context: Context, results: dict[str, Result]) -> None:
-    command = "bench/run" + " --quick" * (context.scale == QUICK)
+    command = "bench/run" if context.scale == FULL else f"bench/run --{context.scale.name}"
     if "accuracy" in results and set(results["accuracy"].curves) - set(accuracy.SHAPES):
         command += " --data DIR"
     parts = {name: report.for_markdown(result.figures) for name, result in results.items()}
@@ -70,26 +127,41 @@ def write_docs(context: Context, results: dict[str, Result]) -> None:
     draw_plots(results, DOCS)
 
 
+def measure(context: Context, name: str) -> Result | None:
+    """Runs a section.  If it fails, says why and gives None, so that the others can run."""
+    start = time.monotonic()
+    try:
+        result: Result = SECTIONS[name][0].run(context)
+    except Exception:
+        print(f" failed\n{traceback.format_exc()}", end="")
+        return None
+    print(f" ({time.monotonic() - start:.0f} s)", end="")
+    return result
+
+
 def main() -> None:
     arguments = parse_arguments()
     paths = {
         name: Path(os.environ[f"BENCH_{name.upper()}"])
         for name in ("bindir", "load", "redis", "work")
     }
-    context = Context(scale=QUICK if arguments.quick else FULL, data=arguments.data or {}, **paths)
-    output = Path(os.environ["BENCH_RESULTS"], "bench-quick" if arguments.quick else "bench")
+    context = Context(scale=arguments.scale, data=arguments.data or {}, **paths)
+    folder = "bench" if context.scale == FULL else f"bench-{context.scale.name}"
+    output = Path(os.environ["BENCH_RESULTS"], folder)
     output.mkdir(parents=True, exist_ok=True)
     results = report.read(output / "results.json")
 
     print(report.hardware(context))
-    figures = []
-    for name in arguments.sections or SECTIONS:
+    figures, failed = [], []
+    for name in arguments.sections:
         print(f"\n{name}", end="", flush=True)
         if not arguments.stored:
-            start = time.monotonic()
-            results[name] = SECTIONS[name](context)
+            result = measure(context, name)
+            if result is None:
+                failed.append(name)
+                continue
+            results[name] = result
             report.write(output / "results.json", results)
-            print(f" ({time.monotonic() - start:.0f} s)", end="")
         found = results.get(name, Result([])).figures
         figures += found
         print(f"\n{report.for_terminal(found)}", flush=True)
@@ -99,7 +171,10 @@ def main() -> None:
         write_docs(context, results)
     missed = [figure.missed for figure in figures if figure.target]
     print(f"\n{missed.count(False)} targets met, {sum(missed)} missed. Results: {output}")
+    if failed:
+        sys.exit(f"These sections failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    main()
+    with shared.lifetime:
+        main()

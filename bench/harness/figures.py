@@ -80,6 +80,11 @@ def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
     return [one / other for one, other in zip(ours, theirs, strict=True)]
 
 
+def inverses(rates: Sequence[float]) -> list[float]:
+    """Seconds for one operation."""
+    return [1 / rate for rate in rates]
+
+
 def rate_ratio(
     label: str, ours: list[float], theirs: list[float], target: Target | None = None
 ) -> Figure:

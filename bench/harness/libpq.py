@@ -36,6 +36,7 @@ class Connection:
 
     def close(self) -> None:
         _finish(self._handle)
+        self._handle = None
 
     def run(self, sql: str) -> list[list[str]]:
         """Gives the last statement's rows."""

@@ -27,15 +27,37 @@ synchronous_commit = off
 client_min_messages = warning
 """
 
+# For sections that load gigabytes and only read them.
+FAST_LOADING = """
+wal_level = minimal
+max_wal_senders = 0
+fsync = off
+"""
+
 # Only the names of sockets in the private directory; nothing listens on TCP.
 _ports = itertools.count(5432)
 
 
 class Postgres:
-    def __init__(self, directory: Path, port: int) -> None:
+    def __init__(self, context: Context, directory: Path, port: int) -> None:
+        self._context = context
+        self.log = directory / "server.log"
         self.directory = directory
         self.address = f"host={directory.parent} port={port} dbname=postgres user=postgres"
+        self._start()
+
+    def _start(self) -> None:
+        _tool(self._context, "pg_ctl", "start", "-D", self.directory, "-l", self.log)
         self.sql = Connection(self.address)
+
+    def stop(self, mode: str) -> None:
+        self.sql.close()
+        _tool(self._context, "pg_ctl", "stop", "-D", self.directory, "-m", mode)
+
+    def restart(self, crash: bool = False) -> None:
+        """Afterwards "sql" is a new connection."""
+        self.stop("immediate" if crash else "fast")
+        self._start()
 
     def address_with(self, setting: str) -> str:
         return f"{self.address} options=-c{setting}"
@@ -86,13 +108,11 @@ def postgres(
     with (directory / "postgresql.conf").open("a") as file:
         file.write(f"{SETTINGS}{settings}\nport = {port}\n")
         file.write(f"unix_socket_directories = '{context.work}'\n")
-    _tool(context, "pg_ctl", "start", "-D", directory, "-l", directory / "server.log")
+    server = Postgres(context, directory, port)
     try:
-        server = Postgres(directory, port)
         if not primary:
             server.sql.run("CREATE EXTENSION approx_rank; CREATE EXTENSION pg_prewarm")
         yield server
-        server.sql.close()
     finally:
-        _tool(context, "pg_ctl", "stop", "-D", directory, "-m", "immediate")
+        server.stop("immediate")
         shutil.rmtree(directory)

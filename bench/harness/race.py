@@ -12,6 +12,7 @@ from .redis import Redis
 from .tables import FRESH_SCORE, fresh_id
 
 SLICE_MS = 25
+THEN = "@then"  # between the words of two steps
 _HOUR_MS = 3_600_000
 _seeds = itertools.count(1)
 
@@ -38,8 +39,8 @@ def indexed_count(server: Postgres, table: str) -> Contender:
     return Contender(server.address_with("enable_seqscan=off"), (query, FRESH_SCORE))
 
 
-def zrevrank(peer: Redis, key: str, rows: int) -> Contender:
-    return Contender(peer.address, ("ZREVRANK", key, fresh_id(rows)))
+def zrevrank(peer: Redis, key: str, rows: int, batch: int = 1) -> Contender:
+    return Contender(peer.address, ("ZREVRANK", key, fresh_id(rows)), batch)
 
 
 def one_update(

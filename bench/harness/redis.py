@@ -23,7 +23,7 @@ class Redis:
         self._stream.flush()
         reply = self._stream.readline().decode()
         if not reply.startswith(":"):
-            raise RuntimeError(f"Redis said {reply!r} to {command[:80]}")
+            raise RuntimeError(f"the peer said {reply!r} to {command[:80]}")
         return int(reply[1:])
 
     def copy(self, sql: Connection, table: str, rows: int) -> None:
@@ -39,9 +39,9 @@ class Redis:
 
 
 @contextmanager
-def redis(context: Context, durable: bool = False) -> Iterator[Redis]:
+def redis(context: Context, name: str = "peer", durable: bool = False) -> Iterator[Redis]:
     """Keeps nothing on disk or, if durable, flushes each write before replying."""
-    directory = context.work / ("redis-durable" if durable else "redis")
+    directory = context.work / name
     directory.mkdir(exist_ok=True)
     address = str(directory / "socket")
     command = [str(context.redis), "--port", "0", "--unixsocket", address, "--save", ""]

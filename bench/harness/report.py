@@ -46,11 +46,10 @@ def hardware(context: Context) -> str:
     model = (re.findall(r"model name\s*: (.*)", processors) or [os.uname().machine])[0]
     kind = "virtual cores" if "hypervisor" in processors else "cores"
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    peer = context.redis.name.removesuffix("-server").capitalize()
     return (
         f"{len(os.sched_getaffinity(0))} {kind} ({model}), {memory:.0f} GiB of memory,"
         f" Linux, PostgreSQL {_version(context.bindir / 'postgres')},"
-        f" {peer} {_version(context.redis)}"
+        f" {context.peer} {_version(context.redis)}"
     )
 
 

@@ -10,6 +10,9 @@
  * second; 0 is flat out.  Each line of input starts a round of CYCLES slices
  * for each contender, and is answered with each one's operations a second.
  *
+ * The word "@then" starts a second step, which is sent once the first has been
+ * answered.  The two count as one request.
+ *
  * Short slices spread the machine's changes of pace evenly.  Contenders with
  * one address share connections, and so also the scheduler's treatment.
  *
@@ -26,6 +29,7 @@
 
 #define MAX_CLIENTS 64
 #define MAX_CONTENDERS 16
+#define MAX_STEPS 2
 #define FIRST_CONTENDER 6
 
 typedef struct Contender
@@ -33,7 +37,8 @@ typedef struct Contender
 	const char *address;
 	const Protocol *protocol;
 	Connection *connections;
-	Request request;
+	Request steps[MAX_STEPS];
+	int step_count;
 	long requests; /* in this round */
 	double seconds;
 } Contender;
@@ -89,24 +94,47 @@ connections_for(const Contender *contender)
 	return connections;
 }
 
+/* Reads one step's words, and moves *fields past them and any "@then". */
+static void
+add_step(Contender *contender, int batch, char **fields)
+{
+	Request *request;
+
+	if (contender->step_count == MAX_STEPS)
+		fail(contender->address, "too many steps");
+	request = &contender->steps[contender->step_count++];
+	snprintf(request->name, sizeof(request->name), "s%d",
+			 contender_count * MAX_STEPS + contender->step_count);
+	request->batch = batch;
+	while (*fields != NULL)
+	{
+		const char *text = strsep(fields, "\t");
+
+		if (strcmp(text, "@then") == 0)
+			break;
+		if (request->word_count == MAX_WORDS)
+			fail(contender->address, "too many words");
+		request->words[request->word_count++] = word_parse(text);
+	}
+	if (request->word_count == 0)
+		fail(contender->address, "a step has no words");
+	for (int i = 0; i < clients; i++)
+		contender->protocol->prepare(&contender->connections[i], request);
+}
+
 static void
 add_contender(char *fields)
 {
 	Contender *contender = &contenders[contender_count++];
-	Request *request = &contender->request;
+	int batch;
 
 	contender->address = strsep(&fields, "\t");
 	contender->protocol = contender->address[0] == '/' ? &redis_protocol : &postgres_protocol;
-	snprintf(request->name, sizeof(request->name), "s%d", contender_count);
-	request->batch = parse_count(strsep(&fields, "\t"), 1, MAX_BATCH);
-	while (fields != NULL && request->word_count < MAX_WORDS)
-		request->words[request->word_count++] = word_parse(strsep(&fields, "\t"));
-	if (fields != NULL || request->word_count == 0)
-		fail(contender->address, "wrong number of words");
-
 	contender->connections = connections_for(contender);
-	for (int i = 0; i < clients; i++)
-		contender->protocol->prepare(&contender->connections[i], request);
+	batch = parse_count(strsep(&fields, "\t"), 1, MAX_BATCH);
+	do
+		add_step(contender, batch, &fields);
+	while (fields != NULL);
 }
 
 static void
@@ -128,13 +156,14 @@ run_slice(Contender *contender)
 {
 	const Protocol *protocol = contender->protocol;
 	struct pollfd sockets[MAX_CLIENTS];
+	int steps[MAX_CLIENTS] = {0};
 	double start = now();
 	long sent = clients;
 
 	for (int i = 0; i < clients; i++)
 	{
 		sockets[i] = (struct pollfd){contender->connections[i].socket, POLLIN, 0};
-		protocol->send(&contender->connections[i], &contender->request);
+		protocol->send(&contender->connections[i], &contender->steps[0]);
 	}
 	for (int in_flight = clients; in_flight > 0;)
 	{
@@ -144,10 +173,13 @@ run_slice(Contender *contender)
 		{
 			if (sockets[i].revents == 0 || !protocol->receive(&contender->connections[i]))
 				continue;
-			if (now() - start < slice_seconds)
+			steps[i] = (steps[i] + 1) % contender->step_count;
+			if (steps[i] > 0)
+				protocol->send(&contender->connections[i], &contender->steps[steps[i]]);
+			else if (now() - start < slice_seconds)
 			{
 				keep_pace(start, sent++);
-				protocol->send(&contender->connections[i], &contender->request);
+				protocol->send(&contender->connections[i], &contender->steps[0]);
 			}
 			else
 				in_flight--;
@@ -185,7 +217,7 @@ run_round(void)
 		Contender *contender = &contenders[i];
 
 		printf("%.6f ",
-			   (double) contender->requests * contender->request.batch / contender->seconds);
+			   (double) contender->requests * contender->steps[0].batch / contender->seconds);
 		contender->requests = 0;
 		contender->seconds = 0;
 	}

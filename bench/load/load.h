@@ -20,8 +20,9 @@
 typedef enum WordKind
 {
 	WORD_LITERAL,
-	WORD_UNIFORM,  /* @uniform:LOW:HIGH */
-	WORD_LOGNORMAL /* @lognormal:MU:SIGMA */
+	WORD_UNIFORM,	/* @uniform:LOW:HIGH */
+	WORD_LOGNORMAL, /* @lognormal:MU:SIGMA */
+	WORD_REPLY		/* @reply:OFFSET: Redis's last integer reply plus that, or zero */
 } WordKind;
 
 typedef struct Word
@@ -50,6 +51,7 @@ typedef struct Connection
 	int socket;
 	PGconn *postgres; /* NULL for Redis, which uses the rest */
 	int replies_due;
+	long reply; /* the last that was an integer */
 	size_t buffered;
 	char buffer[65536];
 } Connection;
@@ -73,6 +75,6 @@ extern double random_fraction(void);
 extern Word word_parse(const char *text);
 
 /* The literal itself, or a fresh number written to NUMBER_ROOM bytes. */
-extern const char *word_draw(const Word *word, char *room);
+extern const char *word_draw(const Word *word, const Connection *connection, char *room);
 
 #endif

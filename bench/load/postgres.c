@@ -41,7 +41,7 @@ postgres_prepare(Connection *connection, const Request *request)
 }
 
 static const char *
-draw_array(const Word *word, int length, char *room)
+draw_array(const Word *word, const Connection *connection, int length, char *room)
 {
 	char *end = room;
 	char number[NUMBER_ROOM];
@@ -49,7 +49,7 @@ draw_array(const Word *word, int length, char *room)
 	for (int i = 0; i < length; i++)
 	{
 		*end++ = i == 0 ? '{' : ',';
-		end = stpncpy(end, word_draw(word, number), NUMBER_ROOM - 2);
+		end = stpncpy(end, word_draw(word, connection, number), NUMBER_ROOM - 2);
 	}
 	*end++ = '}';
 	*end = '\0';
@@ -67,8 +67,8 @@ postgres_send(Connection *connection, const Request *request)
 	{
 		const Word *word = &request->words[i + 1];
 
-		values[i] = request->batch == 1 ? word_draw(word, room[i])
-										: draw_array(word, request->batch, room[i]);
+		values[i] = request->batch == 1 ? word_draw(word, connection, room[i])
+										: draw_array(word, connection, request->batch, room[i]);
 	}
 	check(connection,
 		  PQsendQueryPrepared(connection->postgres, request->name, count, values, NULL, NULL, 0));

@@ -15,7 +15,7 @@
 
 #include "load.h"
 
-#define COMMAND_ROOM 256
+#define COMMAND_ROOM 512
 
 static void
 redis_open(Connection *connection, const char *address)
@@ -54,7 +54,7 @@ redis_send(Connection *connection, const Request *request)
 		length += snprintf(out + length, COMMAND_ROOM, "*%d\r\n", request->word_count);
 		for (int i = 0; i < request->word_count; i++)
 		{
-			const char *word = word_draw(&request->words[i], number);
+			const char *word = word_draw(&request->words[i], connection, number);
 
 			length +=
 				snprintf(out + length, sizeof(out) - length, "$%zu\r\n%s\r\n", strlen(word), word);
@@ -110,6 +110,8 @@ redis_receive(Connection *connection)
 	*end = '\0';
 	while ((after = reply_end(next, end)) != NULL)
 	{
+		if (*next == ':')
+			connection->reply = strtol(next + 1, NULL, 10);
 		next = after;
 		connection->replies_due--;
 	}

@@ -33,6 +33,8 @@ word_parse(const char *text)
 	Word word = {.kind = WORD_LITERAL, .text = text};
 	char *end;
 
+	if (strncmp(text, "@reply:", strlen("@reply:")) == 0)
+		return (Word){WORD_REPLY, text, strtod(strchr(text, ':') + 1, NULL), 0};
 	if (strncmp(text, "@uniform:", strlen("@uniform:")) == 0)
 		word.kind = WORD_UNIFORM;
 	else if (strncmp(text, "@lognormal:", strlen("@lognormal:")) == 0)
@@ -56,13 +58,15 @@ random_normal(void)
 }
 
 const char *
-word_draw(const Word *word, char *room)
+word_draw(const Word *word, const Connection *connection, char *room)
 {
 	double value;
 
 	if (word->kind == WORD_LITERAL)
 		return word->text;
-	if (word->kind == WORD_UNIFORM)
+	if (word->kind == WORD_REPLY)
+		value = fmax((double) connection->reply + word->a, 0);
+	else if (word->kind == WORD_UNIFORM)
 		value = word->a + random_fraction() * (word->b - word->a + 1);
 	else
 		value = exp(word->a + word->b * random_normal());

@@ -9,8 +9,6 @@ from harness.libpq import Connection
 from harness.postgres import postgres
 from harness.race import take_turns
 
-ROUNDS = 5
-
 BY_HAND = """
     CREATE TABLE results AS
     SELECT id, score, rank() OVER (ORDER BY score DESC) AS rank,
@@ -29,10 +27,10 @@ def load_once(sql: Connection, command: str, table: str, first_reads: list[float
     return seconds
 
 
-def loading(sql: Connection, name: str, command: str) -> list[Figure]:
+def loading(sql: Connection, turns: int, name: str, command: str) -> list[Figure]:
     first_reads: list[float] = []
     tracked, untracked = take_turns(
-        ROUNDS,
+        turns,
         *(
             partial(load_once, sql, command, table, first_reads)
             for table in ("tracked", "untracked")
@@ -52,23 +50,23 @@ def loading(sql: Connection, name: str, command: str) -> list[Figure]:
     ]
 
 
-def building(sql: Connection) -> list[Figure]:
+def building(sql: Connection, turns: int) -> list[Figure]:
     build, count = take_turns(
-        3 * ROUNDS,
+        3 * turns,
         partial(sql.seconds, "SELECT approx_rank_rebuild('scores')"),
         partial(sql.seconds, "SELECT count(*) FROM scores"),
     )
     return [time_ratio("Time of a build, against `count(*)`", build, count, at_most(3))]
 
 
-def finalizing(sql: Connection) -> list[Figure]:
+def finalizing(sql: Connection, turns: int) -> list[Figure]:
     def make_results(command: str) -> float:
         seconds = sql.seconds(command)
         sql.run("DROP TABLE results")
         return seconds
 
     ours, by_hand = take_turns(
-        ROUNDS,
+        turns,
         partial(make_results, "SELECT approx_rank_finalize('scores', 'results')"),
         partial(make_results, BY_HAND),
     )
@@ -76,6 +74,7 @@ def finalizing(sql: Connection) -> list[Figure]:
 
 
 def run(context: Context) -> Result:
+    turns = context.scale.turns
     with postgres(context) as server:
         sql, file = server.sql, server.directory / "scores.copy"
         tables.create(sql, "scores", context.scale.rows)
@@ -85,8 +84,8 @@ def run(context: Context) -> Result:
         tables.track(sql, "scores")
         tables.track(sql, "tracked")
         return Result(
-            loading(sql, "COPY", f"COPY {{}} FROM '{file}'")
-            + loading(sql, "INSERT", "INSERT INTO {} TABLE scores")
-            + building(sql)
-            + finalizing(sql)
+            loading(sql, turns, "COPY", f"COPY {{}} FROM '{file}'")
+            + loading(sql, turns, "INSERT", "INSERT INTO {} TABLE scores")
+            + building(sql, turns)
+            + finalizing(sql, turns)
         )

@@ -28,9 +28,11 @@ def upsert(address: str, table: str, rows: int, batch: int) -> Contender:
 
 def run(context: Context) -> Result:
     rows = context.scale.rows
-    with postgres(context) as server, redis(context) as peer, redis(
-        context, durable=True
-    ) as durable_peer:
+    with (
+        postgres(context) as server,
+        redis(context) as peer,
+        redis(context, "durable-peer", durable=True) as durable_peer,
+    ):
         tables.create(server.sql, "logged", rows)
         tables.twin(server.sql, "unlogged", "logged", unlogged=True)
         tables.track(server.sql, "logged")
@@ -42,8 +44,8 @@ def run(context: Context) -> Result:
         increment = ("ZINCRBY", "logged", GAIN, tables.fresh_id(rows))
         contenders: dict[str, Contender] = {}
         for batch, ours, theirs in (
-            (1, "Upsert", "ZINCRBY"),
-            (BATCH, f"Upsert of {BATCH}", f"Pipeline of {BATCH} ZINCRBY"),
+            (1, "Upsert", f"{context.peer}'s ZINCRBY"),
+            (BATCH, f"Upsert of {BATCH}", f"{context.peer}'s pipeline of {BATCH} ZINCRBY"),
         ):
             contenders |= {
                 f"{ours}, flushed at commit": upsert(durable, "logged", rows, batch),
@@ -54,8 +56,14 @@ def run(context: Context) -> Result:
                 ),
                 f"{theirs}, nothing on disk": Contender(peer.address, increment, batch),
             }
+        cycles = max(context.scale.cycles // 3, 2)
         rates = race(
-            context, *contenders.values(), clients=CLIENTS, cycles=4, slice_ms=50, vacuum=server
+            context,
+            *contenders.values(),
+            clients=CLIENTS,
+            cycles=cycles,
+            slice_ms=50,
+            vacuum=server,
         )
         return Result(
             [Figure(label, samples, " scores/s") for label, samples in zip(contenders, rates)]

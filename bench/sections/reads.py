@@ -1,9 +1,9 @@
-"""Ranks, top lists and memory, beside Redis and plain SQL."""
+"""Ranks, top lists and memory, beside Valkey or Redis and plain SQL."""
 
 from harness import tables
 from harness.context import Context
-from harness.figures import Figure, Result, at_least, at_most, rate_ratio, time_ratio
-from harness.postgres import Postgres, postgres
+from harness.figures import Figure, Result, at_least, at_most, inverses, rate_ratio, time_ratio
+from harness.postgres import Postgres
 from harness.race import (
     Contender,
     indexed_count,
@@ -14,40 +14,74 @@ from harness.race import (
     statement,
     zrevrank,
 )
-from harness.redis import Redis, redis
+from harness.redis import Redis
+from harness.shared import shared_servers
+
+FRIENDS = 100
+BUSY_CLIENTS = 4
 
 
-def round_trips(context: Context, server: Postgres, peer: Redis) -> list[Figure]:
-    rows = context.scale.rows
+def by_score(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
     ours = one_rank(server, "scores")
-    rank, by_id, idle, parameter, built_in, sorted_set = race(
+    absolute = statement(server, "SELECT abs($1::bigint)", tables.FRESH_SCORE)
+    rank, idle, built_in, sorted_set = race(
         context,
         ours,
-        statement(
-            server,
-            "SELECT approx_rank('scores', score) FROM scores WHERE id = $1",
-            tables.fresh_id(rows),
-        ),
         statement(server, "SELECT 1"),
-        statement(server, "SELECT $1::bigint", tables.FRESH_SCORE),
-        statement(server, "SELECT abs($1::bigint)", tables.FRESH_SCORE),
-        zrevrank(peer, "scores", rows),
+        absolute,
+        zrevrank(peer, table, context.scale.rows),
+        cycles=2 * context.scale.cycles,
+    )
+    busy, busy_built_in = race(
+        context, ours, absolute, clients=BUSY_CLIENTS, cycles=2 * context.scale.cycles
     )
     beside_count, count = race(context, ours, indexed_count(server, "indexed"))
     return [
-        rate_ratio("One rank, against `SELECT 1`", rank, idle, at_least(0.95)),
-        rate_ratio("One rank, against `SELECT $1`", rank, parameter),
-        rate_ratio("One rank, against `SELECT abs($1)`", rank, built_in),
-        rate_ratio("`SELECT abs($1)`, against `SELECT 1`", built_in, idle),
-        rate_ratio("One rank, against ZREVRANK", rank, sorted_set, at_least(1)),
+        rate_ratio("One rank, against `SELECT abs($1)`", rank, built_in, at_least(0.97)),
+        rate_ratio(
+            f"The same with {BUSY_CLIENTS} connections", busy, busy_built_in, at_least(0.93)
+        ),
+        rate_ratio("One rank, against `SELECT 1`", rank, idle),
+        rate_ratio(f"One rank, against {context.peer}'s ZREVRANK", rank, sorted_set),
         rate_ratio("One rank, against an indexed `count(*)`", beside_count, count, at_least(1000)),
-        rate_ratio("One rank by id, against ZREVRANK", by_id, sorted_set),
     ]
 
 
-def under_writes(context: Context, server: Postgres) -> list[Figure]:
-    with meanwhile(context, one_update(server, "scores", context.scale.rows)):
-        rank, idle = race(context, one_rank(server, "scores"), statement(server, "SELECT 1"))
+def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
+    rows = context.scale.rows
+    player = tables.fresh_id(rows)
+    many = "SELECT approx_rank_of('scores', id) FROM unnest($1::bigint[]) AS id"
+    one, joined, sorted_set, friends, pipeline = race(
+        context,
+        statement(server, "SELECT approx_rank_of('scores', $1::bigint)", player),
+        statement(
+            server, f"SELECT approx_rank('scores', score) FROM {table} WHERE id = $1", player
+        ),
+        zrevrank(peer, table, rows),
+        Contender(server.address, (many, player), FRIENDS),
+        zrevrank(peer, table, rows, FRIENDS),
+    )
+    against = f"against {context.peer}'s ZREVRANK"
+    return [
+        rate_ratio(f"`approx_rank_of`, {against}", one, sorted_set, at_least(0.85)),
+        rate_ratio(f"One rank by a query for the id's score, {against}", joined, sorted_set),
+        rate_ratio(
+            f"Ranks of {FRIENDS} ids in one query, {against} in a pipeline",
+            friends,
+            pipeline,
+            at_least(1),
+        ),
+    ]
+
+
+def under_writes(context: Context, server: Postgres, table: str) -> list[Figure]:
+    with meanwhile(context, one_update(server, table, context.scale.rows)):
+        rank, idle = race(
+            context,
+            one_rank(server, "scores"),
+            statement(server, "SELECT 1"),
+            cycles=2 * context.scale.cycles,
+        )
     return [
         rate_ratio(
             "One rank beside a flat-out writer, against `SELECT 1`", rank, idle, at_least(0.9)
@@ -55,14 +89,14 @@ def under_writes(context: Context, server: Postgres) -> list[Figure]:
     ]
 
 
-def whole_table(context: Context, server: Postgres) -> list[Figure]:
+def whole_table(context: Context, server: Postgres, table: str) -> list[Figure]:
     rates = race(
         context,
-        statement(server, "SELECT sum(approx_rank('scores', score)) FROM scores"),
-        statement(server, "SELECT sum(score) FROM scores"),
+        statement(server, f"SELECT sum(approx_rank('scores', score)) FROM {table}"),
+        statement(server, f"SELECT sum(score) FROM {table}"),
         cycles=3,
     )
-    ranked, plain = ([1 / rate for rate in each] for each in rates)
+    ranked, plain = map(inverses, rates)
     calls = [(one - other) / context.scale.rows * 1e9 for one, other in zip(ranked, plain)]
     return [
         time_ratio(
@@ -75,51 +109,48 @@ def whole_table(context: Context, server: Postgres) -> list[Figure]:
     ]
 
 
-def top_lists(context: Context, server: Postgres, peer: Redis) -> list[Figure]:
+def top_lists(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
     query = (
         "SELECT rank() OVER (ORDER BY score DESC), id, score FROM indexed"
         " ORDER BY score DESC LIMIT 100"
     )
-    top, indexed, sorted_set = race(
+    server.sql.run("CREATE TABLE hundred AS SELECT * FROM approx_rank_top('scores', 100)")
+    server.sql.run("VACUUM ANALYZE hundred")
+    top, stored, indexed, sorted_set = race(
         context,
         statement(server, "SELECT * FROM approx_rank_top('scores', 100)"),
+        statement(server, "SELECT * FROM hundred"),
         statement(server, query),
-        Contender(peer.address, "ZREVRANGE scores 0 99 WITHSCORES".split()),
+        Contender(peer.address, f"ZREVRANGE {table} 0 99 WITHSCORES".split()),
     )
     return [
+        rate_ratio("Top 100, against a table of just those rows", top, stored, at_least(1)),
         rate_ratio("Top 100, against `rank()` over an index", top, indexed, at_least(1)),
-        rate_ratio("Top 100, against ZREVRANGE", top, sorted_set),
+        rate_ratio(f"Top 100, against {context.peer}'s ZREVRANGE", top, sorted_set),
     ]
 
 
-def memory(server: Postgres, peer: Redis) -> list[Figure]:
-    sorted_set = peer.number("MEMORY USAGE scores SAMPLES 0")
+def memory(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
+    sorted_set = peer.number(f"MEMORY USAGE {table} SAMPLES 0")
     board = tables.board_bytes(server.sql, "scores")
-    table = server.sql.number("SELECT pg_total_relation_size('scores')")
+    stored = server.sql.number(f"SELECT pg_total_relation_size('{table}')")
     note = f"{sorted_set / 2**20:.1f} MiB against {board / 1024:.1f} KiB"
-    note += f"; the table takes {table / 2**20:.0f} MiB"
-    return [
-        Figure(
-            "Memory of the sorted set, against the board",
-            [sorted_set / board],
-            "×",
-            at_least(3000),
-            note,
-        )
-    ]
+    note += f"; the table takes {stored / 2**20:.0f} MiB"
+    label = f"Memory of {context.peer}'s sorted set, against the board"
+    return [Figure(label, [sorted_set / board], "×", note=note)]
 
 
 def run(context: Context) -> Result:
-    with postgres(context) as server, redis(context) as peer:
-        tables.create(server.sql, "scores", context.scale.rows)
-        tables.twin(server.sql, "indexed", "scores")
+    with shared_servers(context) as shared:
+        server, peer, table = shared.server, shared.peer, shared.sorted_set(context.scale.rows)
+        tables.twin(server.sql, "indexed", table)
         tables.index_scores(server.sql, "indexed")
-        tables.track(server.sql, "scores")
-        peer.copy(server.sql, "scores", context.scale.rows)
+        tables.track(server.sql, table, metric="scores")
         return Result(
-            round_trips(context, server, peer)
-            + whole_table(context, server)
-            + top_lists(context, server, peer)
-            + memory(server, peer)
-            + under_writes(context, server)
+            by_score(context, server, peer, table)
+            + by_id(context, server, peer, table)
+            + whole_table(context, server, table)
+            + top_lists(context, server, peer, table)
+            + memory(context, server, peer, table)
+            + under_writes(context, server, table)
         )

@@ -15,6 +15,7 @@ from harness.race import load, meanwhile, one_rank, one_update, race, statement,
 SETTINGS = "shared_buffers = 512MB\nwal_level = logical\n"
 STEADY_RATE = 2_000
 WAL_RATE = 10_000
+WAL_MILLISECONDS = 3000  # longer than the pause between images
 LEADER = 10**12
 SHARDS = {"a": tables.LOG_NORMAL, "b": f"5e4 + 1e4 * {tables.NORMAL}", "c": "random() * 3e6"}
 
@@ -120,7 +121,7 @@ def global_ranks(shards: dict[str, Postgres], reader: Connection) -> list[Figure
 
 def wal_share(context: Context, server: Postgres) -> Figure:
     """Everything that the tracked table's updates add to the WAL counts as publishing."""
-    sql, milliseconds = server.sql, int(context.scale.probe_seconds * 200)
+    sql, milliseconds = server.sql, WAL_MILLISECONDS
     paces = []
 
     def bytes_an_update(table: str) -> float:
@@ -135,7 +136,9 @@ def wal_share(context: Context, server: Postgres) -> Figure:
         return written / (paces[-1] * milliseconds / 1000)
 
     tracked, untracked = take_turns(
-        3, lambda: bytes_an_update("scores"), lambda: bytes_an_update("untracked")
+        min(context.scale.turns, 3),
+        lambda: bytes_an_update("scores"),
+        lambda: bytes_an_update("untracked"),
     )
     shares = [100 * (ratio - 1) for ratio in ratios(tracked, untracked)]
     note = (

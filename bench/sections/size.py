@@ -19,7 +19,7 @@ from harness.figures import (
     time_ratio,
 )
 from harness.libpq import Connection
-from harness.postgres import Postgres, postgres
+from harness.postgres import Postgres
 from harness.race import (
     Contender,
     indexed_count,
@@ -30,7 +30,7 @@ from harness.race import (
     take_turns,
     zrevrank,
 )
-from harness.redis import Redis, redis
+from harness.shared import Shared, shared_servers
 
 
 def growth(label: str, rates: list[list[float]], target: Target) -> Figure:
@@ -42,12 +42,12 @@ def growth(label: str, rates: list[list[float]], target: Target) -> Figure:
 
 def flatness(context: Context, server: Postgres, ends: tuple[int, int]) -> list[Figure]:
     def by_id(table: str, rows: int) -> Contender:
-        value = f"approx_rank('{table}{rows}', score)" if table == "tracked" else "score"
+        value = f"approx_rank('{table}{rows}', score)" if table == "scores" else "score"
         return statement(
             server, f"SELECT {value} FROM {table}{rows} WHERE id = $1", tables.fresh_id(rows)
         )
 
-    cases = [(table, rows) for table in ("tracked", "untracked") for rows in ends]
+    cases = [(table, rows) for table in ("scores", "untracked") for rows in ends]
     reads = race(context, *(by_id(*case) for case in cases))
     updates = race(
         context, *(one_update(server, f"{table}{rows}", rows) for table, rows in cases), clients=2
@@ -64,7 +64,7 @@ def around(server: Postgres, rows: int) -> Contender:
     # One random id in a hundred, or fewer, lies inside the top.
     return statement(
         server,
-        f"SELECT * FROM approx_rank_around('tracked{rows}', $1::bigint)",
+        f"SELECT * FROM approx_rank_around('scores{rows}', $1::bigint)",
         tables.fresh_id(rows),
     )
 
@@ -90,10 +90,10 @@ def build_memory(server: Postgres, rows: int) -> Figure:
     def private_mib() -> float:
         return int(status.read_text().partition("RssAnon:")[2].split()[0]) / 1024
 
-    sql.run(f"SELECT approx_rank_count('tracked{rows}')")  # fills the catalog caches
+    sql.run(f"SELECT approx_rank_count('scores{rows}')")  # fills the catalog caches
     before = peak = private_mib()
     with ThreadPoolExecutor() as pool:
-        build = pool.submit(sql.run, f"SELECT approx_rank_rebuild('tracked{rows}')")
+        build = pool.submit(sql.run, f"SELECT approx_rank_rebuild('scores{rows}')")
         while not wait([build], timeout=0.002).done:
             peak = max(peak, private_mib())
         build.result()
@@ -104,21 +104,23 @@ def build_memory(server: Postgres, rows: int) -> Figure:
     )
 
 
-def cloning(sql: Connection, rows: int) -> Figure:
+def cloning(sql: Connection, rows: int, turns: int) -> Figure:
     build, clone = take_turns(
-        5,
-        partial(sql.seconds, f"SELECT approx_rank_rebuild('tracked{rows}')"),
+        turns,
+        partial(sql.seconds, f"SELECT approx_rank_rebuild('scores{rows}')"),
         partial(
             sql.seconds,
-            f"SELECT approx_rank_import('clone', 'origin', approx_rank_export('tracked{rows}'))",
+            f"SELECT approx_rank_import('clone', 'origin', approx_rank_export('scores{rows}'))",
         ),
     )
+    sql.run("SELECT approx_rank_detach('clone', 'origin')")
     return time_ratio(
         f"Time of a build of {rows:,} rows, against export and import", build, clone, at_least(50)
     )
 
 
-def peers(context: Context, server: Postgres, peer: Redis, sizes: list[int]) -> dict[str, Points]:
+def peers(context: Context, shared: Shared, sizes: list[int]) -> dict[str, Points]:
+    server = shared.server
     lines: dict[str, Points] = {}
 
     def add(names: list[str], contenders: list[Contender], cycles: int) -> None:
@@ -126,39 +128,36 @@ def peers(context: Context, server: Postgres, peer: Redis, sizes: list[int]) -> 
         for name in names:
             lines[name] = [(rows, 1 / statistics.median(next(rates))) for rows in sizes]
 
-    for rows in sizes:
-        peer.copy(server.sql, f"tracked{rows}", rows)
     add(
-        ["approx_rank", "ZREVRANK", "SELECT 1"],
-        [one_rank(server, f"tracked{rows}") for rows in sizes]
-        + [zrevrank(peer, f"tracked{rows}", rows) for rows in sizes]
+        ["approx_rank", f"{context.peer} ZREVRANK", "SELECT 1"],
+        [one_rank(server, f"scores{rows}") for rows in sizes]
+        + [zrevrank(shared.peer, shared.sorted_set(rows), rows) for rows in sizes]
         + [statement(server, "SELECT 1") for _ in sizes],
         cycles=4,
     )
-    add(["indexed count(*)"], [indexed_count(server, f"tracked{rows}") for rows in sizes], cycles=3)
+    add(["indexed count(*)"], [indexed_count(server, f"scores{rows}") for rows in sizes], cycles=3)
     return lines
 
 
 def run(context: Context) -> Result:
     scale = context.scale
     ends, sizes = (scale.small, scale.large), [scale.small, scale.rows, scale.large]
-    with postgres(context) as server, redis(context) as peer:
-        sql = server.sql
+    with shared_servers(context) as shared:
+        server, sql = shared.server, shared.server.sql
         for rows in sizes:
-            tables.create(sql, f"tracked{rows}", rows)
-            tables.track(sql, f"tracked{rows}")
+            tables.track(sql, shared.table(rows))
         figures = []
         for rows in ends:
-            tables.twin(sql, f"untracked{rows}", f"tracked{rows}")
-            size = tables.board_bytes(sql, f"tracked{rows}") / 1024
+            tables.twin(sql, f"untracked{rows}", f"scores{rows}")
+            size = tables.board_bytes(sql, f"scores{rows}") / 1024
             figures.append(
                 Figure(f"Size of a board of {rows:,} entries", [size], " KiB", at_most(30))
             )
         figures += flatness(context, server, ends)
-        figures += [build_memory(server, scale.large), cloning(sql, scale.large)]
+        figures += [build_memory(server, scale.large), cloning(sql, scale.large, scale.turns)]
         figures.append(around_without_index(context, server))
 
         for rows in sizes:
-            tables.index_scores(sql, f"tracked{rows}")
+            tables.index_scores(sql, f"scores{rows}")
         figures.append(around_with_index(context, server, ends))
-        return Result(figures, {"rank": peers(context, server, peer, sizes)})
+        return Result(figures, {"rank": peers(context, shared, sizes)})

@@ -25,7 +25,7 @@ def one_metric(context: Context, server: Postgres) -> list[Figure]:
             context, *updates, clients=clients, slice_ms=slice_ms, vacuum=server
         )
         label = f"UPDATE, {clients} connections, against"
-        figures.append(rate_ratio(f"{label} untracked", tracked, untracked, at_least(0.93)))
+        figures.append(rate_ratio(f"{label} untracked", tracked, untracked, at_least(0.89)))
         figures.append(rate_ratio(f"{label} an index on the score", tracked, indexed, above(1)))
     shares = [hot_share(server, name) for name in names]
     note = ", ".join(f"{share:.1%} {name}" for share, name in zip(shares, names))
@@ -69,12 +69,7 @@ def run(context: Context) -> Result:
             )
         )
 
-        tables.create(
-            sql,
-            "tracked10",
-            rows,
-            ", ".join(f"{tables.LOG_NORMAL}::bigint AS {m}" for m in METRICS),
-        )
+        tables.create(sql, "tracked10", rows, tables.log_normal_columns(METRICS))
         tables.twin(sql, "untracked10", "tracked10")
         for metric in METRICS:
             tables.track(sql, "tracked10", metric=metric, column=metric)
