@@ -56,7 +56,7 @@ SELECT id FROM results WHERE place = 1;
 SELECT approx_rank_finalize('m', 'results', replace => true), approx_rank_finalize('m', 'fresh', replace => true);
 SELECT id FROM results WHERE place = 1;
 
--- replace drops only what this function made, and nothing that depends on that.
+-- replace writes only to what this function made, and views of that go on working.
 CREATE TABLE lookalike (LIKE results INCLUDING ALL);
 SELECT approx_rank_finalize('m', 'lookalike', replace => true); \echo :SQLSTATE
 CREATE VIEW podium AS SELECT * FROM results WHERE place <= 3;

@@ -19,12 +19,26 @@
 #include "sources/store.h"
 #include "util/compat.h"
 
+/* Return the OIDs of the publications that take in a table whether or not they name it. */
+static List *
+wide_publications(Oid relid)
+{
+	return list_concat(GetAllTablesPublications(),
+					   compat_schema_publications(get_rel_namespace(relid)));
+}
+
+/* Return true if any publication has the table, by name or otherwise. */
+bool
+publication_includes(Oid relid)
+{
+	return GetRelationPublications(relid) != NIL || wide_publications(relid) != NIL;
+}
+
 /* Return the name of a publication that covers the table without naming it, or NULL. */
 static const char *
 covering_publication(Oid relid)
 {
-	List *covering = list_concat(GetAllTablesPublications(),
-								 compat_schema_publications(get_rel_namespace(relid)));
+	List *covering = wide_publications(relid);
 	ListCell *cell;
 
 	foreach(cell, covering)

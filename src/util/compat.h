@@ -71,6 +71,13 @@
 #define compat_lock_held(tag, mode) LockHeldByMe(tag, mode)
 #endif
 
+/* The transaction of a LockInstanceData; needs lock.h */
+#if PG_VERSION_NUM >= 170000
+#define compat_lock_holder(instance) ((instance)->vxid)
+#else
+#define compat_lock_holder(instance) ((VirtualTransactionId){(instance)->backend, (instance)->lxid})
+#endif
+
 /* A limit that no reload can raise; needs autovacuum.h */
 #if PG_VERSION_NUM >= 180000
 #define compat_autovacuum_slots autovacuum_worker_slots

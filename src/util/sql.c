@@ -10,12 +10,16 @@
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
 
 #include "util/sql.h"
 
-/* Connects to SPI, as the caller and under the caller's search_path. */
+/* Code that runs under these can neither change the role nor leave anything in the session. */
+#define AS_OWNER (SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION)
+
+/* Connect to SPI, as the caller and under the caller's search_path. */
 SqlSession
 sql_begin(void)
 {
@@ -28,30 +32,58 @@ sql_begin(void)
 	return session;
 }
 
-/* As maintenance commands do: as the table's owner, with a safe search_path. */
-SqlSession
-sql_begin_as_owner(Oid relid)
+static Oid
+relation_owner(Oid relid)
 {
-	SqlSession session = sql_begin();
 	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
 
 	if (!HeapTupleIsValid(tuple))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("relation with OID %u does not exist", relid));
-	SetUserIdAndSecContext(((Form_pg_class) GETSTRUCT(tuple))->relowner,
-						   session.security | SECURITY_LOCAL_USERID_CHANGE |
-							   SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
+	return ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+}
+
+/*
+ * Connect to SPI as a table's owner, as maintenance commands do: in a restricted
+ * operation, with a safe search_path.  The caller may have fewer rights than the
+ * owner, so a write must also keep other roles' triggers from firing.
+ */
+SqlSession
+sql_begin_as_owner(Oid relid)
+{
+	SqlSession session = sql_begin();
+
+	SetUserIdAndSecContext(relation_owner(relid),
+						   session.security | AS_OWNER | SECURITY_NOFORCE_RLS);
 	sql_set("search_path", "pg_catalog, pg_temp");
 	return session;
 }
 
-/* Until sql_end() */
+/*
+ * Connect to SPI to change a user's table, with its owner's rights and no more.
+ * The caller must have all of those rights already, so its search_path stays,
+ * for the table's triggers.  Forced row-level security does not apply.
+ */
+SqlSession
+sql_begin_for_owner(Oid relid)
+{
+	SqlSession session = sql_begin();
+	Oid owner = relation_owner(relid);
+
+	Assert(has_privs_of_role(session.user, owner));
+	SetUserIdAndSecContext(owner, session.security | SECURITY_NOFORCE_RLS |
+									  (owner != session.user ? AS_OWNER : 0));
+	return session;
+}
+
+/* Change a setting that any user may change, until sql_end(). */
 void
 sql_set(const char *name, const char *value)
 {
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+/* Disconnect, which frees what was allocated meanwhile, and restore the user and the settings. */
 void
 sql_end(SqlSession session)
 {
@@ -60,7 +92,7 @@ sql_end(SqlSession session)
 	SetUserIdAndSecContext(session.user, session.security);
 }
 
-/* Returns the parameter's number. */
+/* Add a parameter, which is not null, and return its number. */
 int
 sql_bind(SqlArguments *arguments, Oid type, Datum value)
 {
@@ -83,25 +115,27 @@ run(const char *text, SqlArguments *arguments, bool read_only)
 	return SPI_processed;
 }
 
-/* Under the calling statement's snapshot.  Returns the number of rows. */
+/* Run a query under the calling statement's snapshot, and return the number of rows. */
 uint64
 sql_read(const char *query, SqlArguments *arguments)
 {
 	return run(query, arguments, true);
 }
 
+/* Run any command under a new snapshot, and return the number of rows. */
 uint64
 sql_write(const char *command, SqlArguments *arguments)
 {
 	return run(command, arguments, false);
 }
 
-/* From the last result; columns count from 1. */
+/* Return a value of the last result.  Rows count from 0, and columns from 1. */
 Datum
 sql_value(uint64 row, int column, bool *is_null)
 {
 	bool ignored;
 
+	Assert(SPI_tuptable != NULL && row < SPI_tuptable->numvals);
 	return SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, column,
 						 is_null != NULL ? is_null : &ignored);
 }

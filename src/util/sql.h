@@ -19,7 +19,7 @@ typedef struct SqlArguments
 	Datum values[MAX_SQL_ARGUMENTS];
 } SqlArguments;
 
-/* What sql_end() puts back; on an error, the abort does. */
+/* What sql_end() restores.  After an error, the transaction's abort restores it. */
 typedef struct SqlSession
 {
 	Oid user;
@@ -29,6 +29,7 @@ typedef struct SqlSession
 
 extern SqlSession sql_begin(void);
 extern SqlSession sql_begin_as_owner(Oid relid);
+extern SqlSession sql_begin_for_owner(Oid relid);
 extern void sql_set(const char *name, const char *value);
 extern void sql_end(SqlSession session);
 
