@@ -51,6 +51,10 @@ approx_rank_import_v1(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/*
+ * Return the argument that names a metric or a clone, with that name locked.
+ * "function" names the caller in the error of a read-only transaction.
+ */
 static const char *
 known_metric(FunctionCallInfo fcinfo, const char *function)
 {

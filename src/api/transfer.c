@@ -16,6 +16,7 @@
 #include "sources/store_triggers.h"
 #include "util/sql.h"
 
+/* Lock the metric's name, and become the owner of our tables until sql_end(). */
 static SqlSession
 begin_change(const char *metric)
 {
@@ -23,7 +24,7 @@ begin_change(const char *metric)
 	return store_begin_write();
 }
 
-/* Subscriptions and dumps depend on our triggers, which a restore can leave off. */
+/* Put back our tables' triggers, on which subscriptions and dumps depend. */
 static void
 restore_triggers(void)
 {
@@ -31,7 +32,10 @@ restore_triggers(void)
 	store_triggers_restore(store_table(STORE_ATTACHMENTS));
 }
 
-/* An image must match the table here or, in a clone, the images that count. */
+/*
+ * Decode a source's image. Raise an error if it is damaged, or does not match
+ * the metric here or, in a clone, the images that count.
+ */
 static ImageHeader
 decode_for(const ResolvedMetric *resolved, const char *source, Datum image, List **boards)
 {
@@ -45,6 +49,7 @@ decode_for(const ResolvedMetric *resolved, const char *source, Datum image, List
 	return header;
 }
 
+/* Attach a source, noting the metric's table, whose readers may then see the source. */
 static void
 attach_to(const ResolvedMetric *resolved, const char *source)
 {
@@ -53,6 +58,7 @@ attach_to(const ResolvedMetric *resolved, const char *source)
 					  resolved->metric != NULL ? resolved->metric->definition.relid : InvalidOid});
 }
 
+/* Store an imported image as one row for each board, and a head row with the totals. */
 static void
 insert_rows(ImageRow head, ImageHeader header, List *boards)
 {
@@ -77,7 +83,10 @@ insert_rows(ImageRow head, ImageHeader header, List *boards)
 	store_insert(&head);
 }
 
-/* A source's replicated updates find only the rows that it sent itself. */
+/*
+ * Refuse an import under this server's own name, or over a source that a
+ * subscription brings: its replicated updates would not find the imported rows.
+ */
 static void
 check_importable(const ResolvedMetric *resolved, const char *source)
 {
@@ -97,6 +106,7 @@ check_importable(const ResolvedMetric *resolved, const char *source)
 					errhint("If that is intended, call approx_rank_detach() first."));
 }
 
+/* Replace a source's images of a metric by this one, and attach the source. */
 void
 transfer_import(const char *metric, const char *source, Datum image)
 {
@@ -128,6 +138,7 @@ typedef struct HeadCheck
 	bool found;
 } HeadCheck;
 
+/* If this is the source's head row, check that it matches the metric. */
 static void
 check_head(const ImageRow *row, void *state)
 {
@@ -140,7 +151,7 @@ check_head(const ImageRow *row, void *state)
 	check->found = true;
 }
 
-/* Says whether the source's entries count now, rather than once they arrive. */
+/* Attach a source. Return false if its image has yet to arrive. */
 bool
 transfer_attach(const char *metric, const char *source)
 {
@@ -163,7 +174,7 @@ transfer_attach(const char *metric, const char *source)
 	return check.found;
 }
 
-/* Says whether it was attached. */
+/* Detach a source. Return false if it was not attached. */
 bool
 transfer_detach(const char *metric, const char *source)
 {
@@ -174,6 +185,7 @@ transfer_detach(const char *metric, const char *source)
 	return was_attached;
 }
 
+/* Remove all of a metric's attachments and received images. */
 void
 transfer_drop_clone(const char *metric)
 {

@@ -29,6 +29,10 @@
 #include "sources/source.h"
 #include "util/sql.h"
 
+/*
+ * Make pg_dump include the received images and the attachments. The server
+ * allows this only in an extension's script, so pretend to be in ours.
+ */
 static void
 mark_for_dumps(Oid extension)
 {
@@ -63,9 +67,10 @@ is_marked_for_dumps(void)
 }
 
 /*
- * pg_dump needs SELECT on every table that an extension marks for dumping, and
- * these hold all metrics' scores.  So they are marked only when they first have
- * something worth keeping; until then a database's owner can dump it.
+ * Mark the tables for dumping, unless that is done. pg_dump needs SELECT on
+ * every marked table, and these hold all metrics' scores. So they are marked
+ * only when they first have something to keep; until then a database's owner can
+ * dump it.
  */
 static void
 include_in_dumps(Oid relid)
@@ -85,9 +90,10 @@ include_in_dumps(Oid relid)
 typedef struct ReceivedRow
 {
 	ImageRow row;
-	List *older; /* ImageRow: what we have of that source's board */
+	List *older; /* ImageRow: earlier rows of the same source and board */
 } ReceivedRow;
 
+/* Collect the rows that were received earlier from the same source. */
 static void
 find_older(const ImageRow *row, void *state)
 {
@@ -98,7 +104,11 @@ find_older(const ImageRow *row, void *state)
 			lappend(received->older, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
 }
 
-/* A new subscription copies rows that are here already.  True if that is all. */
+/*
+ * Make way for an arriving row, since a new subscription copies rows that are
+ * here already. Return true if a row with the same key was updated in its place,
+ * so that it must not be inserted.
+ */
 static bool
 replace_older(ReceivedRow *received)
 {
@@ -110,6 +120,7 @@ replace_older(ReceivedRow *received)
 	if (received->older == NIL)
 		return false;
 	session = store_begin_write();
+	Assert(!received->row.received);
 	received->row.received = true;
 	foreach(cell, received->older)
 	{
@@ -125,6 +136,11 @@ replace_older(ReceivedRow *received)
 	return updated;
 }
 
+/*
+ * Decide on a change that a subscription brings to approx_rank_images. Return
+ * the tuple to apply, marked as received, or NULL to drop the change: one to our
+ * own rows, or one that its sender only passes on.
+ */
 static HeapTuple
 apply_image_change(const TriggerData *event, HeapTuple tuple)
 {
@@ -154,7 +170,11 @@ apply_image_change(const TriggerData *event, HeapTuple tuple)
 									 &value, &is_null);
 }
 
-/* No trigger can drop a replicated TRUNCATE, so it would circle for ever. */
+/*
+ * Refuse to truncate the images while a publication would send that on. No
+ * trigger can drop a replicated TRUNCATE, so it would go round the shards for
+ * ever.
+ */
 static void
 refuse_published_truncate(Oid relid)
 {
@@ -172,7 +192,7 @@ refuse_published_truncate(Oid relid)
 	sql_end(session);
 }
 
-/* Returns the tuple to go on with, or NULL to drop the change. */
+/* Do the trigger's work. Return the tuple to go on with, or NULL to drop the change. */
 HeapTuple
 receive_row(const TriggerData *event)
 {
@@ -193,7 +213,10 @@ receive_row(const TriggerData *event)
 					   event->tg_trigger->tgname),
 				errhint("Drop the trigger."));
 
-	/* Which sources count is each server's own choice, so that is not applied. */
+	/*
+	 * At a greater depth the change is replace_older()'s own.  Replicated
+	 * attachments are dropped, as each server chooses which sources count.
+	 */
 	if (IsLogicalWorker() && DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) == 1)
 		tuple = of_images ? apply_image_change(event, tuple) : NULL;
 	else if (TRIGGER_FIRED_BY_INSERT(event->tg_event))

@@ -15,14 +15,14 @@
 #include "sources/source.h"
 #include "util/map.h"
 
-/* Callers can ask for any number of names that are no metric. */
+/* The cache needs a limit, because names that are no metric's are cached too. */
 #define MAX_CACHED_METRICS (2 * MAX_METRICS)
 
 typedef struct CachedSources
 {
-	uint64 epochs[STORE_ATTACHMENTS + 1];
+	uint64 epochs[STORE_ATTACHMENTS + 1]; /* store_epochs when it was loaded */
 	bool standby;
-	bool reads_images;
+	bool reads_images; /* if not, a change to the images cannot affect it */
 	List *sources;
 } CachedSources;
 
@@ -30,6 +30,7 @@ static MemoryContext cache_context;
 static Map *cache;
 static int cached_metrics;
 
+/* Return the name under which this server publishes. */
 const char *
 source_own_name(void)
 {
@@ -38,12 +39,14 @@ source_own_name(void)
 	return psprintf(UINT64_FORMAT, GetSystemIdentifier());
 }
 
+/* Return true if the row is one of that source's images. */
 bool
 source_owns_row(const Source *source, const ImageRow *row)
 {
 	return source->own != row->received && strcmp(source->name, row->source) == 0;
 }
 
+/* Return the list's source of that name and kind, appending a new one if need be. */
 static Source *
 find_or_add(List **sources, const char *metric, const char *name, bool own)
 {
@@ -74,6 +77,7 @@ typedef struct HeadSearch
 	bool counted_only;
 } HeadSearch;
 
+/* Fill in a source from its head row. Only a source that counts gets its header decoded. */
 static void
 visit_head(const ImageRow *row, void *state)
 {
@@ -81,6 +85,7 @@ visit_head(const ImageRow *row, void *state)
 	Source *source = find_or_add(&search->sources, row->metric, row->source, !row->received);
 	List *boards;
 
+	Assert(row->part.length == 0);
 	source->present = true;
 	source->definition = row->definition;
 	source->as_of = row->as_of;
@@ -90,6 +95,7 @@ visit_head(const ImageRow *row, void *state)
 		source->damage = codec_decode(row->image, &source->header, &boards);
 }
 
+/* Read a metric's sources from the attachments and the head rows. */
 static List *
 load_sources(const char *metric, HeadSearch search)
 {
@@ -109,13 +115,14 @@ load_sources(const char *metric, HeadSearch search)
 	return search.sources;
 }
 
-/* All that have an image here or are attached; without their headers. */
+/* Return every source that has an image here or is attached, without their headers. */
 List *
 source_list(const char *metric)
 {
 	return load_sources(metric, (HeadSearch){0});
 }
 
+/* Return the metric's cache entry, which is zeroed if new. A full cache is emptied first. */
 static CachedSources *
 find_cached(const char *metric)
 {
@@ -139,6 +146,10 @@ find_cached(const char *metric)
 	return cached;
 }
 
+/*
+ * Refill a cache entry. The epochs are taken first, so that a change during the
+ * scan causes another reload.
+ */
 static void
 reload(CachedSources *cached, const char *metric, bool standby)
 {
@@ -161,7 +172,10 @@ reload(CachedSources *cached, const char *metric, bool standby)
 	*cached = loaded;
 }
 
-/* Those whose entries count in this server's ranks, present or not */
+/*
+ * Return the sources whose entries count in this server's ranks, whether or not
+ * their images have arrived: those attached, and on a standby its primary.
+ */
 List *
 source_list_counted(const char *metric, bool standby)
 {

@@ -14,14 +14,14 @@
 typedef struct Source
 {
 	char name[MAX_NAME_BYTES + 1];
-	uint64 identity; /* of metric and source together */
+	uint64 identity; /* a hash of the metric's name and the source's */
 	bool own;		 /* this server, or its primary */
 	bool attached;
-	Oid attached_to; /* the metric's table at that time */
+	Oid attached_to; /* the metric's table when it was attached */
 
 	/* From its head row */
-	bool present;
-	const char *damage; /* if not NULL, the header is not to be used */
+	bool present;		/* if not, the rest is zero */
+	const char *damage; /* why the header cannot be decoded, or NULL */
 	ImageHeader header;
 	Oid definition;
 	TimestampTz as_of;
@@ -32,7 +32,7 @@ typedef struct Source
 extern const char *source_own_name(void);
 extern bool source_owns_row(const Source *source, const ImageRow *row);
 
-/* Lists of Source.  The cached one lasts until the next call. */
+/* Lists of Source.  The second is cached, and lasts only until the next call. */
 extern List *source_list(const char *metric);
 extern List *source_list_counted(const char *metric, bool standby);
 

@@ -3,8 +3,12 @@
  * store.c
  *	  The tables approx_rank_images and approx_rank_attachments.
  *
- * A trigger on each invalidates its relation cache entry at every change.  That
- * message is in the commit record, so a standby's backends get it as well.
+ * Every change invalidates the table's relation cache entry, which is how
+ * backends learn that what they have cached is out of date.  The message is in
+ * the commit record, so a standby's backends get it as well.
+ *
+ * In this folder "part" means only the column of that name: the key of one
+ * board among a source's rows.  The row with an empty part is the head.
  *
  *-------------------------------------------------------------------------
  */
@@ -31,8 +35,8 @@
 #include "types/value.h"
 #include "util/sql.h"
 
-/* A longer label is hashed, to fit in the index. */
-#define MAX_PLAIN_PART 128
+/* A longer label is hashed, to fit in the primary key. */
+#define MAX_PLAIN_LABEL 128
 
 #define ROW_MATCHES                                                                                \
 	"metric = $1 AND part = $2 AND source = $3 AND created_at = $4 AND received = $5"
@@ -47,16 +51,18 @@ enum
 /* Returns false to end the scan. */
 typedef bool (*TupleVisitor)(TupleTableSlot *tuple, void *state);
 
-typedef struct Visit
+typedef struct ImageScan
 {
 	ImageVisitor visit;
 	void *state;
-} Visit;
+} ImageScan;
 
 uint64 store_epochs[STORE_ATTACHMENTS + 1] = {1, 1};
 
+/* InvalidOid until looked up, and after an invalidation */
 static Oid tables[STORE_ATTACHMENTS + 1];
 
+/* Forget a table's OID and advance its epoch when its relation cache entry is invalidated. */
 static void
 relation_changed(Datum unused, Oid relid)
 {
@@ -68,7 +74,7 @@ relation_changed(Datum unused, Oid relid)
 		}
 }
 
-/* InvalidOid where the extension is not installed */
+/* Return the table's OID, or InvalidOid where the extension is not installed. */
 Oid
 store_table(StoreTable table)
 {
@@ -91,13 +97,17 @@ label_to_bytea(Label label)
 	return value_to_datum(VALUE_TEXT, (BoardId){0, label.bytes, label.length});
 }
 
+/*
+ * Return the value of the column "part" for a board's image label: "b" and the
+ * label, or "h" and its hash. It is never empty.
+ */
 Label
 store_part(Label label)
 {
 	char kind = 'b';
 	char *part;
 
-	if (label.length > MAX_PLAIN_PART)
+	if (label.length > MAX_PLAIN_LABEL)
 	{
 		bytea *hash = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, label_to_bytea(label)));
 
@@ -111,8 +121,9 @@ store_part(Label label)
 	return (Label){part, label.length + 1};
 }
 
+/* Return a column's value. The trigger reads new rows before NOT NULL is checked. */
 static Datum
-column(TupleTableSlot *tuple, int number)
+required_column(TupleTableSlot *tuple, int number)
 {
 	bool is_null;
 	Datum value = slot_getattr(tuple, number, &is_null);
@@ -125,24 +136,29 @@ column(TupleTableSlot *tuple, int number)
 	return value;
 }
 
+/* Read a row of approx_rank_images. All is copied but the image, which points into the slot. */
 ImageRow
 store_read_row(TupleTableSlot *tuple)
 {
-	bytea *part = DatumGetByteaPCopy(column(tuple, IMAGES_PART));
+	bytea *part = DatumGetByteaPCopy(required_column(tuple, IMAGES_PART));
 
-	return (ImageRow){.metric = TextDatumGetCString(column(tuple, IMAGES_METRIC)),
+	return (ImageRow){.metric = TextDatumGetCString(required_column(tuple, IMAGES_METRIC)),
 					  .part = {VARDATA(part), VARSIZE(part) - VARHDRSZ},
-					  .source = TextDatumGetCString(column(tuple, IMAGES_SOURCE)),
-					  .created_at = DatumGetTimestampTz(column(tuple, IMAGES_CREATED_AT)),
-					  .received = DatumGetBool(column(tuple, IMAGES_RECEIVED)),
-					  .definition = DatumGetObjectId(column(tuple, IMAGES_DEFINITION)),
-					  .as_of = DatumGetTimestampTz(column(tuple, IMAGES_AS_OF)),
-					  .boards = DatumGetInt32(column(tuple, IMAGES_BOARDS)),
-					  .entries = DatumGetInt64(column(tuple, IMAGES_ENTRIES)),
-					  .image = column(tuple, IMAGES_IMAGE)};
+					  .source = TextDatumGetCString(required_column(tuple, IMAGES_SOURCE)),
+					  .created_at = DatumGetTimestampTz(required_column(tuple, IMAGES_CREATED_AT)),
+					  .received = DatumGetBool(required_column(tuple, IMAGES_RECEIVED)),
+					  .definition = DatumGetObjectId(required_column(tuple, IMAGES_DEFINITION)),
+					  .as_of = DatumGetTimestampTz(required_column(tuple, IMAGES_AS_OF)),
+					  .boards = DatumGetInt32(required_column(tuple, IMAGES_BOARDS)),
+					  .entries = DatumGetInt64(required_column(tuple, IMAGES_ENTRIES)),
+					  .image = required_column(tuple, IMAGES_IMAGE)};
 }
 
-/* Both tables' keys begin with the metric. */
+/*
+ * Visit the latest committed rows and our own, without checking rights. A metric
+ * or part that is not NULL restricts the scan; both tables' keys begin with the
+ * metric.
+ */
 static void
 scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor visit, void *state)
 {
@@ -154,6 +170,7 @@ scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor
 	SysScanDesc scan;
 	Oid index;
 
+	Assert(part == NULL || (which == STORE_IMAGES && metric != NULL));
 	if (table == NULL)
 		return;
 	if (metric != NULL)
@@ -172,10 +189,11 @@ scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor
 	table_close(table, AccessShareLock);
 }
 
+/* Read the row, and give it a version from its address, its xmin and its time. */
 static bool
 visit_image(TupleTableSlot *tuple, void *state)
 {
-	const Visit *visit = state;
+	const ImageScan *scan = state;
 	ImageRow row = store_read_row(tuple);
 	HeapTuple stored = ExecFetchSlotHeapTuple(tuple, false, NULL);
 
@@ -183,14 +201,15 @@ visit_image(TupleTableSlot *tuple, void *state)
 		hash_bytes_extended((const unsigned char *) &stored->t_self, sizeof(ItemPointerData),
 							HeapTupleHeaderGetRawXmin(stored->t_data)) ^
 		(uint64) row.as_of;
-	visit->visit(&row, visit->state);
+	scan->visit(&row, scan->state);
 	return true;
 }
 
+/* Call "visit" for each matching image. The row's image lasts only for that call. */
 void
 store_visit(const char *metric, const Label *part, ImageVisitor visit, void *state)
 {
-	scan_table(STORE_IMAGES, metric, part, visit_image, &(Visit){visit, state});
+	scan_table(STORE_IMAGES, metric, part, visit_image, &(ImageScan){visit, state});
 }
 
 static bool
@@ -198,7 +217,7 @@ find_own_row(TupleTableSlot *tuple, void *state)
 {
 	bool *found = state;
 
-	*found = !DatumGetBool(column(tuple, IMAGES_RECEIVED));
+	*found = !DatumGetBool(required_column(tuple, IMAGES_RECEIVED));
 	return !*found;
 }
 
@@ -218,13 +237,14 @@ visit_attachment(TupleTableSlot *tuple, void *state)
 	List **attachments = state;
 	Attachment *attachment = palloc(sizeof(Attachment));
 
-	*attachment = (Attachment){TextDatumGetCString(column(tuple, ATTACHMENTS_METRIC)),
-							   TextDatumGetCString(column(tuple, ATTACHMENTS_SOURCE)),
-							   DatumGetObjectId(column(tuple, ATTACHMENTS_TABLE))};
+	*attachment = (Attachment){TextDatumGetCString(required_column(tuple, ATTACHMENTS_METRIC)),
+							   TextDatumGetCString(required_column(tuple, ATTACHMENTS_SOURCE)),
+							   DatumGetObjectId(required_column(tuple, ATTACHMENTS_TABLE))};
 	*attachments = lappend(*attachments, attachment);
 	return true;
 }
 
+/* Return a list of Attachment. */
 List *
 store_attachments(const char *metric)
 {
@@ -264,7 +284,7 @@ write_table(const char *verb, StoreTable table, const char *rest, SqlArguments *
 	return rows;
 }
 
-/* Runs "verb table rest", with the row's columns as parameters. */
+/* Run "verb approx_rank_images rest", with the row's key and any image as parameters. */
 static void
 write_row(const char *verb, const char *rest, const ImageRow *row)
 {
@@ -289,18 +309,22 @@ write_row(const char *verb, const char *rest, const ImageRow *row)
 void
 store_insert(const ImageRow *row)
 {
+	Assert(DatumGetPointer(row->image) != NULL);
 	write_row("INSERT INTO", "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", row);
 }
 
+/* Update the row that has this one's key. */
 void
 store_update(const ImageRow *row)
 {
+	Assert(DatumGetPointer(row->image) != NULL);
 	write_row(
 		"UPDATE",
 		"SET (definition, as_of, boards, entries, image) = ($6, $7, $8, $9, $10) WHERE " ROW_MATCHES,
 		row);
 }
 
+/* Delete the row that has this one's key. Its image is not read. */
 void
 store_delete(const ImageRow *row)
 {
@@ -310,6 +334,7 @@ store_delete(const ImageRow *row)
 	write_row("DELETE FROM", "WHERE " ROW_MATCHES, &key);
 }
 
+/* Update or delete a metric's rows, of one source if it is given, and return their number. */
 static uint64
 change_rows(const char *verb, StoreTable table, const char *clause, const char *metric,
 			const char *source, const char *condition)
@@ -325,11 +350,14 @@ change_rows(const char *verb, StoreTable table, const char *clause, const char *
 					   &arguments);
 }
 
-/* Here and in store_detach(), a NULL source stands for all. */
+/* Delete a metric's received images, or its own. A NULL source stands for all. */
 void
 store_delete_all(const char *metric, const char *source, bool received)
 {
-	/* Subscribers ignore this update, and the DELETE then misses their copies. */
+	/*
+	 * Other servers' copies of received rows must survive our DELETE.  So first
+	 * change the rows' keys, in an UPDATE that subscribers drop.
+	 */
 	if (received)
 		change_rows("UPDATE", STORE_IMAGES,
 					"SET created_at = created_at - interval '1 microsecond'", metric, source,
@@ -338,12 +366,14 @@ store_delete_all(const char *metric, const char *source, bool received)
 				received ? "AND received" : "AND NOT received");
 }
 
+/* Delete an attachment, or with a NULL source all of them. Return true if there was any. */
 bool
 store_detach(const char *metric, const char *source)
 {
 	return change_rows("DELETE FROM", STORE_ATTACHMENTS, "", metric, source, "") > 0;
 }
 
+/* Insert an attachment, or point an existing one at another table. */
 void
 store_attach(const Attachment *attachment)
 {

@@ -36,7 +36,10 @@ enum
 	IMAGES_IMAGE
 };
 
-/* One board of one source, or with an empty part its head: an image of none */
+/*
+ * A row of approx_rank_images: one board of one source.  Each source also has a
+ * head row, with an empty part, the metric's totals and an image of no boards.
+ */
 typedef struct ImageRow
 {
 	const char *metric;
@@ -49,7 +52,7 @@ typedef struct ImageRow
 	int32 boards;
 	int64 entries;
 	Datum image;	/* may be toasted */
-	uint64 version; /* when read: tells this row from any other */
+	uint64 version; /* set by store_visit(); differs between row versions */
 } ImageRow;
 
 typedef struct Attachment
@@ -63,14 +66,14 @@ typedef void (*ImageVisitor)(const ImageRow *row, void *state);
 
 #define HEAD_PART ((Label){"", 0})
 
-/* Each changes when its table does, on a standby too. */
+/* A counter for each table, which rises when the table changes, on a standby too */
 extern uint64 store_epochs[STORE_ATTACHMENTS + 1];
 
 extern Oid store_table(StoreTable table);
 extern Label store_part(Label label);
 extern ImageRow store_read_row(TupleTableSlot *tuple);
 
-/* These read the latest rows, whoever asks.  NULL matches any metric or part. */
+/* These read the latest rows, and check no rights.  NULL matches any metric or part. */
 extern void store_visit(const char *metric, const Label *part, ImageVisitor visit, void *state);
 extern List *store_attachments(const char *metric);
 extern bool store_has_own_rows(void);
