@@ -300,15 +300,17 @@ extern bool board_refill(Board *to, const Board *from, const Board *part);
 /*
  * Undoing an addition that pushes an entry off the list or raises the cut.
  *
- * Before board_add(), board_note_size() gives zero unless that will happen;
- * otherwise board_note_write() fills that many MAXALIGNed, self-contained
- * bytes.  Ask after any board_grow(), or before: the note is the same.
+ * Before board_add(), board_note_size() gives zero unless that will happen or
+ * the entry repeats the list's last one.  Otherwise board_note_write() fills
+ * that many MAXALIGNed, self-contained bytes.  A board_grow() in between does
+ * not matter.
  *
  * To take a copy back, undo its changes in strict reverse order, and call
  * board_note_undo() after board_remove() has undone the addition.  The list is
  * then as long as it was.  False means that there is no room or memory, or
  * that a fit or refill in between contradicts the note; the board is still
- * right, but its list may be shorter.
+ * right, but its list may be shorter.  It may also be shorter if a removed entry
+ * shares its key, its tie and the first 40 bytes of its id with the cut.
  */
 extern Size board_note_size(const Board *board, const BoardEntry *adding);
 extern void board_note_write(const Board *board, const BoardEntry *adding, void *out);

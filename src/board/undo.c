@@ -3,7 +3,7 @@
  * undo.c
  *	  Notes with which a copy gets back what an addition pushed off its list.
  *
- * A note describes the board before the addition: the last entry of its full
+ * A note describes the board before the addition: the last entry of its
  * list, and its cut.  Those are facts about the board's contents, so they hold
  * for any board with the same contents, whatever fits and refills it has been
  * through.  The digest says whether the contents are the same.
@@ -19,6 +19,7 @@ typedef struct Note
 {
 	uint64 digest;
 	uint32 entries;
+	uint32 listed;
 	uint32 cut_ties;
 	BoardEntry cut;
 	BoardEntry last;
@@ -26,20 +27,36 @@ typedef struct Note
 	char ids[FLEXIBLE_ARRAY_MEMBER]; /* the cut's, then the last entry's */
 } Note;
 
+/*
+ * Will removing an added entry again leave the list without its present last
+ * entry?  It will if that is pushed off, or is removed in place of an unlisted
+ * duplicate.
+ */
+static bool
+costs_last(const Board *board, const BoardEntry *adding, Placement placement)
+{
+	BoardEntry last;
+
+	if (placement == PLACE_DISPLACING_LAST)
+		return true;
+	if (placement == PLACE_IN_LIST || board->listed == 0)
+		return false;
+	last = board_listed_entry(board, board->listed - 1);
+	return board_entry_compare(adding, &last) == 0;
+}
+
 Size
 board_note_size(const Board *board, const BoardEntry *adding)
 {
 	Size size = offsetof(Note, ids) + board->cut_id_length;
 	Placement placement;
 
-	if (adding->key < board->cut_key || board->listed < board_list_capacity(&board->spec))
+	if (adding->key < board->cut_key)
 		return 0;
 	placement = board_placement(board, adding);
-	if (placement == PLACE_BEHIND_CUT)
-		return 0;
-	if (placement == PLACE_DISPLACING_LAST)
-		size += board_listed_entry(board, board->listed - 1).id.length;
-	return MAXALIGN(size);
+	if (costs_last(board, adding, placement))
+		return MAXALIGN(size + board_listed_entry(board, board->listed - 1).id.length);
+	return placement == PLACE_AT_CUT ? MAXALIGN(size) : 0;
 }
 
 /* Copies an entry into a note, and its id to "bytes". */
@@ -61,9 +78,10 @@ board_note_write(const Board *board, const BoardEntry *adding, void *out)
 	memset(note, 0, offsetof(Note, ids));
 	note->digest = board->digest;
 	note->entries = board->entries;
+	note->listed = board->listed;
 	note->cut_ties = board->cut_ties;
 	store_entry(&note->cut, note->ids, board_cut(board));
-	note->has_last = board_placement(board, adding) == PLACE_DISPLACING_LAST;
+	note->has_last = costs_last(board, adding, board_placement(board, adding));
 	if (note->has_last)
 		store_entry(&note->last, note->ids + note->cut.id.length,
 					board_listed_entry(board, board->listed - 1));
@@ -82,7 +100,7 @@ bool
 board_note_undo(Board *board, const void *bytes)
 {
 	const Note *note = bytes;
-	int64 lacking = board_list_capacity(&board->spec) - board->listed;
+	int64 lacking = (int64) note->listed - board->listed;
 	BoardEntry present = board_cut(board);
 	BoardEntry cut = note->cut;
 	BoardEntry last = note->last;
@@ -92,6 +110,8 @@ board_note_undo(Board *board, const void *bytes)
 	if (board->digest != note->digest || board->entries != note->entries ||
 		lacking > (note->has_last ? 1 : 0))
 		return false;
+	if (lacking < 0)
+		return true;
 	if (lacking > 0 && !relist(board, &last))
 		return false;
 

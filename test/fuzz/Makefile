@@ -1,4 +1,4 @@
-# libFuzzer targets for the board and for the image reader.
+# libFuzzer targets for the board, its tree and the image reader.
 #
 #   make check [PG_CONFIG=...] [BUILD=dir] [FUZZ_RUNS=n] [FUZZ_SEED=n]
 #
@@ -30,11 +30,12 @@ else echo "not ok $(1) - fuzz $(2)"; tail -n 40 $(OUT)/$(2).log | sed 's/^/# /';
 endef
 
 .PHONY: check
-check: $(OUT)/operations $(OUT)/decoder
-	@echo 1..2; failed=0; \
+check: $(OUT)/tree $(OUT)/operations $(OUT)/decoder
+	@echo 1..3; failed=0; \
 	$(call run,1,operations,$(FUZZ_RUNS),256); \
 	$(call run,2,decoder,$$(($(FUZZ_RUNS) * 60)),256); \
+	$(call run,3,tree,$$(($(FUZZ_RUNS) / 4)),160); \
 	exit $$failed
 
-$(OUT)/operations $(OUT)/decoder: $(OUT)/%: $(OUT)/test/fuzz/%.o $(call objects,$(SHARED))
+$(OUT)/tree $(OUT)/operations $(OUT)/decoder: $(OUT)/%: $(OUT)/test/fuzz/%.o $(call objects,$(SHARED))
 	@$(link)

@@ -13,7 +13,7 @@
 #include "image/format.h"
 #include "model.h"
 
-#define SAMPLES 8
+#define SAMPLES 16
 #define EDIT_BYTES 3
 
 extern int LLVMFuzzerTestOneInput(const uint8 *data, size_t size);
@@ -25,8 +25,10 @@ static Size sample_lengths[SAMPLES];
 static void
 make_sample(int number)
 {
-	BoardSpec spec = {2, number & 2 ? BOARD_NO_LOW : 20, number & 1, number & 2, number & 4};
+	BoardSpec spec = {2,		 number & 2 ? BOARD_NO_LOW : 20, number & 1, number & 2, number & 4,
+					  number & 8};
 	Shape shape = shape_of(&spec);
+	uint32 length = spec.tie_break ? 3 : 1;
 	Model *large = model_new(&spec);
 	Model *small = model_new(&spec);
 
@@ -44,9 +46,14 @@ make_sample(int number)
 		model_remove(large, 0);
 
 	shape.label_type = VALUE_TEXT;
+	if (spec.tie_break)
+	{
+		shape.label_type = VALUE_ROW;
+		shape.field_types[0] = shape.field_types[1] = VALUE_TEXT;
+	}
 	samples[number] =
-		write_image(&shape, (Label[]){{"a", 1}, {"b", 1}}, (Board *[]){large->board, small->board},
-					2, &sample_lengths[number]);
+		write_image(&shape, (Label[]){{"a\0", length}, {"b\0", length}},
+					(Board *[]){large->board, small->board}, 2, &sample_lengths[number]);
 	EXPECT(read_image(samples[number], sample_lengths[number], NULL) == NULL);
 	model_free(large);
 	model_free(small);
@@ -90,6 +97,7 @@ read_and_rewrite(const char *image, Size length)
 
 		image_open(&reader, image, length);
 		reader.header.shape.label_type = VALUE_NONE;
+		memset(reader.header.shape.field_types, 0, sizeof(reader.header.shape.field_types));
 		again = write_one(&reader.header.shape, board, &length);
 		EXPECT(read_image(again, length, NULL) == NULL);
 		free(again);

@@ -110,10 +110,12 @@ LLVMFuzzerTestOneInput(const uint8 *data, size_t size)
 
 	if (size < SPEC_BYTES)
 		return 0;
-	spec = (BoardSpec){1 + data[1], data[2] - 1, data[0] & 1, data[0] & 2, data[0] & 4};
+	spec =
+		(BoardSpec){1 + data[1], data[2] - 1, data[0] & 1, data[0] & 2, data[0] & 4, data[0] & 8};
 	if (spec.float_keys)
 		spec.low_max = BOARD_NO_LOW;
 
+	nodes_install();
 	model = model_new(&spec);
 	for (Size at = SPEC_BYTES; at + sizeof(Operation) <= size; at += sizeof(Operation))
 		apply(model, (const Operation *) &data[at]);

@@ -16,9 +16,9 @@ PGPORT := $(firstword $(wildcard $(shell $(PG_CONFIG) --pkglibdir)/libpgport.a \
 
 HEADERS := $(wildcard $(TOP)/src/board/*.h $(TOP)/src/image/*.h $(TOP)/test/unit/*.h)
 SHARED := $(wildcard $(TOP)/src/board/*.c $(TOP)/src/image/*.c) \
-	$(addprefix $(TOP)/test/unit/,support.c nodes.c model.c promises.c images.c)
+	$(addprefix $(TOP)/test/unit/,support.c nodes.c model.c promises.c trees.c images.c)
 objects = $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(abspath $(1)))
-link = $(CC) $(FLAGS) $^ $(PGPORT) -lm -o $@
+link = $(CC) $(FLAGS) $^ $(PGPORT) -lm -pthread -o $@
 
 OUT = $(abspath $(BUILD))/$(VARIANT)-$(VERSION)
 VERSION := $(word 2,$(shell $(PG_CONFIG) --version))

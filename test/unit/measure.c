@@ -196,12 +196,104 @@ print_speeds(void)
 	}
 }
 
+static int
+in_list_order(const void *a, const void *b)
+{
+	return board_entry_compare(a, b);
+}
+
+/* A time in microseconds, during a week. */
+static BoardTie
+tie_at(const BoardSpec *spec, double part_of_week)
+{
+	return (BoardTie){spec->tie_break ? int_key((int64) (part_of_week * 604800e6)) : 0};
+}
+
+/* Raises random players' scores, and returns the nanoseconds that an update takes. */
+static double
+raise_scores(Board *board, const BoardSpec *spec, BoardEntry *players, int count, int updates)
+{
+	double took = -nanoseconds();
+
+	for (int i = 0; i < updates; i++)
+	{
+		BoardEntry *player = &players[random_below(count)];
+
+		EXPECT(board_remove(board, player) == BOARD_OK);
+		player->key += 1 + random_below(spec->float_keys ? UINT64CONST(1) << 48 : 500);
+		player->tie = tie_at(spec, 1 + (double) i / updates);
+		EXPECT(board_add(board, player) == BOARD_OK);
+	}
+	return (took + nanoseconds()) / updates;
+}
+
+static void
+read_pages(const Board *board, int64 depth)
+{
+	BoardEntry page[100];
+
+	for (int i = 0; i < MILLION / 10; i++)
+		board_list_read(board, (int64) random_below(depth - 99), 100, page);
+}
+
+/* Ids are serial numbers, or with float scores any 64 bits. */
+static void
+print_exact_speed(const char *name, BoardSpec spec, int count, int updates)
+{
+	BoardKey *keys = random_keys(&spec, LOG_NORMAL, count);
+	BoardEntry *players = allocate(count * sizeof(BoardEntry));
+	Board *board = NULL;
+
+	spec.exact = true;
+	for (int i = 0; i < count; i++)
+		players[i] = (BoardEntry){keys[i],
+								  {spec.float_keys ? (int64) random_bits() : i},
+								  tie_at(&spec, random_fraction())};
+	qsort(players, count, sizeof(BoardEntry), in_list_order);
+
+	printf("%-24s", name);
+	PRINT_TIME(1e6, if (board) free_board(board), board = fit_entries(&spec, players, count));
+	PRINT_TIME(1e6, (void) 0, free(condense(board)));
+	PRINT_TIME(MILLION, (void) 0,
+			   for (int i = 0; i < MILLION; i++) sink = board_better(board, keys[i]).estimate);
+	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, 100));
+	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, count));
+	printf(" %9.1f", (double) board_memory(board) / count);
+	printf(" %9.1f", raise_scores(board, &spec, players, count, updates));
+	printf(" %9.1f\n", (double) board_memory(board) / count);
+	free_board(board);
+	free(players);
+	free(keys);
+}
+
+static void
+print_exact_speeds(void)
+{
+	BoardSpec tied = default_spec;
+	BoardSpec tied_floats = float_spec;
+
+	tied.tie_break = tied_floats.tie_break = true;
+	printf("\nPages of 100 entries; bytes an entry, as built and after 20 million rises\n");
+	printf("%-24s %9s %9s %9s %9s %9s %9s %9s %9s\n", "Exact, a million entries", "fit ms",
+		   "image ms", "rank ns", "top ns", "page ns", "bytes", "update ns", "bytes");
+	print_exact_speed("integers", default_spec, MILLION, 20 * MILLION);
+	print_exact_speed("  with a tie-break", tied, MILLION, 20 * MILLION);
+	print_exact_speed("floats, 64-bit ids", float_spec, MILLION, 20 * MILLION);
+	print_exact_speed("  with a tie-break", tied_floats, MILLION, 20 * MILLION);
+	print_exact_speed("ten million, 1M rises", default_spec, 10 * MILLION, MILLION);
+}
+
 /* Measures speed if the argument says so, else accuracy on files or generated scores. */
 int
 main(int argc, char **argv)
 {
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	nodes_install();
 	if (argc == 2 && strcmp(argv[1], "speed") == 0)
+	{
 		print_speeds();
+		print_exact_speeds();
+	}
 	else if (argc == 1)
 		print_accuracies();
 	else

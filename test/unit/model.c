@@ -11,6 +11,7 @@
 
 #define ID_POOL 4096
 #define ID_LONGEST 70
+#define ID_VERY_LONG 3000
 
 const BoardSpec default_spec = {.top_size = 1000, .low_max = 300};
 
@@ -49,26 +50,45 @@ add_entry(Board **board, const BoardEntry *entry)
 	return true;
 }
 
-/* The keys go in by uneven portions, so that runs of ties span calls. */
-static Board *
-fit(const BoardSpec *spec, const BoardEntry *list, const BoardKey *keys, Size count, uint64 digest)
+static BoardFit *
+fit_scratch(void)
 {
 	static BoardFit *scratch;
+
+	if (scratch == NULL)
+		scratch = allocate(board_fit_scratch_size());
+	return scratch;
+}
+
+Board *
+condense(const Board *board)
+{
+	Board *condensed = allocate(board_condensed_size(board));
+
+	board_condense(condensed, board, fit_scratch());
+	EXPECT(!board_has_tree(condensed) && board_size(condensed) == board_condensed_size(board));
+	return condensed;
+}
+
+/* The keys go in by uneven portions, so that runs of ties span calls. */
+static Board *
+fit(const BoardSpec *spec, const BoardEntry *list, const BoardKey *keys, Size count, uint64 digest,
+	bool local)
+{
+	BoardFit *scratch = fit_scratch();
 	Size listed = Min(count, (Size) board_list_capacity(spec));
 	Size id_bytes = 0;
 	Board *board;
 
-	if (scratch == NULL)
-		scratch = allocate(board_fit_scratch_size());
 	for (Size i = 0; i < listed; i++)
 		id_bytes += list[i].id.length;
 	board = allocate(board_fit_size(spec, count, id_bytes));
-	board_fit_begin(scratch, board, spec, count, id_bytes, digest, false);
+	board_fit_begin(scratch, board, spec, count, id_bytes, digest, local);
 	for (Size i = 0; i < listed; i++)
 		board_fit_list(scratch, &list[i]);
 	for (Size done = 0, portion = 1; done < count; done += portion, portion += portion / 4 + 1)
 		board_fit_keys(scratch, keys + done, Min(portion, count - done));
-	board_fit_end(scratch);
+	EXPECT(board_fit_end(scratch));
 	EXPECT(board_size(board) == board_fit_size(spec, count, id_bytes));
 	return board;
 }
@@ -83,8 +103,8 @@ keys_of(const BoardEntry *entries, int count)
 	return keys;
 }
 
-Board *
-fit_entries(const BoardSpec *spec, const BoardEntry *entries, int count)
+static Board *
+fit_sorted(const BoardSpec *spec, const BoardEntry *entries, int count, bool local)
 {
 	BoardKey *keys = keys_of(entries, count);
 	uint64 digest = 0;
@@ -92,9 +112,15 @@ fit_entries(const BoardSpec *spec, const BoardEntry *entries, int count)
 
 	for (int i = 0; i < count; i++)
 		digest += board_entry_digest(&entries[i]);
-	board = fit(spec, entries, keys, count, digest);
+	board = fit(spec, entries, keys, count, digest, local);
 	free(keys);
 	return board;
+}
+
+Board *
+fit_entries(const BoardSpec *spec, const BoardEntry *entries, int count)
+{
+	return fit_sorted(spec, entries, count, false);
 }
 
 /* From sorted keys; every id is zero, and the digest is not kept. */
@@ -107,7 +133,7 @@ fit_keys(const BoardSpec *spec, const BoardKey *keys, Size count)
 
 	for (Size i = 0; i < listed; i++)
 		list[i] = (BoardEntry){.key = keys[i]};
-	board = fit(spec, list, keys, count, 0);
+	board = fit(spec, list, keys, count, 0, false);
 	free(list);
 	return board;
 }
@@ -137,20 +163,45 @@ model_new(const BoardSpec *spec)
 	return model;
 }
 
+/* A model with a pinned copy of the board, as a reader takes it. */
+Model *
+model_copy(const Model *model)
+{
+	Model *copy = duplicate(model, sizeof(Model));
+
+	copy->board = duplicate(model->board, board_size(model->board));
+	board_retain(copy->board);
+	copy->copy = NULL;
+	copy->local = true;
+	copy->entries = duplicate(model->entries, 2 * model->room * sizeof(BoardEntry));
+	return copy;
+}
+
 void
 model_free(Model *model)
 {
-	free(model->board);
+	free_board(model->board);
 	free(model->copy);
 	free(model->entries);
 	free(model);
+}
+
+/* Few ties, so that ids often decide: NULL, both ends of the range, and small numbers. */
+static BoardTie
+tie_for(int64 id)
+{
+	uint64 choice = (uint64) id * 7 % 23;
+
+	if (choice < 3)
+		return (BoardTie){choice == 2 ? PG_UINT64_MAX : 0, choice == 0};
+	return (BoardTie){int_key(choice < 20 ? (int64) choice * 40 - 300 : id), false};
 }
 
 /* Byte ids are slices of one string, with long stretches of one letter. */
 BoardEntry
 model_entry(const Model *model, BoardKey key, int64 id)
 {
-	static char pool[ID_POOL + ID_LONGEST];
+	static char pool[ID_POOL + ID_VERY_LONG];
 	BoardEntry entry = {.key = key};
 
 	if (pool[0] == 0)
@@ -161,6 +212,10 @@ model_entry(const Model *model, BoardKey key, int64 id)
 			(BoardId){.bytes = pool + (uint64) id % ID_POOL, .length = (uint64) id % ID_LONGEST};
 	else
 		entry.id.number = id;
+	if (model->long_ids && id % 101 == 0)
+		entry.id.length = (uint64) id % ID_VERY_LONG;
+	if (model->spec.tie_break)
+		entry.tie = tie_for(id);
 	return entry;
 }
 
@@ -174,7 +229,7 @@ forget_copy(Model *model)
 static void
 replace_board(Model *model, Board *board)
 {
-	free(model->board);
+	free_board(model->board);
 	model->board = board;
 	forget_copy(model);
 }
@@ -189,8 +244,9 @@ move_entries(Model *model, int to, int from, int count)
 	memcpy(&model->entries[to], buffer, count * sizeof(BoardEntry));
 }
 
+/* Adds an entry to the sorted array alone. */
 void
-model_add(Model *model, BoardEntry entry)
+model_expect_added(Model *model, BoardEntry entry)
 {
 	int place = 0;
 
@@ -211,16 +267,31 @@ model_add(Model *model, BoardEntry entry)
 	}
 	move_entries(model, place + 1, place, model->count++ - place);
 	model->entries[place] = entry;
+}
+
+void
+model_add(Model *model, BoardEntry entry)
+{
+	model_expect_added(model, entry);
 	if (add_entry(&model->board, &entry))
 		forget_copy(model);
+}
+
+/* Removes an entry from the sorted array alone. */
+BoardEntry
+model_expect_removed(Model *model, int place)
+{
+	BoardEntry entry = model->entries[place];
+
+	move_entries(model, place, place + 1, --model->count - place);
+	return entry;
 }
 
 BoardEntry
 model_remove(Model *model, int place)
 {
-	BoardEntry entry = model->entries[place];
+	BoardEntry entry = model_expect_removed(model, place);
 
-	move_entries(model, place, place + 1, --model->count - place);
 	EXPECT(board_remove(model->board, &entry) == BOARD_OK);
 	return entry;
 }
@@ -228,7 +299,7 @@ model_remove(Model *model, int place)
 void
 model_fit(Model *model)
 {
-	replace_board(model, fit_entries(&model->spec, model->entries, model->count));
+	replace_board(model, fit_sorted(&model->spec, model->entries, model->count, model->local));
 }
 
 /* Refills from the first "places" entries and all that tie with them. */
@@ -251,7 +322,7 @@ model_refill(Model *model, int places, bool fitted)
 	EXPECT(board_refill(refilled, model->board, part));
 	EXPECT(board_listed(refilled) == Max(before, Min(places, board_list_capacity(&model->spec))));
 	replace_board(model, refilled);
-	free(part);
+	free_board(part);
 }
 
 BoardKey *

@@ -94,18 +94,42 @@ is_settled(const Board *board, double tolerance, int allowance)
 }
 
 static void
+expect_list_before(const Model *model, const Board *board, const BoardEntry *entry)
+{
+	int listed = board_listed(board);
+	bool found;
+	int64 before = board_list_before(board, entry, &found);
+	int order;
+
+	EXPECT(before >= 0 && before <= listed);
+	EXPECT(before == 0 || board_entry_compare(&model->entries[before - 1], entry) < 0);
+	order = before < listed ? board_entry_compare(&model->entries[before], entry) : 1;
+	EXPECT(order >= 0 && found == (order == 0));
+}
+
+static void
 expect_list(const Model *model, const Board *board)
 {
 	int listed = board_listed(board);
+	BoardEntry *read = allocate(listed * sizeof(BoardEntry));
 
 	EXPECT(listed <= Min(model->count, board_list_capacity(&model->spec)));
 	EXPECT(board_is_short(board) == (listed < Min(model->count, model->spec.top_size)));
+	EXPECT(!board->spec.exact || listed == model->count);
+	board_list_read(board, 0, listed, read);
 	for (int place = 0; place < listed; place++)
+		EXPECT(board_entry_compare(&read[place], &model->entries[place]) == 0);
+	for (int place = 0; place < model->count; place += 1 + model->count / 300)
 	{
-		BoardEntry entry = board_listed_entry(board, place);
+		BoardEntry entry =
+			place < listed ? board_listed_entry(board, place) : model->entries[place];
 
 		EXPECT(board_entry_compare(&entry, &model->entries[place]) == 0);
+		expect_list_before(model, board, &entry);
+		entry.id = model_entry(model, 0, place).id;
+		expect_list_before(model, board, &entry);
 	}
+	free(read);
 }
 
 static int64
@@ -124,11 +148,24 @@ true_better(const Model *model, BoardKey key)
 }
 
 static void
+expect_segment(const Model *model, BoardSegment segment, BoardKey key)
+{
+	int64 end = segment.floor == 0 ? model->count : true_better(model, segment.floor - 1);
+
+	EXPECT(segment.floor <= key && key <= segment.ceiling);
+	EXPECT(segment.before == true_better(model, segment.ceiling));
+	EXPECT(segment.before + segment.count == end);
+}
+
+static void
 expect_bounds(const Model *model, const Board *board, BoardKey key, bool exact)
 {
 	BoardBounds bounds = board_better(board, key);
+	BoardSegment segment = board_segment_of(board, key);
 	int64 better = true_better(model, key);
 
+	expect_segment(model, segment, key);
+	EXPECT(segment.floor == segment.ceiling || (!exact && key < board->cut_key));
 	EXPECT(bounds.least <= better && better <= bounds.most);
 	if (exact || (better < model->spec.top_size && !board_is_short(board)))
 		EXPECT(bounds.least == bounds.most);
@@ -152,7 +189,9 @@ expect_promises(const Model *model, const Board *board)
 	expect_list(model, board);
 
 	for (Size i = 0; i < count; i++)
-		expect_bounds(model, board, probes[i], false);
+		expect_bounds(model, board, probes[i], board->spec.exact);
+	for (int place = 0; place < model->count; place += 1 + model->count / 300)
+		expect_segment(model, board_segment_at(board, place), model->entries[place].key);
 	for (int score = 0; score <= model->spec.low_max; score++)
 		expect_bounds(model, board, board_key_from_int(score, model->spec.ascending), true);
 	expect_ordered(board, keys, model->count);
@@ -162,7 +201,7 @@ expect_promises(const Model *model, const Board *board)
 }
 
 /* Equal images mean equal answers, and are quicker to compare. */
-static void
+void
 expect_same_image(const Shape *shape, const Board *a, const Board *b)
 {
 	Size a_length;
@@ -176,32 +215,58 @@ expect_same_image(const Shape *shape, const Board *a, const Board *b)
 }
 
 static void
-expect_round_trip(const Model *model, const Shape *shape)
+expect_round_trip(const Model *model, const Board *board, const Shape *shape)
 {
 	Size length;
-	char *image = write_one(shape, model->board, &length);
+	char *image = write_one(shape, board, &length);
 	Board *read;
 
 	EXPECT(read_image(image, length, &read) == NULL);
 	expect_promises(model, read);
-	expect_same_image(shape, model->board, read);
+	expect_same_image(shape, board, read);
 	free(read);
 	free(image);
 }
 
-/* Checks the board, a refreshed copy of it and its image. */
+/* An exact board condenses to what a fit gives, and any other to itself. */
+static void
+expect_condensed(const Model *model, const Shape *shape)
+{
+	BoardSpec inexact = model->spec;
+	Board *condensed = condense(model->board);
+	Board *fitted;
+
+	inexact.exact = false;
+	fitted = model->spec.exact ? fit_entries(&inexact, model->entries, model->count) : NULL;
+	expect_same_image(shape, fitted != NULL ? fitted : model->board, condensed);
+	expect_round_trip(model, condensed, shape);
+	if (fitted != NULL)
+		free_board(fitted);
+	free(condensed);
+}
+
+/* Checks the board, its image, and a refreshed copy of it or its tree. */
 void
 model_check(Model *model)
 {
 	Shape shape = shape_of(&model->spec);
+	bool has_image = model->count > 0 && !board_is_short(model->board);
 
+	EXPECT(is_settled(model->board, 0.02, 50) || board_wants_fit(model->board, 0.02, 50));
+	EXPECT(is_settled(model->board, 0.02, 0) || board_wants_fit(model->board, 0.02, 0));
+	if (board_has_tree(model->board))
+	{
+		expect_sound_tree(model->board);
+		expect_promises(model, model->board);
+		if (has_image)
+			expect_condensed(model, &shape);
+		return;
+	}
 	if (model->copy == NULL)
 		model->copy = duplicate(model->board, board_size(model->board));
 	board_refresh(model->copy, model->board);
 	expect_same_image(&shape, model->board, model->copy);
 	expect_promises(model, model->copy);
-	EXPECT(is_settled(model->board, 0.02, 50) || board_wants_fit(model->board, 0.02, 50));
-	EXPECT(is_settled(model->board, 0.02, 0) || board_wants_fit(model->board, 0.02, 0));
-	if (model->count > 0 && !board_is_short(model->board))
-		expect_round_trip(model, &shape);
+	if (has_image)
+		expect_round_trip(model, model->board, &shape);
 }

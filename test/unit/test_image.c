@@ -315,6 +315,115 @@ impossible_labels(void)
 	expect_labels(VALUE_DATE, &(Label){"\0\0\0\1\0\0\0\0", 8}, 1, "out of range");
 }
 
+static const Shape tied_shape = {.spec = {.top_size = 5, .low_max = 2, .tie_break = true},
+								 .score_type = SCORE_INT4,
+								 .id_type = VALUE_INT,
+								 .tie_type = SCORE_INT2};
+
+/* Three entries with the score 9: the ties -3, 5 and NULL, with the ids 3, 2 and 1. */
+#define TIED_HEAD "\0\x03\x03\0\0" DOWN_TO_9
+#define TIED_BOARD                                                                                 \
+	TIED_HEAD "\0\x05\x06"                                                                         \
+			  "\0\0\x10\x04"                                                                       \
+			  "\0\x01\x02"
+
+static void
+ties(void)
+{
+	Board *board = new_board(&tied_shape.spec);
+	char expected[256];
+	Size length;
+	char *image;
+
+	add_entry(&board, &(BoardEntry){int_key(9), {1}, {.is_null = true}});
+	add_entry(&board, &(BoardEntry){int_key(9), {2}, {int_key(5)}});
+	add_entry(&board, &(BoardEntry){int_key(9), {3}, {int_key(-3)}});
+	image = write_one(&tied_shape, board, &length);
+	EXPECT(length == wrap(expected, &tied_shape, BYTES(TIED_BOARD)));
+	EXPECT(memcmp(image, expected, length) == 0);
+	free(image);
+	free(board);
+
+	expect_board(&tied_shape, BYTES(TIED_BOARD), NULL);
+	expect_board(&tied_shape,
+				 BYTES(TIED_HEAD "\x01\x02"
+								 "\0\0\x10\x04"
+								 "\0\x01\x02"),
+				 "out of order");
+	expect_board(&tied_shape,
+				 BYTES(TIED_HEAD "\x02\x05\x06"
+								 "\0\0\x10\x04"
+								 "\0\x01\x02"),
+				 "tie-break");
+	expect_board(&tied_shape,
+				 BYTES(TIED_HEAD "\0\x05\x06"
+								 "\0\0\x80\x80\x08\x04"
+								 "\0\x01\x02"),
+				 "tie-break");
+}
+
+static Shape
+composite_shape(void)
+{
+	Shape shape = small_shape;
+
+	shape.label_type = VALUE_ROW;
+	shape.field_types[0] = VALUE_TEXT;
+	shape.field_types[1] = VALUE_BOOL;
+	shape.field_types[2] = VALUE_ENUM;
+	return shape;
+}
+
+#define ONE_ENTRY "\x01\x01\0\0" DOWN_TO_9 "\x02"
+#define SEVEN_ZEROS "\0\0\0\0\0\0\0"
+
+static void
+composite_labels(void)
+{
+	Shape shape = composite_shape();
+
+	expect_board(&shape, BYTES("\x0Cgt\0" SEVEN_ZEROS "\x01\0" ONE_ENTRY), NULL);
+	expect_board(&shape, BYTES("\x0Cgt\0" SEVEN_ZEROS "\x02\0" ONE_ENTRY), "out of range");
+	expect_board(&shape, BYTES("\x0Cgt\0" SEVEN_ZEROS "\x01x" ONE_ENTRY), "fields");
+	expect_board(&shape, BYTES("\x0Dgt\0" SEVEN_ZEROS "\x01\0\0" ONE_ENTRY), "fields");
+	expect_board(&shape, BYTES("\x0Agt\0" SEVEN_ZEROS ONE_ENTRY), "fields");
+	expect_board(&shape, BYTES("\0" ONE_ENTRY), "fields");
+}
+
+/* Reads an image without boards, one byte of whose header is changed. */
+static void
+expect_header(const Shape *shape, int offset, uint8 byte, const char *words)
+{
+	char image[IMAGE_HEADER_BOUND + IMAGE_TRAILER_BOUND];
+	Size length = image_write_header(image, &(ImageHeader){.shape = *shape});
+
+	image[offset] = (char) byte;
+	expect_verdict(read_image(image, length + image_write_trailer(image, length), NULL), words);
+}
+
+static void
+version_2_headers(void)
+{
+	Shape shape = composite_shape();
+	char image[IMAGE_HEADER_BOUND];
+
+	expect_header(&shape, 4, 2, NULL);
+	expect_header(&shape, 4, 1, "board type");
+	expect_header(&shape, 8, VALUE_TEXT, "board type");
+	expect_header(&shape, 36, VALUE_NONE, "board type");
+	expect_header(&shape, 38, VALUE_ROW, "board type");
+	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ, NULL);
+	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ + 1, "tie-break type");
+	expect_header(&tied_shape, 32, 0, "version");
+	expect_header(&tied_shape, 33, 1, "scale");
+	expect_header(&small_shape, 4, 2, "ends too early");
+
+	shape.tie_type = SCORE_DECIMAL;
+	shape.tie_scale = -2;
+	EXPECT(image_write_header(image, &(ImageHeader){.shape = shape}) == 39);
+	EXPECT(image[4] == 2 && memcmp(image + 32, "\x06\xFE\xFF\x03\x05\x06\0", 7) == 0);
+}
+
 const Test image_tests[] = {{"image: the header's bytes", header_bytes},
 							{"image: a board's bytes", board_bytes},
 							{"image: a full board takes under 10 kB", full_board_is_compact},
@@ -325,4 +434,7 @@ const Test image_tests[] = {{"image: the header's bytes", header_bytes},
 							{"image: impossible scores", impossible_scores},
 							{"image: impossible ids", impossible_ids},
 							{"image: impossible labels", impossible_labels},
+							{"image: ties", ties},
+							{"image: composite labels", composite_labels},
+							{"image: headers of version 2", version_2_headers},
 							{NULL}};

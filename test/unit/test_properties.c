@@ -16,7 +16,7 @@
 static int
 random_place(const Model *model)
 {
-	int top = 2 * board_list_capacity(&model->spec);
+	int64 top = 2 * board_list_capacity(&model->spec);
 
 	return (int) random_below(random_below(2) ? model->count : Min(top, model->count));
 }
@@ -71,6 +71,7 @@ exercise(const BoardSpec *spec, Distribution distribution)
 		model_remove(model, model->count - 1 - (int) random_below(Min(model->count, 200)));
 	model_check(model);
 	model_free(model);
+	EXPECT(nodes_live() == 0);
 }
 
 static void
@@ -109,6 +110,34 @@ byte_ids(void)
 }
 
 static void
+tie_breaks(void)
+{
+	exercise_all((BoardSpec){.top_size = 50, .low_max = 3, .tie_break = true});
+	exercise(&(BoardSpec){.top_size = 50, .byte_ids = true, .tie_break = true}, ALL_EQUAL);
+}
+
+static void
+exact(void)
+{
+	exercise_all((BoardSpec){.top_size = 10, .low_max = 300, .exact = true});
+	exercise(
+		&(BoardSpec){.top_size = 1, .low_max = BOARD_NO_LOW, .float_keys = true, .exact = true},
+		NORMAL);
+}
+
+static void
+long_list(void)
+{
+	BoardSpec spec = {.top_size = BOARD_MAX_ARRAY_TOP_SIZE + 1, .low_max = 5, .tie_break = true};
+
+	for (int distribution = 0; distribution < DISTRIBUTIONS; distribution++)
+	{
+		spec.byte_ids = distribution % 2;
+		exercise(&spec, distribution);
+	}
+}
+
+static void
 many_low_scores(void)
 {
 	exercise(&(BoardSpec){.top_size = 5, .low_max = BOARD_MAX_LOW_MAX}, LOG_NORMAL);
@@ -119,4 +148,7 @@ const Test property_tests[] = {{"random changes: the defaults", defaults},
 							   {"random changes: floats", floats},
 							   {"random changes: byte ids", byte_ids},
 							   {"random changes: the greatest low_max", many_low_scores},
+							   {"random changes: tie-breaks", tie_breaks},
+							   {"random changes: exact", exact},
+							   {"random changes: a long list", long_list},
 							   {NULL}};

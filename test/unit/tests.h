@@ -18,6 +18,8 @@ typedef struct Test
 
 extern const Test property_tests[];
 extern const Test list_tests[];
+extern const Test tree_tests[];
+extern const Test undo_tests[];
 extern const Test fit_tests[];
 extern const Test audit_tests[];
 extern const Test image_tests[];
