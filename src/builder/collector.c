@@ -177,7 +177,8 @@ collector_fit(Collector *collector, Board *block, bool local, Size *needed)
 	board_fit_begin(collector->fit, block, &collector->spec, sorted->entries, sorted->id_bytes,
 					sorted->digest, local);
 	sorted->send_entries(sorted->source, fit_entry, collector->fit);
-	sorted->send_keys(sorted->source, fit_keys, collector->fit);
+	if (!collector->spec.exact)
+		sorted->send_keys(sorted->source, fit_keys, collector->fit);
 	if (board_fit_end(collector->fit))
 		return true;
 	*needed = board_fit_needed(collector->fit);

@@ -44,7 +44,8 @@ typedef struct Group
 	Label label;
 	uint64 digest;
 	WordArray records;
-	WordArray keys; /* empty until the first trim */
+	WordArray keys;		 /* empty until the first trim */
+	BoardKey list_floor; /* key of the record to beat; zero until then */
 	struct Group *next;
 } Group;
 
@@ -207,6 +208,7 @@ trim_records(Groups *groups, Group *group)
 		if (groups->spec.byte_ids)
 			pfree(record_id(&groups->spec, record));
 	}
+	group->list_floor = record_key(record_at(groups, group, groups->list_capacity - 1));
 	return true;
 }
 
@@ -226,15 +228,13 @@ make_record_room(Groups *groups, Group *group)
 static inline bool
 is_below_list(const Groups *groups, const Group *group, const BoardEntry *entry)
 {
-	const RecordWord *record;
 	BoardEntry last;
 
 	if (group->keys.length == 0)
 		return false;
-	record = record_at(groups, group, groups->list_capacity - 1);
-	if (entry->key != record_key(record))
-		return entry->key < record_key(record);
-	last = record_read(&groups->spec, record);
+	if (entry->key != group->list_floor)
+		return entry->key < group->list_floor;
+	last = record_read(&groups->spec, record_at(groups, group, groups->list_capacity - 1));
 	return board_entry_compare(entry, &last) >= 0;
 }
 
@@ -287,6 +287,14 @@ find_group(Groups *groups, Label label, const BoardEntry *entry)
 	return group;
 }
 
+static pg_noinline bool
+find_and_add(Groups *groups, Label label, const BoardEntry *entry)
+{
+	if (groups->current == NULL || !label_equal(groups->current->label, label))
+		groups->current = find_group(groups, label, entry);
+	return groups->current != NULL && add_to_group(groups, groups->current, entry);
+}
+
 /*
  * Adds an entry to its board's group.  Returns false, without having added it,
  * if memory is short; never for the first entry.
@@ -294,9 +302,17 @@ find_group(Groups *groups, Label label, const BoardEntry *entry)
 bool
 groups_add(Groups *groups, Label label, const BoardEntry *entry)
 {
-	if (groups->current == NULL || !label_equal(groups->current->label, label))
-		groups->current = find_group(groups, label, entry);
-	return groups->current != NULL && add_to_group(groups, groups->current, entry);
+	Group *group = groups->current;
+
+	/* Nearly all entries of a large board need nothing but their key stored. */
+	if (group != NULL && entry->key < group->list_floor &&
+		group->keys.length < group->keys.capacity && label_equal(group->label, label))
+	{
+		group->keys.words[group->keys.length++] = entry->key;
+		group->digest += board_entry_digest(entry);
+		return true;
+	}
+	return find_and_add(groups, label, entry);
 }
 
 /* Makes groups_next() go in the bytewise order of the labels.  Call it before that. */
