@@ -27,7 +27,7 @@ sub builds_right
 {
 	my ($name, $rows, %option) = @_;
 	my $files = delete $option{files};
-	my $arguments = delete $option{arguments} // '';
+	my $arguments = '';
 
 	$arguments .= ", board_column => 'board'" if $option{boards};
 	$arguments .= ", top_size => $option{top_size}" if $option{top_size};
@@ -78,6 +78,28 @@ builds_right(
 	"SELECT *, id / 30 AS board FROM (@{[ scores_sql(1, 40_000) ]}) AS s",
 	files => 1,
 	boards => 1);
+
+# Every entry of an exact board is listed, in the order of score, tie-break and id.
+for my $id ('id - 20000', $text)
+{
+	sql($node, qq{
+DROP TABLE scores CASCADE;
+CREATE UNLOGGED TABLE scores AS
+SELECT id, score / 1000 AS score, nullif(score % 5 - 2, 0) AS tie FROM (@{[ rows(40_000, $id, 0) ]}) AS r;
+SELECT approx_rank_track('m', 'scores', 'id', 'score', tie_break_column => 'tie',
+                         exact => true, top_size => 40000)});
+	cmp_ok(temporary_files("SELECT approx_rank_rebuild('m')"), '>=', 1, "exact, ids $id: spills");
+	is( sql(
+			$node, q{
+SELECT count(*) FROM approx_rank_top('m', 40000) WITH ORDINALITY AS t (rank, id, score, place)
+NATURAL JOIN (SELECT id::text, rank() OVER (ORDER BY score DESC),
+                     row_number() OVER (ORDER BY score DESC, tie, scores.id) AS place
+              FROM scores) AS truth}
+		),
+		40_000,
+		"exact, ids $id: every rank and place");
+	is(sql($node, "SELECT ok FROM approx_rank_verify('m')"), 't', "exact, ids $id: verifies");
+}
 
 # These leave more runs than one merge can read, so a second file is needed.
 builds_right(
