@@ -45,7 +45,7 @@ SECTIONS = {
     "metrics": (metrics, 20),
     "servers": (servers, 50),
     "history": (history, 55),
-    "cold": (cold, 80),
+    "cold": (cold, 110),
     "accuracy": (accuracy, 20),
     "event": (event, 170),
 }

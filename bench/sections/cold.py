@@ -11,7 +11,7 @@ from harness.race import race, statement
 
 ENTRIES = 30
 BOARDS_A_STATEMENT = 1000
-LAST_PART = 0.2  # of the boards; more than memory holds
+LAST_PART = 0.25  # of the boards; more than memory holds
 
 
 def load(sql: Connection, boards: int) -> None:
