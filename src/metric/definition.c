@@ -43,26 +43,26 @@ enum
  */
 static const struct
 {
-	int option;
 	const char *name;
+	int option;
 	int least;
 	int most;
 	int since_version;
 } option_specs[NUM_OPTIONS] = {
-	{COLUMN_ID, "id", 1, NUM_COLUMN_KINDS, 1},
-	{COLUMN_SCORE, "score", 1, NUM_COLUMN_KINDS, 1},
-	{COLUMN_BOARD, "board", 0, NUM_COLUMN_KINDS, 1},
-	{COLUMN_EXCLUDE, "exclude", 0, NUM_COLUMN_KINDS, 1},
-	{OPTION_VERSION, "version", 1, LATEST_OPTIONS_VERSION, 1},
-	{OPTION_ASCENDING, "ascending", 0, 1, 1},
-	{OPTION_TOP_SIZE, "top_size", 1, BOARD_MAX_TOP_SIZE, 1},
-	{OPTION_LOW_MAX, "low_max", BOARD_NO_LOW, BOARD_MAX_LOW_MAX, 1},
-	{OPTION_PUBLIC_READ, "public_read", 0, 1, 1},
-	{COLUMN_TIE_BREAK, "tie_break", 0, NUM_COLUMN_KINDS, 2},
-	{OPTION_EXACT, "exact", 0, 1, 2},
-	{COLUMN_BOARD + 1, "board2", 0, NUM_COLUMN_KINDS, 2},
-	{COLUMN_BOARD + 2, "board3", 0, NUM_COLUMN_KINDS, 2},
-	{COLUMN_BOARD + 3, "board4", 0, NUM_COLUMN_KINDS, 2},
+	{"id", COLUMN_ID, 1, NUM_COLUMN_KINDS, 1},
+	{"score", COLUMN_SCORE, 1, NUM_COLUMN_KINDS, 1},
+	{"board", COLUMN_BOARD, 0, NUM_COLUMN_KINDS, 1},
+	{"exclude", COLUMN_EXCLUDE, 0, NUM_COLUMN_KINDS, 1},
+	{"version", OPTION_VERSION, 1, LATEST_OPTIONS_VERSION, 1},
+	{"ascending", OPTION_ASCENDING, 0, 1, 1},
+	{"top_size", OPTION_TOP_SIZE, 1, BOARD_MAX_TOP_SIZE, 1},
+	{"low_max", OPTION_LOW_MAX, BOARD_NO_LOW, BOARD_MAX_LOW_MAX, 1},
+	{"public_read", OPTION_PUBLIC_READ, 0, 1, 1},
+	{"tie_break", COLUMN_TIE_BREAK, 0, NUM_COLUMN_KINDS, 2},
+	{"exact", OPTION_EXACT, 0, 1, 2},
+	{"board2", COLUMN_BOARD + 1, 0, NUM_COLUMN_KINDS, 2},
+	{"board3", COLUMN_BOARD + 2, 0, NUM_COLUMN_KINDS, 2},
+	{"board4", COLUMN_BOARD + 3, 0, NUM_COLUMN_KINDS, 2},
 };
 
 /* For messages.  All board columns share the last item. */

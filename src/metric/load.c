@@ -30,6 +30,7 @@ note_problem(Metric *metric, Problem problem)
 					  MemoryContextStrdup(metric->context, problem.hint)};
 }
 
+/* Record a problem with a trigger on one table; "how" ends the sentence. */
 static void
 note_broken_trigger(Metric *metric, Oid relid, const char *how, const char *hint)
 {
@@ -119,6 +120,7 @@ add_relation(Metric *metric, Oid relid, const TriggerRow *trigger, bool subscrib
 					 subscribed);
 }
 
+/* Does a subscription write to a table of which this one is a partition? */
 static bool
 has_subscribed_ancestor(Oid relid)
 {

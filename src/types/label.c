@@ -235,8 +235,8 @@ bool
 label_from_argument(const LabelType *type, Oid argument_type, Datum argument, LabelBuffer *buffer,
 					Label *label)
 {
-	ArgumentFields given;
-	BoardId fields[MAX_BOARD_COLUMNS];
+	ArgumentFields given = {0};
+	BoardId fields[MAX_BOARD_COLUMNS] = {0};
 	bool possible = true;
 
 	*label = (Label){NULL, 0};
@@ -327,7 +327,7 @@ with_enums_as_text(const LabelType *type)
 Label
 label_to_image(const LabelType *type, Label label)
 {
-	BoardId fields[MAX_BOARD_COLUMNS];
+	BoardId fields[MAX_BOARD_COLUMNS] = {0};
 	LabelType image_type;
 
 	if (!label_type_has_enum(type, InvalidOid))
@@ -347,7 +347,7 @@ label_to_image(const LabelType *type, Label label)
 bool
 label_from_image(const LabelType *type, Label image, Label *label)
 {
-	BoardId fields[MAX_BOARD_COLUMNS];
+	BoardId fields[MAX_BOARD_COLUMNS] = {0};
 	LabelType image_type;
 
 	*label = image;
