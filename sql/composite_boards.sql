@@ -42,6 +42,12 @@ FROM (SELECT * FROM approx_rank_boards WHERE metric = 'four') b
 FULL JOIN (SELECT ROW(season, track, car, wet)::text AS board, count(*) AS entries
            FROM laps WHERE track IS NOT NULL GROUP BY 1) l USING (board);
 
+-- An image holds the enum by name, and a clone takes the same rows.
+SELECT approx_rank_import('clone', 'elsewhere', approx_rank_export('four'));
+SELECT count(*) FILTER (WHERE approx_rank('clone', took, board) = approx_rank('four', took, board)) AS agree
+FROM (SELECT took, ROW(season, track, car, wet) AS board FROM laps WHERE track IS NOT NULL) l;
+SELECT approx_rank_untrack('clone');
+
 -- Fields take any comparable type.  A board that no row can have is empty.
 CREATE TYPE key AS (season bigint, gone int, track text, car text, wet boolean);
 ALTER TYPE key DROP ATTRIBUTE gone;
