@@ -65,6 +65,7 @@ typedef struct Ending
 	uint32 count;
 } Ending;
 
+/* Adds the next bucket, or only counts it if the board has no room. */
 static void
 emit(Packer *packer, BoardKey floor, uint32 count)
 {
@@ -83,6 +84,7 @@ is_over_budget(const Packer *packer)
 	return packer->buckets > packer->board->room.buckets - SPARE_BUCKETS;
 }
 
+/* How far a key lies under the next bucket's ceiling. */
 static inline double
 depth_of(const Packer *packer, BoardKey key)
 {
@@ -91,7 +93,7 @@ depth_of(const Packer *packer, BoardKey key)
 	return (double) (packer->ceiling - key);
 }
 
-/* The line must pass within "error" of "better" entries at this depth. */
+/* Narrows a cone to the lines that pass within "error" of "better" entries at this depth. */
 static inline void
 narrow(Cone *cone, double depth, double better, double error)
 {
@@ -104,6 +106,7 @@ narrow(Cone *cone, double depth, double better, double error)
 	}
 }
 
+/* Is the density of a bucket with this floor and count inside the cone? */
 static inline bool
 admits(const Packer *packer, Cone cone, BoardKey floor, double count)
 {

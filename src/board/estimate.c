@@ -26,7 +26,7 @@ typedef struct Extent
 	bool by_value;
 } Extent;
 
-/* Floats are measured by value unless that gives no usable number. */
+/* Measures a bucket: floats by value, unless that gives no usable number, and else by key. */
 static inline Extent
 extent_of(const Board *board, uint32 bucket)
 {
@@ -67,6 +67,8 @@ is_gentle(double ratio)
 }
 
 /*
+ * Sets a curve's density line from its neighbours' density ratios.
+ *
  * At each edge the line meets the mean of the two densities, and its centre
  * keeps the bucket's area.  With one neighbour it goes straight on.  It stays
  * flat on a peak, which it would sharpen, and beside a steep neighbour.
@@ -95,6 +97,7 @@ draw_line(Curve *curve, double above, double below)
 	curve->bend = (int16) (at_floor - 2 * at_centre + at_ceiling);
 }
 
+/* Sets how a curve turns a key into a position in its bucket. */
 static inline void
 set_scale(Curve *curve, BoardKey ceiling, BoardKey floor, Extent extent)
 {
@@ -132,7 +135,7 @@ board_curves(const Board *board, uint32 first, uint32 count, int64 better, Curve
 
 		set_scale(curve, board_ceiling(board, bucket), board_floors(board)[bucket], own);
 		curve->better = (uint32) better;
-		curve->count = board_bucket_doubt(board, bucket);
+		curve->count = board_bucket_uncertainty(board, bucket);
 		if (curve->count > 0)
 			draw_line(curve, density_ratio(above, own), density_ratio(below, own));
 		else
@@ -164,7 +167,7 @@ board_better(const Board *board, BoardKey key)
 	better = board_above_histogram(board) + counters_before(board_counts(board), bucket);
 	if (bucket == board->low_bucket)
 		return exactly(better + counters_before(board_lows(board), board->low_ceiling - key));
-	if (board_bucket_doubt(board, bucket) == 0 || key == board_ceiling(board, bucket))
+	if (board_bucket_uncertainty(board, bucket) == 0 || key == board_ceiling(board, bucket))
 		return exactly(better);
 
 	board_curves(board, bucket, 1, better, &curve);

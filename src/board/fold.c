@@ -33,6 +33,7 @@ float_bits(float value)
 	return bits;
 }
 
+/* The grade of a pair of buckets that holds "count" entries from this rank on. */
 static uint8
 grade_of(int64 count, int64 rank)
 {
@@ -92,6 +93,7 @@ join_pairs(Board *board, const uint8 *grades, int grade, int quota)
 	board->floors_version++;
 }
 
+/* Frees buckets by joining the lightest pairs of neighbours. */
 void
 board_fold(Board *board)
 {

@@ -43,6 +43,7 @@ split_off(Board *board, uint32 bucket, BoardKey floor)
 	}
 }
 
+/* Makes an empty histogram: one bucket, or three around the low scores. */
 void
 board_histogram_init(Board *board)
 {
@@ -57,7 +58,7 @@ board_histogram_init(Board *board)
 	}
 }
 
-/* The bucket of a key, once there is room to split it in three. */
+/* Returns a key's bucket, after making room to split it in three. */
 static uint32
 bucket_to_split(Board *board, BoardKey key)
 {
@@ -75,8 +76,9 @@ can_stretch(const Board *board, uint32 bucket, int64 most)
 }
 
 /*
- * Lets a light neighbour of an empty bucket reach to a key.  That is cheaper
- * than opening buckets which the next fold would close again.
+ * Extends a light neighbour of an empty bucket to a key, and returns it, or
+ * BOARD_NO_BUCKET.  That is cheaper than opening buckets which the next fold
+ * would close again.
  */
 static uint32
 stretch_neighbour(Board *board, uint32 bucket, BoardKey key, uint32 count)
@@ -131,6 +133,7 @@ count_low(Board *board, BoardKey key, int64 amount)
 	board->lows_version++;
 }
 
+/* Counts entries whose key is below the cut. */
 void
 board_histogram_add(Board *board, BoardKey key, uint32 count)
 {
@@ -148,7 +151,7 @@ board_histogram_add(Board *board, BoardKey key, uint32 count)
 	counters_add(board_counts(board), bucket, count);
 }
 
-/* Gives what is left on the key's counter; if that is negative, does nothing. */
+/* Takes entries off a key's counter and returns what is left.  If negative, changes nothing. */
 int64
 board_histogram_remove(Board *board, BoardKey key, uint32 count)
 {
@@ -181,15 +184,15 @@ board_histogram_best(const Board *board)
 }
 
 /*
- * Notes that all entries in the histogram, which holds some, are worse than a
- * key.  False if the counters say otherwise.
+ * Narrows the first occupied bucket to below a key, given that every entry in
+ * the histogram is worse.  There must be one.  False if the counters disagree.
  */
 bool
 board_histogram_clip(Board *board, BoardKey key)
 {
 	uint32 bucket = bucket_to_split(board, key);
 
-	if (board_bucket_doubt(board, bucket) > 0 && key > board_floors(board)[bucket])
+	if (board_bucket_uncertainty(board, bucket) > 0 && key > board_floors(board)[bucket])
 		split_off(board, bucket, key);
 	return board_histogram_best(board) < key;
 }

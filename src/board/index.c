@@ -67,7 +67,7 @@ distance_from_base(const Scale *scale, BoardKey key)
 	return (double) (int64) (key - scale->base);
 }
 
-/* The bits of a positive double rise with its logarithm. */
+/* A key's distance in logarithmic steps: the bits of a positive double rise with its logarithm. */
 static inline uint64
 steps_from_base(const Scale *scale, BoardKey key)
 {
@@ -101,6 +101,7 @@ nearest_finite(BoardKey key)
 	return Max(key, board_key_from_float(-DBL_MAX, false));
 }
 
+/* Fits a scale to the histogram, starting from its worst end, or if mirrored its best. */
 static Scale
 make_scale(const Board *board, bool mirrored)
 {
@@ -127,7 +128,7 @@ make_scale(const Board *board, bool mirrored)
 	return scale;
 }
 
-/* The scale starts from the end that is nearer to the median. */
+/* Makes the scale that starts from the end nearer to the median. */
 static Scale
 choose_scale(const Board *board)
 {
@@ -142,6 +143,7 @@ choose_scale(const Board *board)
 	return scale;
 }
 
+/* Finds the first bucket of every cell. */
 static void
 fill_table(BoardIndex *index, const Board *board)
 {

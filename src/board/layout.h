@@ -117,6 +117,7 @@ struct Board
 	char cut_id_bytes[BOARD_CUT_ID_BYTES];
 };
 
+/* Buckets get the bytes that the header leaves, so its size affects every fit. */
 #define BOARD_HEADER_SIZE TYPEALIGN(sizeof(BoardKey), sizeof(Board))
 
 static inline BoardKey *
@@ -190,6 +191,7 @@ board_above_histogram(const Board *board)
 	return (int64) board->listed + board->cut_ties;
 }
 
+/* Has the key a low counter? */
 static inline bool
 board_key_is_low(const Board *board, BoardKey key)
 {
@@ -211,7 +213,7 @@ board_ceiling(const Board *board, uint32 bucket)
 
 /* How far apart the bounds are for keys in a bucket, at most. */
 static inline uint32
-board_bucket_doubt(const Board *board, uint32 bucket)
+board_bucket_uncertainty(const Board *board, uint32 bucket)
 {
 	if (bucket == board->low_bucket || board_floors(board)[bucket] == board_ceiling(board, bucket))
 		return 0;
@@ -237,13 +239,14 @@ board_search_floors(const BoardKey *floors, uint32 length, BoardKey key)
 	return (uint32) first;
 }
 
+/* The bucket whose range holds a key. */
 static inline uint32
 board_bucket_of(const Board *board, BoardKey key)
 {
 	return board_search_floors(board_floors(board), board->buckets, key);
 }
 
-/* Each of the files below calls only those before it, and the tree's. */
+/* Each of these files calls only those above it here, entry.c and the tree. */
 
 /* block.c */
 extern bool board_spec_wants_tree(const BoardSpec *spec);

@@ -28,7 +28,7 @@ board_widest_bound(const Board *board)
 	uint32 widest = 0;
 
 	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
-		widest = Max(widest, board_bucket_doubt(board, bucket));
+		widest = Max(widest, board_bucket_uncertainty(board, bucket));
 	return widest;
 }
 
@@ -53,12 +53,12 @@ board_wants_fit(const Board *board, double tolerance, int allowance)
 
 	for (uint32 bucket = 0; bucket < board->buckets; bucket++)
 	{
-		double doubt = board_bucket_doubt(board, bucket);
-		double excess = doubt - alarm * rank;
+		double uncertainty = board_bucket_uncertainty(board, bucket);
+		double excess = uncertainty - alarm * rank;
 
-		if (reachable && doubt > Max(tolerance * rank, allowance))
+		if (reachable && uncertainty > Max(tolerance * rank, allowance))
 			return true;
-		if (excess > 0 && excess * excess > CHANCE * CHANCE * alarm * rank && doubt > ignored)
+		if (excess > 0 && excess * excess > CHANCE * CHANCE * alarm * rank && uncertainty > ignored)
 			return true;
 		rank += counts[bucket];
 	}

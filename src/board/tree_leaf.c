@@ -14,6 +14,9 @@
 static const uint16 leaf_sizes[] = {80,	  128,	192,  256,	384,  512,	640,  768,	896,  1024,
 									1280, 1560, 1816, 2048, 2616, 3120, 3640, 4096, 5456, 7280};
 
+/* A new leaf has room for as many rows again, but for no more than this many bytes of them. */
+#define MAX_SPARE_BYTES 192
+
 /* The values that a new leaf must be able to hold. */
 typedef struct Ranges
 {
@@ -102,6 +105,7 @@ plan_leaf(Leaf *header, bool byte_ids, const LeafRow *rows, int count, const Boa
 {
 	Ranges ranges = {0};
 	Size wanted;
+	int spare;
 	int size = 0;
 
 	memset(ranges.least, 0xFF, sizeof(ranges.least));
@@ -123,7 +127,8 @@ plan_leaf(Leaf *header, bool byte_ids, const LeafRow *rows, int count, const Boa
 	}
 	header->row_size = header->offsets[LEAF_COLUMNS] + ranges.id_room;
 
-	wanted = bytes_for_rows(header, Min(2 * count + 1, LEAF_MAX));
+	spare = Min(count, MAX_SPARE_BYTES / Max(header->row_size, 1));
+	wanted = bytes_for_rows(header, Min(count + 1 + spare, LEAF_MAX));
 	Assert(wanted <= leaf_sizes[lengthof(leaf_sizes) - 1]);
 	while (leaf_sizes[size] < wanted)
 		size++;

@@ -143,7 +143,17 @@ little_endian(uint64 word)
 static inline uint64
 width_mask(int width)
 {
-	return (UINT64CONST(1) << 4 * width << 4 * width) - 1;
+	static const uint64 masks[] = {0,
+								   0xFF,
+								   0xFFFF,
+								   0xFFFFFF,
+								   0xFFFFFFFF,
+								   PG_UINT64_MAX >> 24,
+								   PG_UINT64_MAX >> 16,
+								   PG_UINT64_MAX >> 8,
+								   PG_UINT64_MAX};
+
+	return masks[width];
 }
 
 static inline uint64

@@ -10,7 +10,9 @@
 #include "board/tree_node.h"
 
 #define CACHE_LINE 64
-#define PREFETCHED_BYTES 768
+
+/* Most leaves, and an inner node up to the end of its children. */
+#define PREFETCHED_BYTES offsetof(Inner, ties)
 
 /* Finds a child, and starts to load what a search will read, so that the misses overlap. */
 static inline Node *
@@ -18,7 +20,7 @@ enter_child(const Inner *inner, int child)
 {
 	Node *node = node_at(inner->children[child]);
 
-#pragma GCC unroll 16
+#pragma GCC unroll 32
 	for (uintptr_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE)
 		__builtin_prefetch((const void *) ((uintptr_t) node + offset));
 	return node;
@@ -48,16 +50,24 @@ child_for_place(const Inner *inner, uint32 place)
 	return (int) first;
 }
 
+/* The first of some rows, sorted by a column, whose value is not greater; if flipped, not less. */
+static inline int
+rows_ahead(const Leaf *leaf, Size first, Size end, LeafColumn column, uint64 value, uint64 flip)
+{
+	for (Size length = end - first + 1; length > 1; length -= length / 2)
+	{
+		uint64 other = leaf_value(leaf, first + length / 2 - 1, column);
+
+		first += (length / 2) & -(Size) ((other ^ flip) > (value ^ flip));
+	}
+	return (int) first;
+}
+
 /* How many rows have a better key. */
 static inline int
 rows_better(const Leaf *leaf, BoardKey key)
 {
-	Size first = 0;
-
-	for (Size length = (Size) leaf->node.count + 1; length > 1; length -= length / 2)
-		first +=
-			(length / 2) & -(Size) (leaf_value(leaf, first + length / 2 - 1, COLUMN_KEY) > key);
-	return (int) first;
+	return rows_ahead(leaf, 0, leaf->node.count, COLUMN_KEY, key, 0);
 }
 
 /* How many entries have a better key. */
@@ -157,6 +167,17 @@ row_for_entry(const Leaf *leaf, const BoardEntry *entry, int limit)
 	int first = rows_better(leaf, entry->key);
 	int end = entry->key == 0 ? leaf->node.count : rows_better(leaf, entry->key - 1);
 
+	/* Where number ids alone order a tie, search them without unpacking the rows. */
+	if (!leaf->byte_ids && leaf->offsets[COLUMN_TIE] == leaf->offsets[COLUMN_ID] &&
+		leaf->bases[COLUMN_TIE] == entry->tie.value &&
+		leaf->bases[COLUMN_TIE_IS_NULL] == entry->tie.is_null)
+	{
+		uint64 id = (uint64) entry->id.number ^ BOARD_KEY_SIGN;
+
+		if (limit > 0 && id == PG_UINT64_MAX)
+			return end;
+		return rows_ahead(leaf, first, end, COLUMN_ID, id + limit, PG_UINT64_MAX);
+	}
 	while (first < end)
 	{
 		int middle = (first + end) / 2;
@@ -233,9 +254,9 @@ step_to_next_leaf(TreePath *path)
 {
 	int depth = path->depth - 1;
 
-	while (path->positions[depth] + 1 == path->nodes[depth]->count)
-		depth--;
 	Assert(depth >= 0);
+	while (depth > 0 && path->positions[depth] + 1 == path->nodes[depth]->count)
+		depth--;
 	path->nodes[depth + 1] = enter_child((Inner *) path->nodes[depth], ++path->positions[depth]);
 	descend_to_place(path, depth + 1, 0);
 }

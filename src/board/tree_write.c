@@ -109,10 +109,11 @@ count_entries(Tree *tree, const TreePath *path, int end_depth, int amount)
 	for (int depth = 0; depth < end_depth; depth++)
 	{
 		Inner *inner = (Inner *) path->nodes[depth];
-		int count = inner->node.count;
+		int first = path->positions[depth];
 
-		for (int child = path->positions[depth]; child < count; child++)
-			inner->ends[child] += (uint32) amount;
+		/* A loop of fixed length becomes vector instructions; unused counts may change too. */
+		for (int child = 0; child < INNER_MAX; child++)
+			inner->ends[child] += (uint32) amount & -(uint32) (child >= first);
 	}
 	tree->entries += (uint32) amount;
 }
@@ -397,12 +398,15 @@ prepare_removal(Tree *tree, TreePath *path)
 
 		if (path->depth > 0 && path->nodes[0]->count == 1)
 			remove_level(tree, (Inner *) path->nodes[0]);
-		else if (!make_path_writable(tree, path))
-			return false;
-		else if (sparse == 0)
-			return true;
-		else if (!balance_step(tree, path, sparse))
-			return false;
+		else
+		{
+			if (!make_path_writable(tree, path))
+				return false;
+			if (sparse == 0)
+				return true;
+			if (!balance_step(tree, path, sparse))
+				return false;
+		}
 		tree_find_place(tree, path->place, path);
 	}
 }

@@ -96,10 +96,10 @@ relist(Board *board, const BoardEntry *entry)
 	return board_list_insert(board, entry) && board_uncount(board, entry->key, 1);
 }
 
-bool
-board_note_undo(Board *board, const void *bytes)
+/* Gives a board the list and the cut that a note describes, or longer and lower ones. */
+static bool
+restore(Board *board, const Note *note)
 {
-	const Note *note = bytes;
 	int64 lacking = (int64) note->listed - board->listed;
 	BoardEntry present = board_cut(board);
 	BoardEntry cut = note->cut;
@@ -119,4 +119,10 @@ board_note_undo(Board *board, const void *bytes)
 	if (board->cut_ties > 0 && board_entry_compare(&present, &cut) >= 0)
 		return true;
 	return board_lower_cut(board, &cut, note->cut_ties);
+}
+
+bool
+board_note_undo(Board *board, const void *note)
+{
+	return restore(board, note);
 }

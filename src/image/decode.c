@@ -35,6 +35,7 @@ typedef struct Head
 	BoardRoom room;
 } Head;
 
+/* Records a fault, unless it is NULL or not the first. */
 static void
 refuse(Cursor *cursor, const char *fault)
 {
@@ -45,6 +46,7 @@ refuse(Cursor *cursor, const char *fault)
 	}
 }
 
+/* Records a fault if the condition is false.  Returns whether the image is sound so far. */
 static bool
 require(Cursor *cursor, bool condition, const char *fault)
 {
@@ -70,7 +72,7 @@ get_fixed(Cursor *cursor, Size size)
 	return value;
 }
 
-/* Only the shortest spelling of a number is allowed. */
+/* Reads a number of at most "most", which must have its shortest spelling. */
 static uint64
 get_varint(Cursor *cursor, uint64 most, const char *too_great)
 {
@@ -269,7 +271,7 @@ get_list(Cursor *cursor, const Shape *shape, Board *board, Size id_bytes)
 	require(cursor, id_bytes == 0, bad_length);
 }
 
-/* Entries under the cut are counted on the keys from "best" to "worst". */
+/* Checks that the histogram may count entries on the keys from "best" to "worst". */
 static void
 check_counted(Cursor *cursor, const Shape *shape, const Board *board, BoardKey best, BoardKey worst)
 {

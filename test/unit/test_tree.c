@@ -277,6 +277,11 @@ repeated_and_missing(void)
 	EXPECT(board_remove(model->board, &repeated) == BOARD_MISSING);
 	EXPECT(board_list_before(model->board, &repeated, &found) == 45 && !found);
 	EXPECT(expect_sound_tree(model->board) == 1);
+	model_add(model, (BoardEntry){int_key(5), {PG_INT64_MAX}});
+	model_add(model, (BoardEntry){int_key(5), {PG_INT64_MIN}});
+	model_check(model);
+	model_remove(model, model->count - 1);
+	model_remove(model, 0);
 	finish(model);
 }
 
