@@ -19,14 +19,17 @@
 #include "shared/registry.h"
 #include "shared/settings.h"
 #include "shared/unqueued.h"
+#include "sources/schedule.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
 #include "util/compat.h"
+#include "util/snapshot.h"
 #include "worker/worker.h"
 #include "write/alter.h"
 #include "write/commit.h"
 #include "write/ddl.h"
 #include "write/new_trigger.h"
+#include "write/order.h"
 #include "write/pending.h"
 #include "write/replica.h"
 #include "write/replicated_truncate.h"
@@ -44,7 +47,7 @@ request_shmem(void)
 	if (previous_shmem_request != NULL)
 		previous_shmem_request();
 	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + outcome_shmem_size() +
-						   registry_shmem_size() + unqueued_shmem_size());
+						   registry_shmem_size() + unqueued_shmem_size() + schedule_shmem_size());
 }
 
 static void
@@ -58,6 +61,7 @@ start_shmem(void)
 	outcome_shmem_init();
 	registry_shmem_init();
 	unqueued_shmem_init();
+	schedule_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 }
 
@@ -67,6 +71,7 @@ transaction_event(XactEvent event, void *unused)
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 	{
 		replicated_truncate_report();
+		ddl_before_commit();
 		commit_stage();
 	}
 	else if (event != XACT_EVENT_PARALLEL_PRE_COMMIT)
@@ -76,6 +81,8 @@ transaction_event(XactEvent event, void *unused)
 		statement_end_transaction();
 		private_end_transaction();
 		cache_end_transaction();
+		snapshot_end_transaction();
+		ddl_end_transaction();
 		metric_end_transaction();
 	}
 }
@@ -85,6 +92,7 @@ subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionId p
 {
 	if (event != SUBXACT_EVENT_ABORT_SUB)
 		return;
+	order_abort_subtransaction(id);
 	pending_abort_subtransaction(id);
 	private_abort_subtransaction(id);
 }
@@ -94,6 +102,8 @@ void
 _PG_init(void)
 {
 	settings_define();
+	memory_set_board_allocator();
+	statement_install_callback();
 	RegisterXactCallback(transaction_event, NULL);
 	RegisterSubXactCallback(subtransaction_event, NULL);
 	if (!process_shared_preload_libraries_in_progress)

@@ -26,6 +26,30 @@
 /* A name is suggested for a misspelt one that is at most this many edits away. */
 #define MAX_EDITS 3
 
+/* Require EXECUTE on our function with this name and number of arguments. */
+static void
+require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
+{
+	Oid schema = get_func_namespace(fcinfo->flinfo->fn_oid);
+	CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	bool allowed = false;
+
+	for (int i = 0; i < functions->n_members; i++)
+	{
+		Form_pg_proc proc = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
+
+		/* A user's own function of that name does not count; only superusers write C. */
+		if (proc->pronamespace == schema && proc->pronargs == nargs && proc->prolang == ClanguageId)
+			allowed = compat_may_execute(proc->oid, GetUserId());
+	}
+	ReleaseSysCacheList(functions);
+	if (!allowed)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for function %s", name),
+				errhint("The call also needs EXECUTE on the form of %s that has %d arguments.",
+						name, nargs));
+}
+
 /*
  * In a call through an overload that has new options, require EXECUTE on the
  * released function too: the one of the same name and schema that has
@@ -34,31 +58,16 @@
 void
 argument_check_overload(FunctionCallInfo fcinfo, int released_nargs)
 {
-	const char *name;
-	Oid schema;
-	CatCList *functions;
-	bool allowed = false;
+	if (PG_NARGS() != released_nargs)
+		require_execute(fcinfo, get_func_name(fcinfo->flinfo->fn_oid), released_nargs);
+}
 
-	if (PG_NARGS() == released_nargs)
-		return;
-	name = get_func_name(fcinfo->flinfo->fn_oid);
-	schema = get_func_namespace(fcinfo->flinfo->fn_oid);
-	functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	for (int i = 0; i < functions->n_members; i++)
-	{
-		Form_pg_proc proc = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
-
-		/* A user's own function of that name does not count; only superusers write C. */
-		if (proc->pronamespace == schema && proc->pronargs == released_nargs &&
-			proc->prolang == ClanguageId)
-			allowed = compat_may_execute(proc->oid, GetUserId());
-	}
-	ReleaseSysCacheList(functions);
-	if (!allowed)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for function %s", name),
-				errhint("The call also needs EXECUTE on the form of %s that has %d arguments.",
-						name, released_nargs));
+/* The same for a view's function, whose later form has more columns and another name. */
+void
+argument_check_view(FunctionCallInfo fcinfo, const char *released_name)
+{
+	if (strcmp(get_func_name(fcinfo->flinfo->fn_oid), released_name) != 0)
+		require_execute(fcinfo, released_name, 0);
 }
 
 /* Raise an error if an argument is null. */

@@ -13,6 +13,7 @@
 #include "statement/resolve.h"
 
 extern void argument_check_overload(FunctionCallInfo fcinfo, int released_nargs);
+extern void argument_check_view(FunctionCallInfo fcinfo, const char *released_name);
 extern void argument_require(FunctionCallInfo fcinfo, int number, const char *name);
 extern char *argument_name(FunctionCallInfo fcinfo, int number, const char *name);
 extern int64 argument_in_range(int64 value, const char *name, int64 least, int64 most);

@@ -29,7 +29,8 @@ typedef struct Summary
 	BoardKey best;
 } Summary;
 
-/* One metric that is failing, or locked, must not fail or block the view. */
+/* Build what is pending.  One metric that is failing, or locked, must not fail or block the view.
+ */
 static bool
 can_list(const ResolvedMetric *resolved)
 {
@@ -42,11 +43,11 @@ can_list(const ResolvedMetric *resolved)
 		if ((resolved->metric == NULL || resolved->sources[i].own) &&
 			resolved_source_problem(resolved, &resolved->sources[i]) != NULL)
 			return false;
-	if (resolved->metric == NULL || resolved->standby || !build_can_share(resolved->metric) ||
-		build_is_ready(resolved->metric))
+	if (resolved->metric == NULL || resolved->standby || !build_is_pending(resolved->metric))
 		return true;
 	outcome = build_shared(resolved->metric, &request);
-	return outcome != BUILD_FAILED && outcome != BUILD_BLOCKED;
+	return outcome != BUILD_BLOCKED &&
+		   (outcome != BUILD_FAILED || request.problem.sqlstate == ERRCODE_OUT_OF_MEMORY);
 }
 
 static void
@@ -66,27 +67,74 @@ put_summary(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, const Summa
 	rows_put(fcinfo, &row);
 }
 
+/* Append a board's summary to a list.  This may run under the boards lock. */
+static void
+summarize(Label label, const Board *board, Size bytes, void *state)
+{
+	List **summaries = state;
+	Summary *summary = palloc(sizeof(Summary));
+
+	*summary = (Summary){label_copy(label), board_entries(board), (int64) bytes,
+						 board_widest_bound(board), board_segment_at(board, 0).ceiling};
+	*summaries = lappend(*summaries, summary);
+}
+
+static int
+compare_summaries(const ListCell *a, const ListCell *b)
+{
+	return label_compare(((const Summary *) lfirst(a))->label,
+						 ((const Summary *) lfirst(b))->label);
+}
+
+/* Return a Summary of each board, with labels as images have them and in their order. */
+static List *
+list_summaries(const ResolvedMetric *resolved)
+{
+	List *summaries = NIL;
+	ListCell *cell;
+
+	if (resolved->metric == NULL || resolved->standby)
+	{
+		TimestampTz as_of;
+		List *boards = resolved_boards(resolved, statement_reader(), &as_of);
+
+		foreach(cell, boards)
+		{
+			const LabelledBoard *image = lfirst(cell);
+
+			summarize(image->label, image->board, board_size(image->board), (void *) &summaries);
+		}
+		return summaries;
+	}
+	all_boards_in_memory(resolved->metric, statement_reader(), summarize, (void *) &summaries);
+	foreach(cell, summaries)
+		((Summary *) lfirst(cell))->label =
+			label_to_image(&resolved->label_type, ((Summary *) lfirst(cell))->label);
+	list_sort(summaries, compare_summaries);
+	return summaries;
+}
+
+/* Return a row for each board.  In a clone, several sources' boards may share a label. */
 static void
 put_boards(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, bool may_read)
 {
-	TimestampTz as_of;
-	List *boards = resolved_boards(resolved, statement_reader(), &as_of);
-	Summary summary = {0};
+	List *summaries = list_summaries(resolved);
+	Summary sum = {0};
 
-	for (int i = 0; i < list_length(boards); i++)
+	for (int i = 0; i < list_length(summaries); i++)
 	{
-		const LabelledBoard *part = list_nth(boards, i);
+		const Summary *summary = list_nth(summaries, i);
 
-		summary.label = part->label;
-		summary.entries += board_entries(part->board);
-		summary.bytes += (int64) board_size(part->board);
-		summary.widest_bound += board_widest_bound(part->board);
-		summary.best = Max(summary.best, board_listed_entry(part->board, 0).key);
-		if (i + 1 < list_length(boards) &&
-			label_equal(part->label, ((LabelledBoard *) list_nth(boards, i + 1))->label))
+		sum.label = summary->label;
+		sum.entries += summary->entries;
+		sum.bytes += summary->bytes;
+		sum.widest_bound += summary->widest_bound;
+		sum.best = Max(sum.best, summary->best);
+		if (i + 1 < list_length(summaries) &&
+			label_equal(sum.label, ((const Summary *) list_nth(summaries, i + 1))->label))
 			continue;
-		put_summary(fcinfo, resolved, &summary, may_read);
-		summary = (Summary){0};
+		put_summary(fcinfo, resolved, &sum, may_read);
+		sum = (Summary){0};
 	}
 }
 

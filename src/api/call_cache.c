@@ -7,18 +7,23 @@
  */
 #include "postgres.h"
 
-#include "nodes/primnodes.h"
+#include "catalog/pg_proc.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
 
 #include "api/arguments.h"
 #include "api/call_cache.h"
 
-/* Not a parameter: PL/pgSQL changes those between the calls of one statement. */
-static bool
-is_constant(FunctionCallInfo fcinfo, int number)
+/* Return an argument if it is a constant.  A parameter is none: PL/pgSQL changes those. */
+static const Const *
+constant_argument(FunctionCallInfo fcinfo, int number)
 {
 	const Node *call = fcinfo->flinfo->fn_expr;
+	const Node *argument =
+		IsA(call, FuncExpr) ? list_nth(((const FuncExpr *) call)->args, number) : NULL;
 
-	return IsA(call, FuncExpr) && IsA(list_nth(((const FuncExpr *) call)->args, number), Const);
+	return argument != NULL && IsA(argument, Const) ? (const Const *) argument : NULL;
 }
 
 static CallCache *
@@ -28,61 +33,97 @@ new_call_cache(FunctionCallInfo fcinfo)
 
 	call->value_type = argument_type(fcinfo, 1);
 	call->board_type = argument_type(fcinfo, PG_NARGS() - 1);
-	call->constant = is_constant(fcinfo, 0) && is_constant(fcinfo, PG_NARGS() - 1);
+	call->constant =
+		constant_argument(fcinfo, 0) != NULL && constant_argument(fcinfo, PG_NARGS() - 1) != NULL;
 	fcinfo->flinfo->fn_extra = call;
 	return call;
 }
 
 static bool
-names_reading(FunctionCallInfo fcinfo, const Reading *reading)
+names_metric(FunctionCallInfo fcinfo, const StatementMetric *metric)
 {
 	const text *name = PG_ARGISNULL(0) ? NULL : PG_GETARG_TEXT_PP(0);
 
-	return name != NULL && VARSIZE_ANY_EXHDR(name) == reading->name_length &&
-		   memcmp(VARDATA_ANY(name), reading->resolved.name, reading->name_length) == 0;
+	return name != NULL && VARSIZE_ANY_EXHDR(name) == metric->name_length &&
+		   memcmp(VARDATA_ANY(name), metric->resolved.name, metric->name_length) == 0;
 }
 
-/* Finds the metric, and checks that it can be read and the caller may. */
+/* Find the metric, and check that it can be read and that the caller may. */
 CallCache *
 call_open(FunctionCallInfo fcinfo)
 {
 	CallCache *call = fcinfo->flinfo->fn_extra;
+	StatementMetric *metric;
+	const char *name;
 
 	if (call == NULL)
 		call = new_call_cache(fcinfo);
-	else if (ticket_is_valid(&call->ticket) && names_reading(fcinfo, call->reading))
+	else if (statement_is_current(&call->stamp) && names_metric(fcinfo, call->metric))
 		return call;
 	call->fixed = NULL;
-	call->reading = statement_reading(argument_name(fcinfo, 0, "metric"), &call->ticket);
+	call->stamp.epoch = 0;
+	name = argument_name(fcinfo, 0, "metric");
+	metric = statement_metric(name, &call->stamp);
+	if (metric == NULL)
+		argument_report_unknown_metric(name);
+	call->metric = metric;
 	return call;
 }
 
-/* False for a board that no row can have. */
-bool
-call_label(const CallCache *call, FunctionCallInfo fcinfo, LabelBuffer *buffer, Label *label)
+/*
+ * Was a NULL board left out, rather than passed?  The default is a NULL text in
+ * a collation that nobody passes, so that the planner's constant tells.  In the
+ * SQL objects of 0.1.0 it is a plain NULL, and any constant NULL text counts.
+ */
+static bool
+board_is_left_out(FunctionCallInfo fcinfo)
 {
-	const ResolvedMetric *resolved = &call->reading->resolved;
-	int number = PG_NARGS() - 1;
+	const Const *board = constant_argument(fcinfo, PG_NARGS() - 1);
+	HeapTuple function;
+	Datum defaults;
+	bool is_null;
 
-	argument_check_board(resolved->name, resolved->label_type.kind, !PG_ARGISNULL(number), false);
-	return label_from_argument(&resolved->label_type, call->board_type, PG_GETARG_DATUM(number),
-							   buffer, label);
+	if (board == NULL || board->consttype != TEXTOID)
+		return false;
+	function = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+	defaults = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_proargdefaults, &is_null);
+	return !is_null &&
+		   board->constcollid ==
+			   exprCollation(llast((List *) stringToNode(TextDatumGetCString(defaults))));
 }
 
+/* Return the statement's state of the call's board, or NULL if the board is NULL. */
 Ranking *
-call_ranking(CallCache *call, FunctionCallInfo fcinfo)
+call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 {
+	const ResolvedMetric *resolved = &call->metric->resolved;
+	ValueType kind = resolved->label_type.kind;
+	int number = PG_NARGS() - 1;
 	LabelBuffer buffer;
 	Label label;
 	Ranking *ranking;
 
 	if (call->fixed != NULL)
 		return call->fixed;
-	if (!call_label(call, fcinfo, &buffer, &label))
-		return statement_ranking(call->reading, NULL);
-	ranking = statement_ranking(call->reading, &label);
-	if (call->constant &&
-		(ranking->entries > 0 || call->reading->resolved.label_type.kind == VALUE_NONE))
+	if (PG_ARGISNULL(number) && kind != VALUE_NONE &&
+		(call->board_given = call->board_given || !board_is_left_out(fcinfo)))
+		return NULL;
+	argument_check_board(resolved->name, kind, !PG_ARGISNULL(number), false);
+	if (!label_from_argument(&resolved->label_type, call->board_type, PG_GETARG_DATUM(number),
+							 &buffer, &label))
+		return statement_ranking(call->metric, NULL, purpose);
+	ranking = statement_ranking(call->metric, &label, purpose);
+	if (call->constant && ranking->loaded)
 		call->fixed = ranking;
 	return ranking;
+}
+
+/* Read argument 1 as an id.  Return false if it is NULL, or if no row can have it. */
+bool
+call_id(const CallCache *call, FunctionCallInfo fcinfo, BoardId *id)
+{
+	return !PG_ARGISNULL(1) && value_from_argument(call->metric->resolved.shape.id_type, InvalidOid,
+												   call->value_type, PG_GETARG_DATUM(1), id);
 }

@@ -128,7 +128,7 @@ Datum
 approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
-	const Ranking *ranking = call_ranking(call, fcinfo);
+	const Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
 	ResultRow row = {0};
 	int64 fullest = 1;
 	Bin *bins;
@@ -137,7 +137,7 @@ approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 	argument_require(fcinfo, 1, "bins");
 	count = (int) argument_in_range(PG_GETARG_INT64(1), "bins", 1, MAX_BINS);
 	bins = palloc(count * sizeof(Bin));
-	count = ranking->entries > 0 ? lay_out_bins(ranking, bins, count) : 0;
+	count = ranking != NULL && ranking->entries > 0 ? lay_out_bins(ranking, bins, count) : 0;
 	for (int i = 0; i < count; i++)
 		fullest = Max(fullest, bins[i].entries);
 

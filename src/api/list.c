@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * list.c
- *	  approx_rank_top() and approx_rank_around().
+ *	  The reads that give entries: the top, pages, and an entry's neighbours.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,130 +10,145 @@
 #include "api/arguments.h"
 #include "api/call_cache.h"
 #include "api/rows.h"
-#include "read/neighbours.h"
+#include "statement/pages.h"
 
-#define MAX_EACH_SIDE BOARD_MAX_TOP_SIZE
+#define MAX_ROWS 100000
+
+/* The default of approx_rank_top()'s "n" */
+#define DEFAULT_TOP_ROWS 100
 
 PG_FUNCTION_INFO_V1(approx_rank_top_v1);
 PG_FUNCTION_INFO_V1(approx_rank_around_v1);
+PG_FUNCTION_INFO_V1(approx_rank_page_v1);
+PG_FUNCTION_INFO_V1(approx_rank_page_around_v1);
 
+/* Return a row of rank, id and score, led by the place unless that is zero. */
 static void
-put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 rank, const BoardEntry *entry)
+put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
+		  const BoardEntry *entry)
 {
 	ResultRow row;
 
 	row.count = 0;
+	if (place > 0)
+		row_add(&row, Int64GetDatum(place));
 	row_add(&row, Int64GetDatum(rank));
 	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry->id)));
 	row_add(&row, score_from_key(shape, entry->key));
 	rows_put(fcinfo, &row);
 }
 
+/* Return a window's entries, with their exact ranks. */
 static void
-put_ranked_entry(FunctionCallInfo fcinfo, const Ranking *ranking, const BoardEntry *entry)
+put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bool with_places)
 {
-	put_entry(fcinfo, ranking->shape, 1 + ranking_better(ranking, entry->key), entry);
+	int64 rank = window->better + 1;
+
+	for (int64 i = 0; i < window->count; i++)
+	{
+		int64 place = window->before + i + 1;
+
+		if (i > 0 && window->entries[i].key != window->entries[i - 1].key)
+			rank = place;
+
+		put_entry(fcinfo, shape, with_places ? place : 0, rank, &window->entries[i]);
+	}
 }
 
 static int64
-count_argument(FunctionCallInfo fcinfo, int number, const char *name, int64 most)
+count_argument(FunctionCallInfo fcinfo, int number, const char *name, int64 least, int64 most)
 {
 	argument_require(fcinfo, number, name);
-	return argument_in_range(PG_GETARG_INT64(number), name, 0, most);
+	return argument_in_range(PG_GETARG_INT64(number), name, least, most);
+}
+
+/* Return how many rows approx_rank_top() is to give, or raise an error if its list has too few. */
+static int64
+top_rows(const ResolvedMetric *resolved, int64 wanted, int64 skip)
+{
+	int top_size = resolved->shape.spec.top_size;
+
+	if (resolved->shape.spec.exact || wanted <= top_size - skip)
+		return wanted;
+	if (wanted == DEFAULT_TOP_ROWS && top_size < DEFAULT_TOP_ROWS && skip < top_size)
+		return top_size - skip;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("skip + n is more than the top_size of metric \"%s\"", resolved->name),
+			errhint("Ask for at most the first %d entries, or use approx_rank_page().", top_size));
 }
 
 Datum
 approx_rank_top_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
-	const ResolvedMetric *resolved = &call->reading->resolved;
-	int64 wanted = count_argument(fcinfo, 1, "n", PG_INT64_MAX);
-	int64 skip = count_argument(fcinfo, 2, "skip", PG_INT64_MAX);
-	const BoardEntry *entries;
-	int64 rank = 1;
-	int count;
+	int64 skip = count_argument(fcinfo, 2, "skip", 0, PG_INT64_MAX);
+	int64 left = count_argument(fcinfo, 1, "n", 0, PG_INT64_MAX);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
 
-	if (wanted > resolved->shape.spec.top_size - skip)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("skip + n is more than the top_size of metric \"%s\"", resolved->name),
-			errhint(
-				"Ask for at most the first %d entries, or track the metric with a larger top_size.",
-				resolved->shape.spec.top_size));
-	entries = ranking_list(call_ranking(call, fcinfo), (int) (skip + wanted), &count);
+	left = top_rows(&call->metric->resolved, left, skip);
 	rows_begin(fcinfo);
-	for (int place = 0; place < count; place++)
+	while (ranking != NULL && left > 0)
 	{
-		if (place > 0 && entries[place].key != entries[place - 1].key)
-			rank = place + 1;
-		if (place >= skip)
-			put_entry(fcinfo, &resolved->shape, rank, &entries[place]);
+		int count = (int) Min(left, MAX_ROWS);
+		Window window = pages_at(ranking, skip, count, true);
+
+		put_window(fcinfo, ranking->shape, &window, false);
+		left = window.count == count ? left - count : 0;
+		skip += window.count;
 	}
 	return (Datum) 0;
 }
 
-static int
-find_id(const BoardEntry *entries, int count, BoardId id)
-{
-	for (int place = 0; place < count; place++)
-		if (entries[place].id.number == id.number &&
-			label_equal((Label){entries[place].id.bytes, entries[place].id.length},
-						(Label){id.bytes, id.length}))
-			return place;
-	return -1;
-}
-
-/*
- * False if the table has to answer.  Its rows would leave out other servers'
- * entries, so with those an entry in the list gets what the list has.
- */
-static bool
-put_listed_neighbours(FunctionCallInfo fcinfo, const ResolvedMetric *resolved,
-					  const Ranking *ranking, BoardId id, int each_side)
-{
-	int count;
-	const BoardEntry *entries =
-		ranking_list(ranking, board_list_capacity(&resolved->shape.spec), &count);
-	int place = find_id(entries, count, id);
-
-	if (place < 0)
-		return count == ranking->entries;
-	if (place + each_side >= count && count < ranking->entries && resolved->metric != NULL &&
-		ranking->nparts == 1)
-		return false;
-	for (int i = Max(place - each_side, 0); i <= Min(place + each_side, count - 1); i++)
-		put_ranked_entry(fcinfo, ranking, &entries[i]);
-	return true;
-}
-
+/* The ranks are those of approx_rank(), so that no entry has to be counted. */
 Datum
 approx_rank_around_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
-	const ResolvedMetric *resolved = &call->reading->resolved;
-	int each_side = (int) count_argument(fcinfo, 2, "n", MAX_EACH_SIDE);
-	const Ranking *ranking = call_ranking(call, fcinfo);
-	LabelBuffer buffer;
-	Label label;
+	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
+	Window window;
 	BoardId id;
-	List *entries;
-	ListCell *cell;
 
 	rows_begin(fcinfo);
-	if (PG_ARGISNULL(1) ||
-		!value_from_argument(resolved->shape.id_type, InvalidOid, call->value_type,
-							 PG_GETARG_DATUM(1), &id) ||
-		put_listed_neighbours(fcinfo, resolved, ranking, id, each_side))
+	if (ranking == NULL || !call_id(call, fcinfo, &id) ||
+		!pages_around(ranking, id, (Span){each_side, each_side}, &window))
 		return (Datum) 0;
-	if (resolved->metric == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("metric \"%s\" is a clone, and that id is not in its top list", resolved->name),
-			errhint("Ask a server that has the table."));
+	for (int64 i = 0; i < window.count; i++)
+		put_entry(fcinfo, ranking->shape, 0, 1 + ranking_better(ranking, window.entries[i].key),
+				  &window.entries[i]);
+	return (Datum) 0;
+}
 
-	call_label(call, fcinfo, &buffer, &label);
-	entries = neighbours_find(resolved->metric, label, id, each_side);
-	foreach(cell, entries)
-		put_ranked_entry(fcinfo, ranking, lfirst(cell));
+Datum
+approx_rank_page_v1(PG_FUNCTION_ARGS)
+{
+	CallCache *call = call_open(fcinfo);
+	int count = (int) count_argument(fcinfo, 1, "n", 0, MAX_ROWS);
+	int64 from_place = count_argument(fcinfo, 2, "from_place", 1, PG_INT64_MAX);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_PLACES);
+	Window window;
+
+	rows_begin(fcinfo);
+	if (ranking == NULL)
+		return (Datum) 0;
+	window = pages_at(ranking, from_place - 1, count, false);
+	put_window(fcinfo, ranking->shape, &window, true);
+	return (Datum) 0;
+}
+
+Datum
+approx_rank_page_around_v1(PG_FUNCTION_ARGS)
+{
+	CallCache *call = call_open(fcinfo);
+	int count = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_PLACES);
+	Window window;
+	BoardId id;
+
+	rows_begin(fcinfo);
+	if (ranking != NULL && count > 0 && call_id(call, fcinfo, &id) &&
+		pages_around(ranking, id,
+					 (Span){(count - 1) / 2, count / 2, .fills = true, .counted = true}, &window))
+		put_window(fcinfo, ranking->shape, &window, true);
 	return (Datum) 0;
 }

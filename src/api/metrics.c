@@ -12,16 +12,18 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "api/arguments.h"
 #include "api/rows.h"
 #include "builder/build.h"
 #include "shared/control.h"
 #include "shared/memory.h"
-#include "shared/queue.h"
 #include "shared/registry.h"
+#include "shared/settle.h"
 #include "sources/publication.h"
 #include "sources/schedule.h"
 #include "statement/rights.h"
@@ -38,25 +40,30 @@ typedef struct Status
 	int64 bytes;
 	bool building;
 	int64 rows_scanned;
-	BuildHistory history;
+	BuildStats stats;
 } Status;
 
 static void
-read_slot(const Metric *metric, Status *status)
+read_shared(const Metric *metric, Status *status)
 {
-	SharedMetric *shared = registry_lock(metric->key);
+	SharedMetric *shared = registry_find(metric->key);
+	const BuildFailure *failure;
 
-	if (shared == NULL)
+	if (shared == NULL || !settle_and_lock(shared, metric->key, LW_SHARED, NULL))
 		return;
-	queue_settle(shared);
-	status->counted = shared_serves(shared, metric->fingerprint);
+	failure = &shared->stats.failure;
+	status->counted = shared_serves(shared, metric->fingerprint) && shared->need == REASON_NONE &&
+					  shared->directory.stale == 0 && !failure->failed;
 	status->boards = shared->directory.boards;
 	status->entries = shared->directory.entries;
 	status->bytes = (int64) shared->directory.bytes;
-	status->building = shared->building;
+	status->building = shared->builds > 0;
 	status->rows_scanned = (int64) pg_atomic_read_u64(&shared->rows_scanned);
-	status->history = shared->history;
+	status->stats = shared->stats;
 	shared_unlock(shared);
+	if (status->stats.failure.failed)
+		build_stats_set_error(&status->stats,
+							  build_size_problem(metric, status->stats.failure.needed).message);
 }
 
 /* A clone's boards are at least as many as any one source has. */
@@ -76,14 +83,15 @@ static Status
 find_status(const ResolvedMetric *resolved)
 {
 	Status status = {0};
-	const char *problem = resolved->metric != NULL ? resolved->metric->problem.message : NULL;
+	const char *problem =
+		resolved->metric != NULL ? metric_inspect(resolved->metric).problem.message : NULL;
 
 	if (control == NULL)
 		problem = "library \"approx_rank\" is not preloaded";
 	else if (resolved->metric == NULL || resolved->standby)
 		read_sources(resolved, &status);
 	else if (resolved->metric->key != 0)
-		read_slot(resolved->metric, &status);
+		read_shared(resolved->metric, &status);
 
 	for (int i = 0; problem == NULL && i < resolved->nsources; i++)
 		if (resolved_source_problem(resolved, &resolved->sources[i]) != NULL)
@@ -92,23 +100,23 @@ find_status(const ResolvedMetric *resolved)
 	if (problem != NULL)
 	{
 		status.counted = status.building = false;
-		build_history_set_error(&status.history, problem);
+		build_stats_set_error(&status.stats, problem);
 	}
 	if (status.building)
 		status.state = "building";
 	else if (status.counted)
 		status.state = "ready";
 	else
-		status.state = status.history.error[0] != '\0' ? "failed" : "pending";
+		status.state = status.stats.error[0] != '\0' ? "failed" : "pending";
 	return status;
 }
 
 static void
-add_column_name(ResultRow *row, const Metric *metric, ColumnKind role)
+add_column_name(ResultRow *row, const Metric *metric, ColumnKind kind)
 {
 	const char *name =
 		metric != NULL && metric->defined
-			? get_attname(metric->definition.relid, metric->definition.columns[role], true)
+			? get_attname(metric->definition.relid, metric->definition.columns[kind], true)
 			: NULL;
 
 	row_add_if(row, name != NULL,
@@ -131,7 +139,7 @@ add_definition(ResultRow *row, const ResolvedMetric *resolved)
 	add_column_name(row, metric, COLUMN_ID);
 	add_column_name(row, metric, COLUMN_SCORE);
 	row_add_if(row, defined, BoolGetDatum(resolved->shape.spec.ascending));
-	add_column_name(row, metric, COLUMN_BOARD);
+	add_column_name(row, resolved->label_type.nfields == 1 ? metric : NULL, COLUMN_BOARD);
 	add_column_name(row, metric, COLUMN_EXCLUDE);
 	row_add_if(row, defined, Int32GetDatum(resolved->shape.spec.top_size));
 	row_add_if(row, defined && low_max != BOARD_NO_LOW, Int32GetDatum(low_max));
@@ -141,20 +149,38 @@ add_definition(ResultRow *row, const ResolvedMetric *resolved)
 static void
 add_status(ResultRow *row, const Status *status, bool may_read)
 {
-	const BuildHistory *history = &status->history;
+	const BuildStats *stats = &status->stats;
 	Interval *duration = palloc0(sizeof(Interval));
 
-	duration->time = history->microseconds;
+	duration->time = stats->microseconds;
 	row_add_text(row, status->state);
 	row_add_if(row, status->counted, Int64GetDatum(status->boards));
 	row_add_if(row, status->counted && may_read, Int64GetDatum(status->entries));
 	row_add(row, Int64GetDatum(status->bytes));
-	row_add(row, Int64GetDatum(history->builds));
-	row_add_if(row, history->builds > 0, TimestampTzGetDatum(history->ended_at));
-	row_add_if(row, history->builds > 0, IntervalPGetDatum(duration));
-	row_add_text(row, history->builds > 0 ? build_reason_name(history->reason) : NULL);
+	row_add(row, Int64GetDatum(stats->builds));
+	row_add_if(row, stats->builds > 0, TimestampTzGetDatum(stats->ended_at));
+	row_add_if(row, stats->builds > 0, IntervalPGetDatum(duration));
+	row_add_text(row, stats->builds > 0 ? build_reason_name(stats->reason) : NULL);
 	row_add_if(row, status->building && may_read, Int64GetDatum(status->rows_scanned));
-	row_add_text(row, history->error[0] != '\0' ? history->error : NULL);
+	row_add_text(row, stats->error[0] != '\0' ? stats->error : NULL);
+}
+
+/* Add the options that come after the status, having been added later. */
+static void
+add_later_options(ResultRow *row, const ResolvedMetric *resolved)
+{
+	const Metric *metric = resolved->metric;
+	int nfields = metric != NULL && metric->defined ? resolved->label_type.nfields : 0;
+	ResultRow names = {0};
+
+	add_column_name(row, metric, COLUMN_TIE_BREAK);
+	row_add_if(row, metric == NULL || metric->defined, BoolGetDatum(resolved->shape.spec.exact));
+	for (int field = 0; field < nfields; field++)
+		add_column_name(&names, metric, COLUMN_BOARD + field);
+	row_add_if(
+		row, nfields > 0,
+		PointerGetDatum(construct_md_array(names.values, names.nulls, 1, &nfields, (int[]){1},
+										   NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR)));
 }
 
 Datum
@@ -164,6 +190,7 @@ approx_rank_list_metrics_v1(PG_FUNCTION_ARGS)
 	ResultRow row = {0};
 	ListCell *cell;
 
+	argument_check_view(fcinfo, "approx_rank_list_metrics");
 	rows_begin(fcinfo);
 	foreach(cell, names)
 	{
@@ -179,6 +206,7 @@ approx_rank_list_metrics_v1(PG_FUNCTION_ARGS)
 		status = find_status(&resolved);
 		add_definition(&row, &resolved);
 		add_status(&row, &status, may_read);
+		add_later_options(&row, &resolved);
 		rows_put(fcinfo, &row);
 	}
 	return (Datum) 0;
@@ -204,8 +232,9 @@ approx_rank_get_info_v1(PG_FUNCTION_ARGS)
 	const char *note = publication_note();
 	ResultRow row = {0};
 
+	argument_check_view(fcinfo, "approx_rank_get_info");
 	if (primary)
-		queue_settle_all(InvalidOid);
+		settle_all_metrics(InvalidOid);
 	row_add(&row, Int64GetDatum(primary ? (int64) memory_used() : 0));
 	row_add(&row, Int64GetDatum((int64) memory_allowed()));
 	row_add_text(&row, worker_state());
@@ -213,5 +242,7 @@ approx_rank_get_info_v1(PG_FUNCTION_ARGS)
 	row_add(&row, BoolGetDatum(primary && schedule_is_on() && note == NULL));
 	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->faults) : 0));
 	row_add_text(&row, note);
+	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->evictions) : 0));
+	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->loads) : 0));
 	return row_return(fcinfo, &row);
 }

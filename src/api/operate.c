@@ -37,12 +37,14 @@ Datum
 approx_rank_verify_v1(PG_FUNCTION_ARGS)
 {
 	Metric *metric = argument_local_metric(argument_name(fcinfo, 0, "metric"));
-	bool servable = metric->problem.sqlstate == 0;
-	Verdict verdict = {.problem = metric->problem.message};
 	ResultRow row = {0};
+	Verdict verdict;
+	bool servable;
 
 	rights_check_whole_table(metric);
 	require_own_boards(metric);
+	verdict = (Verdict){.problem = metric_inspect(metric).problem.message};
+	servable = verdict.problem == NULL;
 	if (servable)
 		verdict = verify_metric(metric, statement_reader());
 	row_add(&row, BoolGetDatum(verdict.problem == NULL));
@@ -54,27 +56,35 @@ approx_rank_verify_v1(PG_FUNCTION_ARGS)
 	return row_return(fcinfo, &row);
 }
 
+/* It builds, or says why it has not. */
 Datum
 approx_rank_rebuild_v1(PG_FUNCTION_ARGS)
 {
 	Metric *metric = argument_local_metric(argument_name(fcinfo, 0, "metric"));
+	const char *name = metric->definition.name;
 	BuildRequest request = {.goal = GOAL_REBUILD, .wait = true};
+	BuildOutcome outcome;
 
 	rights_check_owner(metric->definition.relid);
 	require_own_boards(metric);
 	problem_raise(metric->problem);
-
-	/* A table that this transaction has reshaped is built once it commits. */
-	if (!build_can_share(metric))
+	outcome = build_shared(metric, &request);
+	problem_raise(request.problem);
+	if (outcome == BUILD_OVERTAKEN)
+		ereport(
+			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not rebuild metric \"%s\" due to concurrent bulk changes or DDL", name),
+			errhint("Try again when they have ended.  Reads are right meanwhile."));
+	if (outcome == BUILD_NO_ROOM)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+				errmsg("could not rebuild metric \"%s\" within approx_rank.max_memory", name),
+				errdetail("Open cursors, running builds and queued commits hold the memory."),
+				errhint("Try again, or raise approx_rank.max_memory and reload."));
+	if (outcome == BUILD_PRIVATE)
 	{
 		pending_invalidate(metric->key);
-		PG_RETURN_VOID();
+		ereport(NOTICE, errmsg("metric \"%s\" will be rebuilt when this transaction commits", name),
+				errdetail("The transaction has changed the metric's table or definition."));
 	}
-
-	/* If overtaken again and again, the boards are void, which does as well. */
-	for (int tries = 0;
-		 tries < MAX_BUILD_TRIES && build_shared(metric, &request) == BUILD_OVERTAKEN; tries++)
-		CHECK_FOR_INTERRUPTS();
-	problem_raise(request.problem);
 	PG_RETURN_VOID();
 }

@@ -12,11 +12,14 @@
 #include "api/arguments.h"
 #include "api/call_cache.h"
 #include "api/rows.h"
+#include "statement/pages.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_v1);
 PG_FUNCTION_INFO_V1(approx_rank_detail_v1);
 PG_FUNCTION_INFO_V1(approx_rank_count_v1);
 PG_FUNCTION_INFO_V1(approx_rank_score_at_v1);
+PG_FUNCTION_INFO_V1(approx_rank_of_v1);
+PG_FUNCTION_INFO_V1(approx_rank_place_v1);
 
 static inline SearchKey
 score_argument(const CallCache *call, const Shape *shape, Datum score)
@@ -29,18 +32,20 @@ score_argument(const CallCache *call, const Shape *shape, Datum score)
 	return score_search_key(shape, call->value_type, score);
 }
 
-/* After a call's first call, this takes no lock and allocates nothing. */
+/* After a statement's first call for a board, this takes no lock and allocates nothing. */
 Datum
 approx_rank_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = fcinfo->flinfo->fn_extra;
 	const Ranking *ranking;
 
-	if (unlikely(call == NULL || call->fixed == NULL || !ticket_is_valid(&call->ticket)))
+	if (unlikely(call == NULL || call->fixed == NULL || !statement_is_current(&call->stamp)))
 		call = call_open(fcinfo);
 	if (unlikely(PG_ARGISNULL(1)))
 		PG_RETURN_NULL();
-	ranking = likely(call->fixed != NULL) ? call->fixed : call_ranking(call, fcinfo);
+	ranking = likely(call->fixed != NULL) ? call->fixed : call_ranking(call, fcinfo, READ_RANKS);
+	if (unlikely(ranking == NULL))
+		PG_RETURN_NULL();
 	PG_RETURN_INT64(
 		ranking_rank(ranking, score_argument(call, ranking->shape, PG_GETARG_DATUM(1))));
 }
@@ -49,13 +54,12 @@ Datum
 approx_rank_detail_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
+	const Ranking *ranking = PG_ARGISNULL(1) ? NULL : call_ranking(call, fcinfo, READ_RANKS);
 	ResultRow row = {0};
-	const Ranking *ranking;
 	BoardBounds better;
 
-	if (PG_ARGISNULL(1))
+	if (ranking == NULL)
 		PG_RETURN_NULL();
-	ranking = call_ranking(call, fcinfo);
 	better = ranking_bounds(ranking, score_argument(call, ranking->shape, PG_GETARG_DATUM(1)));
 	row_add(&row, Int64GetDatum(better.estimate + 1));
 	row_add(&row, Int64GetDatum(better.least + 1));
@@ -72,7 +76,11 @@ approx_rank_detail_v1(PG_FUNCTION_ARGS)
 Datum
 approx_rank_count_v1(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT64(call_ranking(call_open(fcinfo), fcinfo)->entries);
+	const Ranking *ranking = call_ranking(call_open(fcinfo), fcinfo, READ_RANKS);
+
+	if (ranking == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(ranking->entries);
 }
 
 Datum
@@ -85,8 +93,35 @@ approx_rank_score_at_v1(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(1))
 		PG_RETURN_NULL();
 	place = argument_in_range(PG_GETARG_INT64(1), "rank", 1, PG_INT64_MAX);
-	ranking = call_ranking(call, fcinfo);
-	if (place > ranking->entries)
+	ranking = call_ranking(call, fcinfo, READ_RANKS);
+	if (ranking == NULL || place > ranking->entries)
 		PG_RETURN_NULL();
 	return score_from_key(ranking->shape, ranking_key_at(ranking, place));
+}
+
+Datum
+approx_rank_of_v1(PG_FUNCTION_ARGS)
+{
+	CallCache *call = call_open(fcinfo);
+	Ranking *ranking = PG_ARGISNULL(1) ? NULL : call_ranking(call, fcinfo, READ_BY_ID);
+	BoardEntry entry;
+	BoardId id;
+
+	if (ranking == NULL || !call_id(call, fcinfo, &id) || !pages_find_entry(ranking, id, &entry))
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(1 + ranking_better(ranking, entry.key));
+}
+
+Datum
+approx_rank_place_v1(PG_FUNCTION_ARGS)
+{
+	CallCache *call = call_open(fcinfo);
+	Ranking *ranking = PG_ARGISNULL(1) ? NULL : call_ranking(call, fcinfo, READ_PLACES);
+	Window window;
+	BoardId id;
+
+	if (ranking == NULL || !call_id(call, fcinfo, &id) ||
+		!pages_around(ranking, id, (Span){.counted = true}, &window))
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(window.before + 1);
 }

@@ -163,12 +163,7 @@ remove_metric(const Metric *metric)
 static void
 check_room(void)
 {
-	int position = 0;
-	int on_server = 0;
-
-	while (control != NULL && registry_peek_next(&position, InvalidOid) != NULL)
-		on_server++;
-	if (Max(on_server, metric_count()) >= MAX_METRICS)
+	if (Max(control != NULL ? registry_count() : 0, metric_count()) >= MAX_METRICS)
 		registry_report_full();
 }
 
@@ -197,7 +192,7 @@ track_again(const Metric *existing, const Definition *definition)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("metric \"%s\" already exists with another definition", definition->name),
 				errhint("Call approx_rank_untrack() first, or choose another name."));
-	if (!existing->fires_always)
+	if (!metric_inspect(existing).fires_always)
 		install_enable(definition->relid, definition->name);
 }
 

@@ -25,7 +25,7 @@
 
 /* Is the list a tree?  Boards for images have arrays whatever their spec. */
 bool
-board_spec_wants_tree(const BoardSpec *spec)
+board_spec_has_tree(const BoardSpec *spec)
 {
 	return spec->exact || spec->top_size > BOARD_MAX_ARRAY_TOP_SIZE;
 }
@@ -122,7 +122,7 @@ empty_room(const BoardSpec *spec)
 {
 	BoardRoom room = {.listed = BOARD_FIRST_LIST_ROOM};
 
-	if (board_spec_wants_tree(spec))
+	if (board_spec_has_tree(spec))
 		return (BoardRoom){.tree = true};
 	room.heap = board_heap_room(spec, room.listed, room.listed * sizeof(int64));
 	return room;

@@ -184,6 +184,7 @@ extern void board_grow(Board *to, const Board *from, const BoardEntry *entry);
  * the original's writer, and allocates nothing.  For an array list, or a block
  * of zeroes, it does nothing.
  */
+extern bool board_spec_has_tree(const BoardSpec *spec);
 extern bool board_has_tree(const Board *board);
 extern void board_set_local(Board *board);
 extern void board_retain(Board *copy);
@@ -269,6 +270,7 @@ extern bool board_wants_fit(const Board *board, double tolerance, int allowance)
  */
 extern void board_sort_keys(BoardKey *keys, BoardKey *scratch, Size count);
 extern Size board_fit_scratch_size(void);
+extern Size board_fit_scratch_for(const BoardSpec *spec, int64 entries);
 extern Size board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes);
 extern void board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries,
 							Size id_bytes, uint64 digest, bool local);

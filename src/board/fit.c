@@ -19,14 +19,23 @@ struct BoardFit
 	int64 piece_room; /* entries that the last piece can still take */
 	int piece_count;
 	Size needed; /* see board_fit_needed() */
-	Piece pieces[MAX_PIECES];
 	TreeLoader loader;
+	Piece pieces[MAX_PIECES]; /* last: a small board needs few */
 };
 
 Size
 board_fit_scratch_size(void)
 {
 	return sizeof(BoardFit);
+}
+
+/* The scratch space that is enough to fit so many entries.  Each piece holds an unlisted one. */
+Size
+board_fit_scratch_for(const BoardSpec *spec, int64 entries)
+{
+	int64 unlisted = Max(entries - board_list_capacity(spec), 0);
+
+	return offsetof(BoardFit, pieces) + Min(unlisted, MAX_PIECES) * sizeof(Piece);
 }
 
 /* The room of a fitted board.  A small array gets some spare, so the next entry fits. */
@@ -49,7 +58,7 @@ fitted_room(const BoardSpec *spec, int64 entries, Size id_bytes, bool tree)
 Size
 board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes)
 {
-	bool tree = board_spec_wants_tree(spec);
+	bool tree = board_spec_has_tree(spec);
 
 	if (entries > BOARD_MAX_ENTRIES || (!tree && id_bytes > BOARD_MAX_ID_BYTES))
 		return BOARD_IMPOSSIBLE_SIZE;
@@ -67,7 +76,7 @@ begin_fit(BoardFit *fit, Board *board, const BoardSpec *spec, BoardRoom room, in
 	/* Start from a version that the board which this one replaces is unlikely to have had. */
 	board->top_version = digest;
 
-	memset(fit, 0, offsetof(BoardFit, pieces));
+	memset(fit, 0, offsetof(BoardFit, loader));
 	fit->board = board;
 	if (room.tree)
 		tree_load_begin(&fit->loader, board_tree(board));
@@ -77,7 +86,7 @@ void
 board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries, Size id_bytes,
 				uint64 digest, bool local)
 {
-	begin_fit(fit, board, spec, fitted_room(spec, entries, id_bytes, board_spec_wants_tree(spec)),
+	begin_fit(fit, board, spec, fitted_room(spec, entries, id_bytes, board_spec_has_tree(spec)),
 			  entries, digest);
 	if (local)
 		board_set_local(board);

@@ -249,7 +249,7 @@ board_bucket_of(const Board *board, BoardKey key)
 /* Each of these files calls only those above it here, entry.c and the tree. */
 
 /* block.c */
-extern bool board_spec_wants_tree(const BoardSpec *spec);
+extern bool board_spec_has_tree(const BoardSpec *spec);
 extern Size board_place_sections(Board *board, const BoardSpec *spec, BoardRoom room);
 extern Size board_room_size(const BoardSpec *spec, BoardRoom room);
 extern uint32 board_bucket_room(const BoardSpec *spec, int64 entries);

@@ -1,44 +1,44 @@
 /*-------------------------------------------------------------------------
  *
  * build.c
- *	  Building a metric's shared boards while writers go on.
+ *	  Building boards in shared memory while writers go on.
  *
- * One routine serves the worker, approx_rank_rebuild() and a reader that finds
- * no usable board.  Builds of a metric take turns under a heavyweight lock, so
- * waits can be cancelled.  Its holder has the table's locks already.
+ * One routine loads, refits and refills, for readers, the worker and
+ * approx_rank_rebuild().  Builds of the same scope take turns under a heavyweight
+ * lock, so that a wait can be cancelled.  A scan of the whole table also serves
+ * the table's other metrics.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
-#include "utils/snapmgr.h"
-#include "utils/timestamp.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
 
 #include "builder/build.h"
-#include "builder/scan.h"
-#include "shared/memory.h"
-#include "shared/queue.h"
-#include "shared/registry.h"
-#include "shared/swap.h"
+#include "shared/settle.h"
+#include "util/snapshot.h"
 #include "write/pending.h"
 
-/* After two failures, small commits earn a new try only so many build times later. */
-#define RETRY_FACTOR 10
+/* A build that is overtaken starts again, up to so many times in all. */
+#define MAX_BUILD_TRIES 3
+
+/* The metrics of one scan share maintenance_work_mem, and each gets at least this much. */
+#define MIN_JOB_MEMORY ((Size) 1024 * 1024)
+#define MAX_JOBS 64
 
 typedef struct Build
 {
-	const Metric *metric;
-	SharedMetric *shared;
-	BuildReason reason;
-	bool top_only; /* a refill will do */
+	int count;
+	BuildJob *jobs[MAX_JOBS]; /* the first is for the metric that was asked for */
 	Snapshot snapshot;
-	uint64 commits;
-	TimestampTz started_at;
-	Directory directory; /* being filled, or just replaced: ours to free */
-	DirectoryResult result;
-	bool overtaken;
+	bool mismatch; /* the snapshot does not see the tables that were locked */
 } Build;
 
 const char *
@@ -52,279 +52,268 @@ build_reason_name(BuildReason reason)
 										[REASON_FAULT] = "fault",
 										[REASON_REFILL] = "refill",
 										[REASON_REFIT] = "refit",
-										[REASON_REQUESTED] = "requested"};
+										[REASON_REQUESTED] = "requested",
+										[REASON_ON_DEMAND] = "on demand"};
 
 	return names[reason];
 }
 
+/* Describe a board that needs so many bytes, or with zero that passes a fixed limit. */
 Problem
-build_problem(const Metric *metric, DirectoryResult result)
+build_size_problem(const Metric *metric, Size needed)
 {
 	const char *name = metric->definition.name;
 
-	switch (result)
-	{
-		case DIRECTORY_NO_MEMORY:
-			return (Problem){ERRCODE_OUT_OF_MEMORY,
-							 psprintf("metric \"%s\" does not fit in approx_rank.max_memory", name),
-							 "Raise approx_rank.max_memory and reload, or untrack other metrics."};
-		case DIRECTORY_TOO_MANY_BOARDS:
-			return (Problem){
-				ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-				psprintf("metric \"%s\" has more than %d boards", name, MAX_BOARDS),
-				"Delete the rows of past boards, or choose a board_column with fewer values."};
-		case DIRECTORY_BOARD_FULL:
-			return (Problem){
-				ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-				psprintf("a board of metric \"%s\" is too large", name),
-				"A board holds at most 4294967295 entries, and 512 MB of ids in its top list."};
-		default:
-			return (Problem){0};
-	}
+	if (needed == 0)
+		return (Problem){
+			ERRCODE_PROGRAM_LIMIT_EXCEEDED, psprintf("a board of metric \"%s\" is too large", name),
+			"A board holds at most 4294967295 entries, and 960 MB of ids in its top list."};
+	return (Problem){
+		ERRCODE_OUT_OF_MEMORY,
+		psprintf("a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory",
+				 name,
+				 TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(needed)))),
+		"Raise approx_rank.max_memory and reload, or track the metric with a shorter list."};
 }
 
 /*
- * A shared build hides this transaction's rows, but could not hide that it
- * truncated or rewrote the table, or changed the definition.
+ * Could this transaction build boards for everyone?  Such a build hides its rows,
+ * but cannot hide that it truncated the table or changed the definition.
  */
 bool
 build_can_share(const Metric *metric)
 {
 	const Pending *pending = pending_find(metric->key);
 
-	return !metric_changed_here(metric) &&
-		   (pending == NULL || pending->voids == REASON_NONE || pending->table_resets == 0);
+	return !metric_changed_here(metric) && (pending == NULL || !pending_changed_table(pending));
 }
 
-bool
-build_is_ready(const Metric *metric)
+static BuildJob *
+new_job(TableSet *tables, const Label *label, BuildGoal goal)
 {
-	SharedMetric *shared = registry_lock(metric->key);
-	bool ready;
+	static const Label only_board = {NULL, 0};
+	BuildJob *job = palloc0(sizeof(BuildJob));
 
-	if (shared == NULL)
+	job->tables = tables;
+	job->label = tables->metric->definition.label_type.nfields == 0 ? &only_board : label;
+	job->scope = scope_choose(tables, job->label);
+	job->goal = goal;
+	return job;
+}
+
+static bool
+same_leaves(const TableSet *a, const TableSet *b)
+{
+	if (list_length(a->leaves) != list_length(b->leaves))
 		return false;
-	queue_settle(shared);
-	ready = shared_serves(shared, metric->fingerprint);
-	shared_unlock(shared);
-	return ready;
+	for (int i = 0; i < list_length(a->leaves); i++)
+		if (((const Table *) list_nth(a->leaves, i))->relid !=
+			((const Table *) list_nth(b->leaves, i))->relid)
+			return false;
+	return true;
 }
 
-static uint64
-memory_left(void)
-{
-	uint64 used = memory_used();
-
-	return memory_allowed() > used ? memory_allowed() - used : 0;
-}
-
-/* Would a build now fail as the last one did?  Then refuse without a scan. */
+/* Does a metric have boards that a reader would have to build? */
 bool
-build_would_fail_again(const SharedMetric *shared)
+build_is_pending(const Metric *metric)
 {
-	const BuildFailure *failure = &shared->history.failure;
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+	bool wants = !shared_serves(shared, metric->fingerprint) || shared->need != REASON_NONE ||
+				 shared->directory.stale > 0;
 
-	return failure->result != DIRECTORY_OK && memory_left() <= failure->memory_left &&
-		   (shared->commits == failure->commits || GetCurrentTimestamp() < failure->retry_at);
-}
-
-static BuildReason
-choose_reason(SharedMetric *shared, const Metric *metric, const BuildRequest *request)
-{
-	BoardNode *node;
-
-	if (shared->has_boards && shared->fingerprint != metric->fingerprint)
-		shared_invalidate(shared, REASON_TABLE_CHANGED);
-	if (request->goal == GOAL_REBUILD)
-		return REASON_REQUESTED;
-	if (shared->condemned)
-		return REASON_FAULT;
-	if (!shared->has_boards)
-		return shared->history.builds == 0 && shared->need != REASON_STARTUP ? REASON_FIRST
-																			 : shared->need;
-	if (request->goal == GOAL_UPKEEP)
-		return shared->need;
-	node = request->label != NULL ? directory_find(&shared->directory, *request->label) : NULL;
-	return node != NULL && board_is_short(node_board(node)) ? REASON_REFILL : REASON_NONE;
-}
-
-/* False if there is nothing to do, or no point in trying. */
-static bool
-begin_build(Build *build, const BuildRequest *request)
-{
-	SharedMetric *shared = build->shared = registry_lock_required(build->metric->key);
-
-	queue_settle(shared);
-	build->reason = choose_reason(shared, build->metric, request);
-	if (build->reason != REASON_NONE && request->goal != GOAL_REBUILD && !shared->has_boards &&
-		shared->history.failure.fingerprint == build->metric->fingerprint &&
-		build_would_fail_again(shared))
-		build->result = shared->history.failure.result;
-	else if (build->reason != REASON_NONE)
-	{
-		if (build->metric->detaching)
-			queue_distrust_running(shared, build->metric->fingerprint);
-		build->snapshot = swap_begin(shared);
-		build->snapshot->curcid = FirstCommandId;
-		build->commits = shared->commits;
-		build->top_only = build->reason == REASON_REFILL && shared->has_boards;
-	}
 	shared_unlock(shared);
-	build->started_at = GetCurrentTimestamp();
-	return build->snapshot != NULL;
+	return wants;
 }
 
-/* Dropped metrics give their memory back when settled; so can our old boards. */
-static bool
-reclaim_memory(Build *build)
+/* Add a job for each other metric of the table that a scan of all of it can serve. */
+static void
+add_other_metrics(Build *build)
 {
-	uint64 before = memory_used();
+	const TableSet *first = build->jobs[0]->tables;
+	List *triggers = catalog_table_triggers(first->metric->definition.relid, false);
+	int most = (int) Min((Size) maintenance_work_mem * 1024 / MIN_JOB_MEMORY, MAX_JOBS);
+	ListCell *cell;
 
-	queue_settle_all(InvalidOid);
-	if (memory_used() < before)
-		return true;
-	shared_lock(build->shared);
-	if (build->shared->has_boards)
-		shared_invalidate(build->shared, build->reason);
-	shared_unlock(build->shared);
-	return memory_used() < before;
-}
-
-static DirectoryResult
-fit_boards(Build *build, Collector *collector)
-{
-	DirectoryResult result = DIRECTORY_OK;
-	const CollectedBoard *source;
-
-	while (result == DIRECTORY_OK && (source = collector_next(collector)) != NULL)
+	foreach(cell, triggers)
 	{
-		Size size = collector_fitted_size(collector);
-		Board *board;
+		const TriggerRow *trigger = lfirst(cell);
+		MetricKey key = metric_key(MyDatabaseId, trigger->oid);
+		Metric *metric;
+		BuildJob *job;
 
-		if (source->too_large)
-			return DIRECTORY_BOARD_FULL;
-		do
-			result = directory_add(&build->directory, source->label, size, source->entries, &board);
-		while (result == DIRECTORY_NO_MEMORY && reclaim_memory(build));
-		if (result == DIRECTORY_OK && !collector_fit(collector, board, false, &size))
-			result = DIRECTORY_NO_MEMORY;
+		if (build->count >= most || trigger->kind != KIND_ROW || key == first->metric->key)
+			continue;
+		metric = metric_find(trigger->metric);
+		if (metric == NULL || metric->key != key || metric->problem.sqlstate != 0 ||
+			!build_can_share(metric) || !build_is_pending(metric))
+			continue;
+		job = new_job(tables_lock(metric, NULL, NULL, false), NULL, GOAL_SERVE);
+		build->jobs[build->count++] = job;
+		if (job->tables->blocked || job->tables->problem.sqlstate != 0 ||
+			!same_leaves(job->tables, first) || !job_begin(job) || job->refills)
+		{
+			job_end(job);
+			tables_unlock(job->tables);
+			build->count--;
+		}
 	}
-	return result;
 }
 
 static void
-scan_and_swap(Build *build)
+scan_and_install(Build *build)
 {
-	SharedMetric *shared = build->shared;
-	BoardKey cutoff = 0;
-	Collector *collector =
-		build->top_only ? scan_best_entries(build->metric, build->snapshot, &cutoff) : NULL;
+	BuildJob *first = build->jobs[0];
+	ScanTarget targets[MAX_JOBS];
 
-	build->top_only = collector != NULL;
-	if (collector == NULL)
-		collector = scan_entries(build->metric, build->snapshot, &shared->rows_scanned);
-	build->result = fit_boards(build, collector);
-	collector_free(collector);
-	if (build->result != DIRECTORY_OK)
+	for (int i = 0; i < build->count; i++)
+	{
+		job_prepare(build->jobs[i], (Size) maintenance_work_mem * 1024 / build->count,
+					build->snapshot);
+		targets[i] = build->jobs[i]->target;
+	}
+	if (first->refills)
+	{
+		job_refill(first);
+		job_finish(first);
 		return;
+	}
+	scope_scan(&first->scope, targets, build->count, build->snapshot,
+			   &first->swap.replay.shared->rows_scanned);
 
-	shared_lock(shared);
-	if (build->top_only)
-		swap_top(shared, &build->directory, cutoff);
-	else
-		build->result = swap_boards(shared, &build->directory, build->metric->fingerprint);
-	build->overtaken = !shared->kept_all || build->result == DIRECTORY_ENTRY_MISSING ||
-					   (build->top_only && !shared->has_boards);
-	shared_unlock(shared);
+	/* DDL need not wait for the rest: its commit would invalidate what it concerns. */
+	for (int i = 0; i < build->count; i++)
+		tables_unlock(build->jobs[i]->tables);
+	for (int i = 0; i < build->count; i++)
+	{
+		job_install(build->jobs[i]);
+		job_finish(build->jobs[i]);
+		job_end(build->jobs[i]);
+	}
 }
 
-/* Also runs on an error or at exit, perhaps with the slot's lock held. */
 static void
-end_build(int code, Datum argument)
+run_jobs(Build *build)
 {
-	Build *build = (Build *) DatumGetPointer(argument);
+	if (!job_begin(build->jobs[0]))
+		return;
+	if (scope_is_everything(&build->jobs[0]->scope) && !build->jobs[0]->refills)
+		add_other_metrics(build);
 
+	/* This transaction's own rows reach the boards through its batch, like any others. */
+	build->snapshot = snapshot_take();
+	build->snapshot->curcid = FirstCommandId;
+	for (int i = 0; i < build->count; i++)
+		build->mismatch |= !tables_match_snapshot(build->jobs[i]->tables, build->snapshot);
+	if (!build->mismatch)
+		scan_and_install(build);
+}
+
+static void
+end_jobs(Build *build)
+{
+	for (int i = 0; i < build->count; i++)
+		job_end(build->jobs[i]);
+	snapshot_release(&build->snapshot);
+}
+
+/* This runs on an error or at exit, perhaps with a metric's lock held. */
+static void
+clean_up(int code, Datum build)
+{
 	LWLockReleaseAll();
-	shared_lock(build->shared);
-	swap_end(build->shared);
-	shared_unlock(build->shared);
-	directory_free(&build->directory);
+	end_jobs((Build *) DatumGetPointer(build));
 }
 
+/* Take or release the lock under which builds of the same scope take turns. */
 static void
-record_build(const Build *build, Problem problem)
+lock_scope(const BuildJob *job, bool take)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	int64 duration = now - build->started_at;
-	SharedMetric *shared = registry_lock(build->metric->key);
-	BuildHistory *history;
+	const Metric *metric = job->tables->metric;
+	bool everything = scope_is_everything(&job->scope);
+	Oid object = everything
+					 ? metric->definition.relid
+					 : hash_combine(metric_key_trigger(metric->key), scope_hash(&job->scope));
 
-	if (shared == NULL)
-		return;
-	history = &shared->history;
-	if (problem.sqlstate != 0)
-	{
-		int64 rest = history->failure.result != DIRECTORY_OK ? RETRY_FACTOR * duration : 0;
-
-		history->failure = (BuildFailure){build->result, build->metric->fingerprint, build->commits,
-										  memory_left(), now + rest};
-		build_history_set_error(history, problem.message);
-	}
-	else if (!build->overtaken)
-		*history = (BuildHistory){.builds = history->builds + 1,
-								  .ended_at = now,
-								  .microseconds = duration,
-								  .reason = build->reason};
-	shared_unlock(shared);
+	(take ? LockDatabaseObject : UnlockDatabaseObject)(
+		TriggerRelationId, object, everything ? BUILD_LOCK_SUBID : BOARD_LOCK_SUBID, ExclusiveLock);
 }
 
 static BuildOutcome
-run_build(const Metric *metric, BuildRequest *request)
+try_build(TableSet *tables, BuildRequest *request)
 {
+	static const BuildOutcome outcomes[] = {[SWAP_DONE] = BUILD_DONE,
+											[SWAP_OVERTAKEN] = BUILD_OVERTAKEN,
+											[SWAP_NO_ROOM] = BUILD_NO_ROOM,
+											[SWAP_TOO_LARGE] = BUILD_FAILED};
 	Build *build = palloc0(sizeof(Build));
-	bool begun;
-	BuildOutcome outcome;
+	BuildJob *job = new_job(tables, request->label, request->goal);
 
-	build->metric = metric;
-	directory_init(&build->directory, &metric->definition.shape.spec,
-				   metric->definition.shape.label_type != VALUE_NONE);
-	begun = begin_build(build, request);
-	if (begun)
-	{
-		PG_ENSURE_ERROR_CLEANUP(end_build, PointerGetDatum(build));
-		scan_and_swap(build);
-		PG_END_ENSURE_ERROR_CLEANUP(end_build, PointerGetDatum(build));
-		end_build(0, PointerGetDatum(build));
-		UnregisterSnapshot(build->snapshot);
-	}
-	request->reason = build->reason;
-	request->problem = build_problem(metric, build->result);
-	if (begun)
-		record_build(build, request->problem);
-	outcome = request->problem.sqlstate != 0 ? BUILD_FAILED
-			  : build->overtaken			 ? BUILD_OVERTAKEN
-											 : BUILD_DONE;
-	pfree(build);
-	return outcome;
+	build->jobs[build->count++] = job;
+	lock_scope(job, true);
+	PG_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(build));
+	run_jobs(build);
+	PG_END_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(build));
+	end_jobs(build);
+	lock_scope(job, false);
+	for (int i = 0; i < build->count; i++)
+		tables_unlock(build->jobs[i]->tables);
+
+	request->reason = job->reason;
+	if (job->result == SWAP_TOO_LARGE)
+		request->problem = build_size_problem(tables->metric, job->needed);
+	return build->mismatch ? BUILD_OVERTAKEN : outcomes[job->result];
 }
 
-/* The caller has checked build_can_share().  No lock is kept afterwards. */
+/* Has this transaction made, attached or rewritten one of the tables? */
+static bool
+tables_changed_here(const TableSet *tables)
+{
+	Snapshot snapshot;
+	bool changed;
+
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		return false;
+	snapshot = snapshot_take();
+	changed = tables_match_snapshot(tables, snapshot);
+	snapshot->curcid = FirstCommandId;
+	changed = changed && !tables_match_snapshot(tables, snapshot);
+	snapshot_release(&snapshot);
+	return changed;
+}
+
+/* Build what a request asks for, unless someone else has meanwhile.  No lock is kept afterwards. */
 BuildOutcome
 build_shared(Metric *metric, BuildRequest *request)
 {
-	BuildOutcome outcome;
-	Oid trigger;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank build", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	BuildOutcome outcome = BUILD_OVERTAKEN;
 
 	request->problem = (Problem){0};
-	metric = scan_lock(metric, request->wait);
-	if (metric == NULL)
-		return BUILD_BLOCKED;
-	trigger = metric_key_trigger(metric->key);
-	LockDatabaseObject(TriggerRelationId, trigger, BUILD_LOCK_SUBID, ExclusiveLock);
+	for (int tries = 0; tries < MAX_BUILD_TRIES && outcome == BUILD_OVERTAKEN; tries++)
+	{
+		TableSet *tables;
 
-	/* Our table locks let a partition be attached during that wait. */
-	outcome = metric->current ? run_build(metric, request) : BUILD_OVERTAKEN;
-	UnlockDatabaseObject(TriggerRelationId, trigger, BUILD_LOCK_SUBID, ExclusiveLock);
-	scan_unlock(metric);
+		CHECK_FOR_INTERRUPTS();
+		MemoryContextReset(context);
+		AcceptInvalidationMessages();
+		tables = tables_lock(metric, request->label, NULL, request->wait);
+		request->problem = tables->problem;
+		if (tables->blocked || tables->problem.sqlstate != 0)
+			outcome = tables->blocked ? BUILD_BLOCKED : BUILD_FAILED;
+		else if (!build_can_share(tables->metric))
+			outcome = BUILD_PRIVATE;
+		else
+			outcome = try_build(tables, request);
+		if (outcome == BUILD_OVERTAKEN && tables_changed_here(tables))
+			outcome = BUILD_PRIVATE;
+		tables_unlock(tables);
+	}
+	MemoryContextSwitchTo(caller);
+	if (request->problem.sqlstate != 0)
+		request->problem = (Problem){request->problem.sqlstate, pstrdup(request->problem.message),
+									 pstrdup(request->problem.hint)};
+	MemoryContextDelete(context);
 	return outcome;
 }

@@ -36,7 +36,6 @@ struct Collector
 	bool reading; /* collector_next() has been called */
 	SortedBoard sorted;
 	CollectedBoard current;
-	BoardFit *fit; /* NULL until the first fit */
 };
 
 /* How far the listed entries of a board agree with the collected ones */
@@ -170,19 +169,22 @@ bool
 collector_fit(Collector *collector, Board *block, bool local, Size *needed)
 {
 	const SortedBoard *sorted = &collector->sorted;
+	BoardFit *fit;
+	bool fitted;
 
 	Assert(sorted->entries > 0 && !collector->current.too_large);
-	if (collector->fit == NULL)
-		collector->fit = MemoryContextAlloc(collector->context, board_fit_scratch_size());
-	board_fit_begin(collector->fit, block, &collector->spec, sorted->entries, sorted->id_bytes,
-					sorted->digest, local);
-	sorted->send_entries(sorted->source, fit_entry, collector->fit);
+	fit = MemoryContextAlloc(collector->context,
+							 board_fit_scratch_for(&collector->spec, sorted->entries));
+	board_fit_begin(fit, block, &collector->spec, sorted->entries, sorted->id_bytes, sorted->digest,
+					local);
+	sorted->send_entries(sorted->source, fit_entry, fit);
 	if (!collector->spec.exact)
-		sorted->send_keys(sorted->source, fit_keys, collector->fit);
-	if (board_fit_end(collector->fit))
-		return true;
-	*needed = board_fit_needed(collector->fit);
-	return false;
+		sorted->send_keys(sorted->source, fit_keys, fit);
+	fitted = board_fit_end(fit);
+	if (!fitted)
+		*needed = board_fit_needed(fit);
+	pfree(fit);
+	return fitted;
 }
 
 static void

@@ -1,272 +1,209 @@
 /*-------------------------------------------------------------------------
  *
  * scan.c
- *	  Locking a metric's tables, and reading their entries.
+ *	  Reading one table's rows, straight through or along an index.
  *
- * Scans see every row, whoever asks, and run no user's code.
+ * A scan sees every row, whoever asks, and runs no user's code.  It takes no
+ * predicate locks, because under SERIALIZABLE those would fail writers.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/nbtree.h"
-#include "access/relation.h"
+#include "access/itup.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "utils/inval.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
+#include "utils/snapmgr.h"
 
 #include "builder/scan.h"
 
 #define ROWS_BETWEEN_POLLS 4096
 
-void (*scan_poll_hook)(void);
+void (*scan_poll_hook)(const TableSet *set);
 
-typedef struct Scan
+/* Start a set of conditions with equality on an index's first keys, whose values are known. */
+void
+scan_keys_begin(ScanKeys *keys, const IndexPath *path, const KnownValues *known, int count)
 {
-	const Definition *definition;
-	const Leaf *leaf;
-	Collector *collector;
-	MemoryContext row_context; /* current during the scan */
-	uint64 rows;
-	pg_atomic_uint64 *progress;
-} Scan;
-
-static void
-unlock_first(const Metric *metric, int count)
-{
+	keys->path = path;
+	keys->count = 0;
 	for (int i = 0; i < count; i++)
-		UnlockRelationOid(list_nth_oid(metric->relations, i), AccessShareLock);
+	{
+		Assert((known->kinds & column_bit(path->keys[i].kind)) != 0);
+		scan_keys_add(keys, BTEqualStrategyNumber, known->values[path->keys[i].kind]);
+	}
+}
+
+/* Add a condition on the next key.  The value has that column's base type. */
+void
+scan_keys_add(ScanKeys *keys, StrategyNumber strategy, Datum value)
+{
+	int at = keys->count++;
+	const PathKey *key = &keys->path->keys[at];
+
+	Assert(at < keys->path->nkeys);
+	ScanKeyEntryInitialize(&keys->keys[at], 0, (AttrNumber) (at + 1), strategy, InvalidOid,
+						   key->collation, key->operators[strategy - 1], value);
 }
 
 void
-scan_unlock(const Metric *metric)
+scan_keys_add_null_test(ScanKeys *keys, bool is_null)
 {
-	unlock_first(metric, list_length(metric->relations));
+	int at = keys->count++;
+
+	Assert(at < keys->path->nkeys);
+	ScanKeyEntryInitialize(
+		&keys->keys[at], SK_ISNULL | (is_null ? SK_SEARCHNULL : SK_SEARCHNOTNULL),
+		(AttrNumber) (at + 1), InvalidStrategy, InvalidOid, InvalidOid, InvalidOid, (Datum) 0);
 }
 
-/* While ALTER TABLE evaluates USING, the old rows do not match the new columns. */
+/* If the index stores all that an entry needs, read the entries from there. */
 static void
-refuse_during_rewrite(const Metric *metric)
+try_index_only(RowScan *scan, const IndexPath *path)
 {
-	bool altering = false;
-	ListCell *cell;
+	AttrNumber columns[NUM_COLUMN_KINDS] = {0};
 
-	foreach(cell, metric->leaves)
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
 	{
-		Relation table = table_open(((const Leaf *) lfirst(cell))->relid, NoLock);
-
-		altering = altering || CheckRelationLockedByMe(table, AccessExclusiveLock, false);
-		table_close(table, NoLock);
-	}
-	if (altering && catalog_is_rewriting())
-		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-				errmsg("metric \"%s\" cannot be built while ALTER TABLE rewrites its table",
-					   metric->definition.name),
-				errhint("Add a column, and fill it with UPDATE."));
-}
-
-/* Returns the metric as it is under the locks, or NULL rather than wait. */
-Metric *
-scan_lock(Metric *metric, bool wait)
-{
-	for (;;)
-	{
-		metric = metric_refresh(metric);
-		for (int i = 0; i < list_length(metric->relations); i++)
-		{
-			Oid relid = list_nth_oid(metric->relations, i);
-
-			if (wait)
-				LockRelationOid(relid, AccessShareLock);
-			else if (!ConditionalLockRelationOid(relid, AccessShareLock))
-			{
-				unlock_first(metric, i);
-				return NULL;
-			}
-		}
-		AcceptInvalidationMessages();
-		if (metric->current)
-			break;
-		scan_unlock(metric);
-	}
-	refuse_during_rewrite(metric);
-	return metric;
-}
-
-static inline void
-count_row(Scan *scan)
-{
-	if (!scan->row_context->isReset)
-		MemoryContextReset(scan->row_context);
-	if (++scan->rows % ROWS_BETWEEN_POLLS != 0)
-		return;
-	CHECK_FOR_INTERRUPTS();
-	if (scan->progress != NULL)
-		pg_atomic_write_u64(scan->progress, scan->rows);
-	if (scan_poll_hook != NULL)
-		scan_poll_hook();
-}
-
-static inline bool
-read_row(const Scan *scan, TupleTableSlot *tuple, Row *row)
-{
-	MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
-	bool is_entry = definition_read_row(scan->definition, scan->leaf->columns, tuple, row);
-
-	MemoryContextSwitchTo(caller);
-	return is_entry;
-}
-
-static Scan
-begin_scan(const Metric *metric, pg_atomic_uint64 *progress)
-{
-	Collector *collector =
-		collector_create(&metric->definition.shape.spec, (Size) maintenance_work_mem * 1024);
-
-	return (Scan){.definition = &metric->definition,
-				  .collector = collector,
-				  .row_context = AllocSetContextCreate(
-					  CurrentMemoryContext, "approx_rank build row", ALLOCSET_DEFAULT_SIZES),
-				  .progress = progress};
-}
-
-/* Under SERIALIZABLE an MVCC scan takes predicate locks, which fail writers. */
-static void
-scan_leaf(Scan *scan, Snapshot snapshot)
-{
-	bool test_each = IsolationIsSerializable();
-	Relation table = table_open(scan->leaf->relid, NoLock);
-	TupleTableSlot *tuple = table_slot_create(table, NULL);
-	TableScanDesc rows = table_beginscan(table, test_each ? SnapshotAny : snapshot, 0, NULL);
-
-	while (table_scan_getnextslot(rows, ForwardScanDirection, tuple))
-	{
-		Row row;
-
-		if ((!test_each || table_tuple_satisfies_snapshot(table, tuple, snapshot)) &&
-			read_row(scan, tuple, &row))
-			collector_add(scan->collector, row.label, &row.entry);
-		count_row(scan);
-	}
-	table_endscan(rows);
-	ExecDropSingleTupleTableSlot(tuple);
-	table_close(table, NoLock);
-}
-
-/* All entries.  "progress", if given, gets the number of rows read so far. */
-Collector *
-scan_entries(const Metric *metric, Snapshot snapshot, pg_atomic_uint64 *progress)
-{
-	Scan scan = begin_scan(metric, progress);
-	ListCell *cell;
-
-	foreach(cell, metric->leaves)
-	{
-		scan.leaf = lfirst(cell);
-		scan_leaf(&scan, snapshot);
-	}
-	MemoryContextDelete(scan.row_context);
-	return scan.collector;
-}
-
-static bool
-orders_by_score(Relation index, const Leaf *leaf, Oid score_type)
-{
-	return index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
-		   !index->rd_index->indcheckxmin &&
-		   index->rd_index->indkey.values[0] == leaf->columns[COLUMN_SCORE] &&
-		   index->rd_opfamily[0] ==
-			   lookup_type_cache(score_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf &&
-		   RelationGetIndexPredicate(index) == NIL;
-}
-
-/* Others may be waiting for our build, so we wait for no index. */
-static Relation
-open_score_index(Relation table, const Leaf *leaf, Oid score_type)
-{
-	List *indexes = RelationGetIndexList(table);
-	ListCell *cell;
-
-	foreach(cell, indexes)
-	{
-		Relation index;
-
-		if (!ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock))
+		if (scan->columns[kind] == InvalidAttrNumber ||
+			(kind == COLUMN_EXCLUDE && path->omits_excluded))
 			continue;
-		index = try_relation_open(lfirst_oid(cell), NoLock);
-		if (index != NULL && orders_by_score(index, leaf, score_type))
-			return index;
-		if (index != NULL)
-			index_close(index, NoLock);
-		UnlockRelationOid(lfirst_oid(cell), AccessShareLock);
+		columns[kind] = path->columns[kind];
+		if (columns[kind] == InvalidAttrNumber)
+			return;
+	}
+	memcpy(scan->columns, columns, sizeof(columns));
+	scan->index_scan->xs_want_itup = true;
+	scan->index_tuple = MakeSingleTupleTableSlot(RelationGetDescr(scan->index), &TTSOpsVirtual);
+}
+
+/*
+ * Begin to read a table of a locked set: along an index if "keys" are given.
+ * From a table with one board, the rows come with empty labels.
+ */
+void
+scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snapshot,
+		   const ScanKeys *keys, ScanDirection direction)
+{
+	*scan = (RowScan){.set = set,
+					  .snapshot = snapshot,
+					  .test_each = IsolationIsSerializable(),
+					  .one_board = table->one_board,
+					  .direction = direction,
+					  .table = table_open(table->relid, NoLock),
+					  .visibility_map = InvalidBuffer};
+	memcpy(scan->columns, table->columns, sizeof(scan->columns));
+	if (table->one_board)
+		memset(&scan->columns[COLUMN_BOARD], 0, MAX_BOARD_COLUMNS * sizeof(AttrNumber));
+	scan->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank row", ALLOCSET_DEFAULT_SIZES);
+	scan->tuple = table_slot_create(scan->table, NULL);
+	if (scan->test_each)
+		snapshot = SnapshotAny;
+	if (keys == NULL)
+	{
+		scan->table_scan = table_beginscan(scan->table, snapshot, 0, NULL);
+		return;
+	}
+	scan->index = index_open(keys->path->oid, AccessShareLock);
+	scan->index_scan = compat_index_beginscan(scan->table, scan->index, snapshot, keys->count);
+	if (!scan->test_each && keys->path->columns[COLUMN_SCORE] != InvalidAttrNumber)
+		try_index_only(scan, keys->path);
+	index_rescan(scan->index_scan, unconstify(ScanKeyData *, &keys->keys[0]), keys->count, NULL, 0);
+}
+
+/* Return the next index entry whose row is visible, as an index-only scan does. */
+static TupleTableSlot *
+next_from_index(RowScan *scan)
+{
+	IndexScanDesc rows = scan->index_scan;
+	ItemPointer row;
+
+	while ((row = index_getnext_tid(rows, scan->direction)) != NULL)
+	{
+		if (VM_ALL_VISIBLE(scan->table, ItemPointerGetBlockNumber(row), &scan->visibility_map) ||
+			index_fetch_heap(rows, scan->tuple))
+		{
+			ExecClearTuple(scan->index_tuple);
+			index_deform_tuple(rows->xs_itup, rows->xs_itupdesc, scan->index_tuple->tts_values,
+							   scan->index_tuple->tts_isnull);
+			return ExecStoreVirtualTuple(scan->index_tuple);
+		}
+		CHECK_FOR_INTERRUPTS();
 	}
 	return NULL;
 }
 
-/* Returns the worst key that it read all entries of. */
-static BoardKey
-scan_index(Scan *scan, Relation table, Relation index, Snapshot snapshot)
+static pg_noinline void
+poll(RowScan *scan)
 {
-	const BoardSpec *spec = &scan->definition->shape.spec;
-	bool forward = spec->ascending != ((index->rd_indoption[0] & INDOPTION_DESC) != 0);
-	TupleTableSlot *tuple = table_slot_create(table, NULL);
-	IndexScanDesc rows = compat_index_beginscan(table, index, snapshot, 1);
-	BoardKey cutoff = 0;
-	int64 entries = 0;
-	ScanKeyData not_null;
-
-	ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy, InvalidOid,
-						   InvalidOid, InvalidOid, (Datum) 0);
-	index_rescan(rows, &not_null, 1, NULL, 0);
-	while (index_getnext_slot(rows, forward ? ForwardScanDirection : BackwardScanDirection, tuple))
-	{
-		Row row;
-
-		if (read_row(scan, tuple, &row))
-		{
-			if (row.entry.key < cutoff)
-				break;
-			collector_add(scan->collector, row.label, &row.entry);
-			if (++entries == board_list_capacity(spec))
-				cutoff = row.entry.key;
-		}
-		count_row(scan);
-	}
-	index_endscan(rows);
-	ExecDropSingleTupleTableSlot(tuple);
-	return cutoff;
+	CHECK_FOR_INTERRUPTS();
+	if (scan->progress != NULL)
+		pg_atomic_fetch_add_u64(scan->progress, ROWS_BETWEEN_POLLS);
+	if (scan_poll_hook != NULL)
+		scan_poll_hook(scan->set);
 }
 
-/*
- * A top list's worth of entries: all those from *cutoff up.  NULL unless one
- * index on the score leads straight to them.
- */
-Collector *
-scan_best_entries(const Metric *metric, Snapshot snapshot, BoardKey *cutoff)
+/* Return the next row that the snapshot sees, or NULL at the end. */
+TupleTableSlot *
+scan_next_tuple(RowScan *scan)
 {
-	Scan scan = {0};
-	Relation table;
-	Relation index;
-
-	if (list_length(metric->leaves) != 1 || metric->definition.shape.label_type != VALUE_NONE ||
-		IsolationIsSerializable())
-		return NULL;
-	table = table_open(((Leaf *) linitial(metric->leaves))->relid, NoLock);
-	index =
-		open_score_index(table, linitial(metric->leaves), metric->definition.types[COLUMN_SCORE]);
-	if (index != NULL)
+	if (!scan->row_context->isReset)
+		MemoryContextReset(scan->row_context);
+	do
 	{
-		scan = begin_scan(metric, NULL);
-		scan.leaf = linitial(metric->leaves);
-		*cutoff = scan_index(&scan, table, index, snapshot);
-		MemoryContextDelete(scan.row_context);
-		index_close(index, AccessShareLock);
+		if (unlikely(++scan->rows % ROWS_BETWEEN_POLLS == 0))
+			poll(scan);
+		if (scan->index_tuple != NULL)
+			return next_from_index(scan);
+		if (scan->table_scan != NULL
+				? !table_scan_getnextslot(scan->table_scan, ForwardScanDirection, scan->tuple)
+				: !index_getnext_slot(scan->index_scan, scan->direction, scan->tuple))
+			return NULL;
+	} while (scan->test_each &&
+			 !table_tuple_satisfies_snapshot(scan->table, scan->tuple, scan->snapshot));
+	return scan->tuple;
+}
+
+/* Read the next entry of one board, or return false at the end.  It lasts until the next call. */
+bool
+scan_next_entry(RowScan *scan, Label label, Row *row)
+{
+	TupleTableSlot *tuple;
+
+	while ((tuple = scan_next_tuple(scan)) != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
+		bool is_entry =
+			definition_read_row(&scan->set->metric->definition, scan->columns, tuple, row);
+
+		MemoryContextSwitchTo(caller);
+		if (is_entry && (scan->one_board || label_equal(row->label, label)))
+			return true;
 	}
-	table_close(table, NoLock);
-	return scan.collector;
+	return false;
+}
+
+void
+scan_end(RowScan *scan)
+{
+	if (BufferIsValid(scan->visibility_map))
+		ReleaseBuffer(scan->visibility_map);
+	if (scan->index_tuple != NULL)
+		ExecDropSingleTupleTableSlot(scan->index_tuple);
+	ExecDropSingleTupleTableSlot(scan->tuple);
+	if (scan->table_scan != NULL)
+		table_endscan(scan->table_scan);
+	else
+	{
+		index_endscan(scan->index_scan);
+		index_close(scan->index, AccessShareLock);
+	}
+	table_close(scan->table, NoLock);
+	MemoryContextDelete(scan->row_context);
 }

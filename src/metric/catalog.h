@@ -21,6 +21,7 @@
 #define BUILD_LOCK_SUBID 1
 #define NAME_LOCK_SUBID 2
 #define PUBLISH_LOCK_SUBID 3
+#define BOARD_LOCK_SUBID 4
 
 /* What a metric uses a column for */
 typedef enum ColumnKind

@@ -13,8 +13,9 @@
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/snapmgr.h"
 
 #include "metric/metric.h"
 
@@ -30,50 +31,25 @@ note_problem(Metric *metric, Problem problem)
 					  MemoryContextStrdup(metric->context, problem.hint)};
 }
 
-/* Record a problem with a trigger on one table; "how" ends the sentence. */
-static void
-note_broken_trigger(Metric *metric, Oid relid, const char *how, const char *hint)
+static Problem
+broken_trigger(const Metric *metric, Oid relid, const char *how, const char *hint)
 {
-	note_problem(metric,
-				 (Problem){ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-						   psprintf("a trigger of metric \"%s\" on table %s %s",
-									metric->definition.name, catalog_table_name(relid), how),
-						   hint});
+	return (Problem){ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+					 psprintf("a trigger of metric \"%s\" on table %s %s", metric->definition.name,
+							  catalog_table_name(relid), how),
+					 hint};
 }
 
 static void
-add_to_fingerprint(Metric *metric, Oid object, uint32 version, TransactionId xmin)
+add_to_fingerprint(Metric *metric, const TriggerRow *trigger)
 {
-	uint32 pair[2] = {object, version};
+	uint32 version[2] = {trigger->oid, trigger->xmin};
 
 	metric->fingerprint =
-		hash_bytes_extended((const unsigned char *) pair, sizeof(pair), metric->fingerprint);
-	if (TransactionIdIsCurrentTransactionId(xmin))
-		metric->changed_by = xmin;
-}
-
-static void
-add_leaf(Metric *metric, HeapTuple class_tuple, const TriggerRow *trigger, bool subscribed)
-{
-	Form_pg_class table = (Form_pg_class) GETSTRUCT(class_tuple);
-	Leaf leaf = {.relid = table->oid};
-	MemoryContext caller;
-
-	add_to_fingerprint(metric, table->oid, table->relfilenode,
-					   HeapTupleHeaderGetRawXmin(class_tuple->t_data));
-	if (!definition_map_columns(&metric->definition, leaf.relid, leaf.columns))
-		note_broken_trigger(metric, leaf.relid, "has lost a column", TRACK_AGAIN);
-	if (trigger->enabled != TRIGGER_FIRES_ALWAYS && trigger->enabled != TRIGGER_FIRES_ON_ORIGIN)
-		note_broken_trigger(metric, leaf.relid, "is disabled",
-							"Enable the trigger, or call approx_rank_track() again.");
-	else if (trigger->enabled != TRIGGER_FIRES_ALWAYS && subscribed)
-		note_broken_trigger(metric, leaf.relid, "does not fire for logical replication",
-							"Call approx_rank_track() again to enable it ALWAYS.");
-	metric->fires_always &= trigger->enabled == TRIGGER_FIRES_ALWAYS;
-
-	caller = MemoryContextSwitchTo(metric->context);
-	metric->leaves = lappend(metric->leaves, memcpy(palloc(sizeof(Leaf)), &leaf, sizeof(Leaf)));
-	MemoryContextSwitchTo(caller);
+		hash_bytes_extended((const unsigned char *) version, sizeof(version), metric->fingerprint) |
+		1;
+	if (TransactionIdIsCurrentTransactionId(trigger->xmin))
+		metric->changed_by = trigger->xmin;
 }
 
 /* Return a partition's clone of its parent's trigger, or NULL. */
@@ -89,65 +65,121 @@ find_clone(Oid relid, Oid parent_trigger)
 	return NULL;
 }
 
-static void
-add_relation(Metric *metric, Oid relid, const TriggerRow *trigger, bool subscribed)
-{
-	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
-	MemoryContext caller = MemoryContextSwitchTo(metric->context);
-	List *partitions;
-	ListCell *cell;
-
-	metric->relations = lappend_oid(metric->relations, relid);
-	MemoryContextSwitchTo(caller);
-	check_stack_depth();
-	note_problem(metric, definition_check_table(relid));
-	if (!HeapTupleIsValid(tuple) || trigger == NULL)
-	{
-		note_broken_trigger(metric, relid, "is missing", TRACK_AGAIN);
-		return;
-	}
-	add_to_fingerprint(metric, trigger->oid, trigger->xmin, trigger->xmin);
-	metric->all_triggers_ours &= TransactionIdIsCurrentTransactionId(trigger->xmin);
-	subscribed = subscribed || catalog_is_subscribed(relid);
-	if (((Form_pg_class) GETSTRUCT(tuple))->relkind != RELKIND_PARTITIONED_TABLE)
-	{
-		add_leaf(metric, tuple, trigger, subscribed);
-		return;
-	}
-	partitions = catalog_children(relid, &metric->detaching);
-	foreach(cell, partitions)
-		add_relation(metric, lfirst_oid(cell), find_clone(lfirst_oid(cell), trigger->oid),
-					 subscribed);
-}
-
-/* Does a subscription write to a table of which this one is a partition? */
+/* Does a subscription write to a table, directly or through an ancestor? */
 static bool
-has_subscribed_ancestor(Oid relid)
+is_subscribed(Oid relid)
 {
-	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	List *tables = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
 	ListCell *cell;
 
-	foreach(cell, ancestors)
+	tables = lappend_oid(tables, relid);
+	foreach(cell, tables)
 		if (catalog_is_subscribed(lfirst_oid(cell)))
 			return true;
 	return false;
+}
+
+/*
+ * Check that the tracked table, or a partition whose parent has "parent_trigger",
+ * can be ranked.  If so, give its row trigger and its numbers for the columns.
+ */
+Problem
+metric_check_table(const Metric *metric, Oid relid, Oid parent_trigger, AttrNumber *columns,
+				   const TriggerRow **trigger)
+{
+	Problem problem = definition_check_table(relid);
+
+	*trigger = OidIsValid(parent_trigger) ? find_clone(relid, parent_trigger)
+										  : catalog_trigger(metric_key_trigger(metric->key), false);
+	if (problem.sqlstate != 0)
+		return problem;
+	if (*trigger == NULL)
+		return broken_trigger(metric, relid, "is missing", TRACK_AGAIN);
+	if (!definition_map_columns(&metric->definition, relid, columns))
+		return broken_trigger(metric, relid, "has lost a column", TRACK_AGAIN);
+
+	/* A partitioned table's own trigger never fires. */
+	if ((*trigger)->enabled == TRIGGER_FIRES_ALWAYS ||
+		get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE)
+		return problem;
+	if ((*trigger)->enabled != TRIGGER_FIRES_ON_ORIGIN)
+		return broken_trigger(metric, relid, "is disabled",
+							  "Enable the trigger, or call approx_rank_track() again.");
+	if (is_subscribed(relid))
+		return broken_trigger(metric, relid, "does not fire for logical replication",
+							  "Call approx_rank_track() again to enable it ALWAYS.");
+	return problem;
+}
+
+static void
+inspect_table(const Metric *metric, Oid relid, Oid parent_trigger, Inspection *inspection)
+{
+	AttrNumber columns[NUM_COLUMN_KINDS];
+	const TriggerRow *trigger;
+	Problem problem = metric_check_table(metric, relid, parent_trigger, columns, &trigger);
+	List *partitions;
+	ListCell *cell;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+
+	/* We hold no lock, so a partition may have left since its parent was read. */
+	if (problem.sqlstate != 0 && OidIsValid(parent_trigger))
+	{
+		const TriggerRow *parent;
+
+		AcceptInvalidationMessages();
+		InvalidateCatalogSnapshot();
+		parent = catalog_trigger(parent_trigger, false);
+		if (parent == NULL || !list_member_oid(catalog_children(parent->relid, NULL), relid))
+			return;
+	}
+	if (inspection->problem.sqlstate == 0)
+		inspection->problem = problem;
+	inspection->all_ours &= trigger != NULL && TransactionIdIsCurrentTransactionId(trigger->xmin);
+	if (trigger == NULL)
+		return;
+	if (get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE)
+	{
+		inspection->fires_always &= trigger->enabled == TRIGGER_FIRES_ALWAYS;
+		return;
+	}
+	partitions = catalog_children(relid, NULL);
+	foreach(cell, partitions)
+		inspect_table(metric, lfirst_oid(cell), trigger->oid, inspection);
+}
+
+/*
+ * Look at every partition of a metric, without locking any.  Reads do not, so
+ * that their cost is independent of the partitions that they do not need.
+ */
+Inspection
+metric_inspect(const Metric *metric)
+{
+	Inspection inspection = {metric->problem, metric->defined, metric->defined};
+
+	if (metric->defined)
+		inspect_table(metric, metric->definition.relid, InvalidOid, &inspection);
+	return inspection;
 }
 
 static void
 load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *definition_trigger)
 {
 	Problem problem = definition_parse(definition_trigger, &metric->definition);
+	AttrNumber columns[NUM_COLUMN_KINDS];
 
 	note_problem(metric, problem);
 	metric->key = metric_key(MyDatabaseId, row_trigger->oid);
 	metric->defined = problem.sqlstate == 0;
 	if (!metric->defined)
 		return;
-	add_to_fingerprint(metric, definition_trigger->oid, definition_trigger->xmin,
-					   definition_trigger->xmin);
-	metric->fires_always = metric->all_triggers_ours = true;
-	add_relation(metric, row_trigger->relid, row_trigger,
-				 has_subscribed_ancestor(row_trigger->relid));
+	add_to_fingerprint(metric, definition_trigger);
+	add_to_fingerprint(metric, row_trigger);
+	note_problem(metric,
+				 metric_check_table(metric, row_trigger->relid, InvalidOid, columns, &row_trigger));
+	metric->excludes_writers =
+		TransactionIdIsValid(metric->changed_by) && metric_inspect(metric).all_ours;
 }
 
 /* Record that a second table has the metric's triggers.  That outranks any other problem. */
@@ -197,6 +229,7 @@ metric_load(Metric *metric, const char *name, List *tables)
 	if (metric->key == 0 && metric->tables != NIL)
 	{
 		metric->definition.relid = linitial_oid(metric->tables);
-		note_broken_trigger(metric, metric->definition.relid, "is missing", TRACK_AGAIN);
+		note_problem(metric,
+					 broken_trigger(metric, metric->definition.relid, "is missing", TRACK_AGAIN));
 	}
 }

@@ -47,7 +47,7 @@ static bool
 concerns(const Metric *metric, Oid relid)
 {
 	return !OidIsValid(relid) || relid == TriggerRelationId ||
-		   list_member_oid(metric->tables, relid) || list_member_oid(metric->relations, relid);
+		   list_member_oid(metric->tables, relid);
 }
 
 /* The relation cache callback.  It allocates nothing, and reads no catalog. */
@@ -165,6 +165,16 @@ load_metric(const char *name)
 	return metric;
 }
 
+/* Did two loads find the same triggers and definition? */
+static bool
+metric_unchanged(const Metric *a, const Metric *b)
+{
+	return a->key == b->key && a->fingerprint == b->fingerprint && a->defined == b->defined &&
+		   a->problem.sqlstate == b->problem.sqlstate && a->changed_by == b->changed_by &&
+		   a->excludes_writers == b->excludes_writers &&
+		   definition_equal(&a->definition, &b->definition) && equal(a->tables, b->tables);
+}
+
 /*
  * Load a metric as it was at one moment.  "known" is an earlier load, or NULL.
  *
@@ -243,39 +253,6 @@ metric_find(const char *name)
 	return metric;
 }
 
-/* Did two loads find the same triggers, definition, partitions and storage? */
-bool
-metric_unchanged(const Metric *a, const Metric *b)
-{
-	if (a->key != b->key || a->fingerprint != b->fingerprint || a->defined != b->defined ||
-		a->problem.sqlstate != b->problem.sqlstate || a->changed_by != b->changed_by ||
-		a->detaching != b->detaching || a->all_triggers_ours != b->all_triggers_ours ||
-		a->fires_always != b->fires_always || !definition_equal(&a->definition, &b->definition) ||
-		!equal(a->tables, b->tables) || !equal(a->relations, b->relations) ||
-		list_length(a->leaves) != list_length(b->leaves))
-		return false;
-	for (int i = 0; i < list_length(a->leaves); i++)
-		if (memcmp(list_nth(a->leaves, i), list_nth(b->leaves, i), sizeof(Leaf)) != 0)
-			return false;
-	return true;
-}
-
-/*
- * Do the catalogs still agree with this metric?  The caller has accepted
- * invalidations, and holds no LWLock.  A retry loop must ask this, and not
- * metric->current, which invalidations can clear for ever without any change.
- */
-bool
-metric_still_holds(const Metric *metric)
-{
-	const Metric *now;
-
-	if (metric->current)
-		return true;
-	now = metric_find(metric->definition.name);
-	return now != NULL && metric_unchanged(metric, now);
-}
-
 /* Return the metric that has this key, or NULL.  *exists says if the key's trigger does. */
 Metric *
 metric_find_by_key(MetricKey key, bool *exists)
@@ -326,7 +303,7 @@ metric_refresh(Metric *metric)
 	return now;
 }
 
-/* Has this transaction rewritten a table, or changed a trigger, of the metric? */
+/* Has this transaction created or changed one of the metric's two triggers? */
 bool
 metric_changed_here(const Metric *metric)
 {

@@ -13,13 +13,6 @@
 #include "metric/definition.h"
 #include "shared/shared_metric.h"
 
-/* A table that holds rows: the tracked one, or a partition of it */
-typedef struct Leaf
-{
-	Oid relid;
-	AttrNumber columns[NUM_COLUMN_KINDS];
-} Leaf;
-
 /*
  * A metric stays readable to the end of the transaction, even once it is not
  * current.  metric_unchanged() must compare whatever metric_load() fills in.
@@ -30,31 +23,38 @@ typedef struct Metric
 	bool defined;
 	Problem problem; /* why its boards cannot be served */
 	MetricKey key;
-	List *tables;	 /* all that have a trigger with its name */
-	List *relations; /* the tracked table and its partitions, parents first */
-	List *leaves;
-	uint64 fingerprint;		  /* of the leaves' storage and the triggers' versions */
+	List *tables;			  /* all that have a trigger with its name */
+	uint64 fingerprint;		  /* of its two triggers' versions */
 	TransactionId changed_by; /* a transaction of ours that the fingerprint reflects */
-	bool detaching;			  /* a partition is left out, but still has its trigger */
-	bool all_triggers_ours;	  /* if changed here: so others are locked out */
-	bool fires_always;		  /* no trigger is skipped by logical replication */
+	bool excludes_writers;	  /* that transaction has changed every partition's trigger, so has it
+								 locked */
 
-	bool current;		/* no invalidation has concerned it; but see metric_still_holds() */
+	bool current;		/* no invalidation has concerned it */
 	Oid allowed_reader; /* a role whose right to read is known */
 	MemoryContext context;
 	dlist_node cache_link;
 } Metric;
 
+/* What a look at all of a metric's partitions finds */
+typedef struct Inspection
+{
+	Problem problem;   /* the first that keeps some board from being built */
+	bool fires_always; /* no trigger is skipped by logical replication */
+	bool all_ours;	   /* this transaction has changed every row trigger */
+} Inspection;
+
 /* load.c */
 extern void metric_load(Metric *metric, const char *name, List *tables);
+extern Problem metric_check_table(const Metric *metric, Oid relid, Oid parent_trigger,
+								  AttrNumber *columns, const TriggerRow **trigger);
+extern Inspection metric_inspect(const Metric *metric);
 
 /* metric.c */
 extern Metric *metric_find(const char *name);
 extern Metric *metric_find_by_key(MetricKey key, bool *exists);
 extern List *metric_names(void);
 extern int metric_count(void);
-extern bool metric_unchanged(const Metric *a, const Metric *b);
-extern bool metric_still_holds(const Metric *metric);
+
 extern Metric *metric_refresh(Metric *metric);
 extern bool metric_changed_here(const Metric *metric);
 extern void metric_announce_names(void);

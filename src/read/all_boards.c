@@ -1,173 +1,160 @@
 /*-------------------------------------------------------------------------
  *
  * all_boards.c
- *	  Copies of all of a metric's boards, at one moment.
+ *	  All of a metric's boards at once, for an image or a view.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/snapmgr.h"
 
 #include "builder/build.h"
-#include "builder/scan.h"
 #include "read/all_boards.h"
-#include "shared/queue.h"
-#include "shared/registry.h"
+#include "read/local_scan.h"
+#include "shared/settle.h"
 #include "write/pending.h"
 
-/* Memory whose page faults were taken before the slot was locked */
-typedef struct Arena
-{
-	char *next;
-	Size left;
-} Arena;
+/* More than this is not copied under one hold of the lock.  An image then comes from the table. */
+#define MAX_COPIED_BOARDS 10000
+#define MAX_COPIED_BYTES ((Size) 32 * 1024 * 1024)
 
-static LabelledBoard *
-copy_into(void *memory, const BoardNode *node)
+typedef struct CopiedBoard
 {
-	BoardNode *twin = memcpy(memory, node, node->size);
-	LabelledBoard *copy = palloc(sizeof(LabelledBoard));
+	Label label;
+	LocalBoard *local;
+} CopiedBoard;
 
-	*copy = (LabelledBoard){node_label(twin), node_board(twin)};
-	return copy;
+/* Visit every board, fresh from the table, with this transaction's commands before one. */
+void
+all_boards_from_table(Metric *metric, CommandId command, bool for_image, BoardVisitor visit,
+					  void *state)
+{
+	LocalScan scan = local_scan_run(metric, NULL, command, for_image);
+	const CollectedBoard *board;
+
+	while ((board = collector_next(scan.collector)) != NULL)
+	{
+		LocalBoard *local = local_scan_fit(&scan, board);
+
+		visit(board->label, local->board, board_memory(local->board), state);
+		local_board_release(local);
+	}
+	collector_free(scan.collector);
 }
 
-LabelledBoard *
-all_boards_copy_node(BoardNode *node)
-{
-	return copy_into(MemoryContextAllocHuge(CurrentMemoryContext, node->size), node);
-}
-
-static Arena
-prepare_arena(const Metric *metric)
-{
-	SharedMetric *shared = registry_lock_required(metric->key);
-	Size size = shared->directory.bytes;
-
-	shared_unlock(shared);
-	return (Arena){palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO), size};
-}
-
-static LabelledBoard *
-copy_to_arena(Arena *arena, BoardNode *node)
-{
-	Size size = MAXALIGN(node->size);
-
-	if (size > arena->left)
-		return all_boards_copy_node(node);
-	arena->left -= size;
-	arena->next += size;
-	return copy_into(arena->next - size, node);
-}
-
-/* Verify looks at whatever is there; others need boards that can be served. */
+/* Do the shared boards lack something that this transaction has done? */
 static bool
-copy_boards(SharedMetric *shared, const Metric *metric, bool for_verify, Arena arena, List **boards)
-{
-	DirectoryCell *cell;
-	uint32 position = 0;
-
-	*boards = NIL;
-	if (!shared->has_boards || shared->fingerprint != metric->fingerprint ||
-		(shared->condemned && !for_verify))
-		return false;
-	while (!for_verify && (cell = directory_next(&shared->directory, &position)) != NULL)
-		if (board_is_short(node_board(directory_node(cell))))
-		{
-			shared->need = REASON_REFILL;
-			return false;
-		}
-	for (position = 0; (cell = directory_next(&shared->directory, &position)) != NULL;)
-		*boards = lappend(*boards, copy_to_arena(&arena, directory_node(cell)));
-	return true;
-}
-
-/*
- * Builds first if need be; the caller has checked build_can_share().  For
- * verify, the tables stay locked, and *snapshot sees just what the copies hold.
- */
-List *
-all_boards_take(Metric **metric, bool for_verify, Snapshot *snapshot)
-{
-	for (;;)
-	{
-		BuildRequest request = {.goal = GOAL_UPKEEP, .wait = true};
-		List *boards;
-		Arena arena;
-		SharedMetric *shared;
-		bool copied;
-
-		CHECK_FOR_INTERRUPTS();
-		*metric = for_verify ? scan_lock(*metric, true) : metric_refresh(*metric);
-		arena = prepare_arena(*metric);
-		shared = registry_lock_required((*metric)->key);
-		*snapshot = queue_settle_to_snapshot(shared);
-		copied = copy_boards(shared, *metric, for_verify, arena, &boards);
-		shared_unlock(shared);
-		(*snapshot)->curcid = FirstCommandId;
-		if (copied)
-			return boards;
-
-		pfree(arena.next);
-		UnregisterSnapshot(*snapshot);
-		if (for_verify)
-			scan_unlock(*metric);
-		build_shared(*metric, &request);
-		problem_raise(request.problem);
-	}
-}
-
-/*
- * Fresh from the table, with the rows of this transaction's earlier commands.
- * The tables stay locked, and *snapshot is the one that was used.
- */
-List *
-all_boards_build(Metric **metric, Reader reader, Snapshot *snapshot)
-{
-	List *boards = NIL;
-	Collector *collector;
-	const CollectedBoard *source;
-
-	*metric = scan_lock(*metric, true);
-	*snapshot = queue_fresh_snapshot();
-	(*snapshot)->curcid = reader.command;
-	collector = scan_entries(*metric, *snapshot, NULL);
-	while ((source = collector_next(collector)) != NULL)
-	{
-		Size size = collector_fitted_size(collector);
-		LabelledBoard *built = palloc(sizeof(LabelledBoard) + source->label.length);
-
-		built->label = (Label){memcpy(built + 1, source->label.bytes, source->label.length),
-							   source->label.length};
-		if (source->too_large)
-			problem_raise(build_problem(*metric, DIRECTORY_BOARD_FULL));
-		built->board = MemoryContextAllocHuge(CurrentMemoryContext, size);
-		if (!collector_fit(collector, built->board, true, &size))
-			problem_raise(build_problem(*metric, DIRECTORY_NO_MEMORY));
-		boards = lappend(boards, built);
-	}
-	collector_free(collector);
-	return boards;
-}
-
-/* The boards as a statement of this transaction would read them */
-List *
-all_boards_for_reader(Metric *metric, Reader reader)
+has_own_changes(const Metric *metric)
 {
 	const Pending *pending = pending_find(metric->key);
-	Snapshot snapshot;
-	List *boards;
 
-	if (!build_can_share(metric) ||
-		(pending != NULL && (pending->length > 0 || pending->voids != REASON_NONE)))
+	return metric_changed_here(metric) ||
+		   (pending != NULL && (pending->length > 0 || pending_invalidates(pending)));
+}
+
+/*
+ * Visit the boards that are in memory, a few at a time and under the shared lock,
+ * so "visit" must be quick.  A transaction with changes of its own gets all
+ * boards from the table instead.
+ */
+void
+all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *state)
+{
+	BoardNode *nodes[SLICE_NODES];
+
+	if (has_own_changes(metric))
 	{
-		boards = all_boards_build(&metric, reader, &snapshot);
-		scan_unlock(metric);
+		all_boards_from_table(metric, reader.command, false, visit, state);
+		return;
 	}
-	else
-		boards = all_boards_take(&metric, false, &snapshot);
-	UnregisterSnapshot(snapshot);
+	for (uint64 cursor = 0; cursor < DIRECTORY_END;)
+	{
+		SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+		int count = directory_slice(&shared->directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
+
+		for (int i = 0; shared_serves(shared, metric->fingerprint) && i < count; i++)
+			if (nodes[i]->counted_entries > 0)
+			{
+				const Board *board = block_board(&nodes[i]->block);
+
+				visit(node_label(nodes[i]), board, board_memory(board), state);
+			}
+		shared_unlock(shared);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+/* Copy all boards under one hold of the lock, or return false if they are not all there or too
+ * many. */
+static bool
+copy_all_boards(const Metric *metric, List **copies)
+{
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+	const Directory *directory = &shared->directory;
+	bool possible = shared_serves(shared, metric->fingerprint) && directory_is_whole(directory) &&
+					directory->nodes <= MAX_COPIED_BOARDS;
+	BoardNode *nodes[SLICE_NODES];
+	Size bytes = 0;
+
+	for (uint64 cursor = 0; possible && cursor < DIRECTORY_END;)
+	{
+		int count = directory_slice(directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
+
+		for (int i = 0; possible && i < count; i++)
+		{
+			CopiedBoard *copy;
+
+			bytes += nodes[i]->block.size;
+			possible = node_is_servable(nodes[i]) && bytes <= MAX_COPIED_BYTES;
+			if (!possible || nodes[i]->counted_entries == 0)
+				continue;
+			copy = palloc(sizeof(CopiedBoard));
+			*copy = (CopiedBoard){label_copy(node_label(nodes[i])),
+								  local_board_copy(block_board(&nodes[i]->block))};
+			*copies = lappend(*copies, copy);
+		}
+	}
+	shared_unlock(shared);
+	return possible;
+}
+
+static void
+add_for_image(Label label, const Board *board, Size bytes, void *state)
+{
+	List **boards = state;
+	LabelledBoard *labelled = palloc(sizeof(LabelledBoard));
+
+	*labelled = (LabelledBoard){label_copy(label), local_board_for_image(board)};
+	*boards = lappend(*boards, labelled);
+}
+
+/* Return a LabelledBoard for every board, all of one moment, as a statement would read them. */
+List *
+all_boards_for_image(Metric *metric, Reader reader)
+{
+	BuildRequest request = {.goal = GOAL_SERVE, .wait = true};
+	List *copies = NIL;
+	List *boards = NIL;
+	bool copied = false;
+	ListCell *cell;
+
+	if (!has_own_changes(metric))
+	{
+		if (build_is_pending(metric))
+			(void) build_shared(metric, &request);
+		copied = copy_all_boards(metric_refresh(metric), &copies);
+	}
+	foreach(cell, copies)
+	{
+		CopiedBoard *copy = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (copied)
+			add_for_image(copy->label, copy->local->board, 0, (void *) &boards);
+		local_board_release(copy->local);
+	}
+	if (!copied)
+		all_boards_from_table(metric, reader.command, true, add_for_image, (void *) &boards);
 	return boards;
 }

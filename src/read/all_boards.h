@@ -1,14 +1,12 @@
 /*-------------------------------------------------------------------------
  *
  * all_boards.h
- *	  Copies of all of a metric's boards, at one moment.
+ *	  All of a metric's boards at once, for an image or a view.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_ALL_BOARDS_H
 #define APPROX_RANK_ALL_BOARDS_H
-
-#include "utils/snapshot.h"
 
 #include "read/private.h"
 
@@ -18,10 +16,12 @@ typedef struct LabelledBoard
 	Board *board;
 } LabelledBoard;
 
-/* In the current memory context */
-extern LabelledBoard *all_boards_copy_node(BoardNode *node);
-extern List *all_boards_for_reader(Metric *metric, Reader reader);
-extern List *all_boards_build(Metric **metric, Reader reader, Snapshot *snapshot);
-extern List *all_boards_take(Metric **metric, bool for_verify, Snapshot *snapshot);
+/* The label and the board last only for the call. */
+typedef void (*BoardVisitor)(Label label, const Board *board, Size bytes, void *state);
+
+extern void all_boards_from_table(Metric *metric, CommandId command, bool for_image,
+								  BoardVisitor visit, void *state);
+extern void all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *state);
+extern List *all_boards_for_image(Metric *metric, Reader reader);
 
 #endif

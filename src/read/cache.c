@@ -25,7 +25,7 @@ typedef struct CacheEntry
 	CacheKind kind;
 	uint64 owner;
 	Label label;
-	LocalBoard *copy;
+	LocalBoard *local;
 	Size bytes;
 } CacheEntry;
 
@@ -33,14 +33,16 @@ static MemoryContext cache_context;
 static Map *entries[CACHE_IMAGE + 1];
 static dlist_head by_recency = DLIST_STATIC_INIT(by_recency);
 static Size cached_bytes;
+static int pinning_entries;
 
 static void
 evict(CacheEntry *entry)
 {
 	dlist_delete(&entry->link);
 	cached_bytes -= entry->bytes;
+	pinning_entries -= entry->local->pins;
 	map_remove(entries[entry->kind], entry->owner, entry->label);
-	local_board_release(entry->copy);
+	local_board_release(entry->local);
 	pfree(entry);
 }
 
@@ -52,15 +54,15 @@ cache_find(CacheKind kind, uint64 owner, Label label)
 	if (entry == NULL)
 		return NULL;
 	dlist_move_head(&by_recency, &entry->link);
-	return entry->copy;
+	return entry->local;
 }
 
-/* Takes over one of the caller's references, and returns the copy. */
+/* Cache a board, taking over one of the caller's references, and return it. */
 LocalBoard *
-cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *copy)
+cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
 {
 	Size bytes =
-		board_size(copy->board) + board_index_size(copy->board) + label.length + ENTRY_OVERHEAD;
+		board_size(local->board) + board_index_size(local->board) + label.length + ENTRY_OVERHEAD;
 	CacheEntry *entry;
 
 	if (cache_context == NULL)
@@ -75,20 +77,38 @@ cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *copy)
 		evict(dlist_tail_element(CacheEntry, link, &by_recency));
 
 	entry = MemoryContextAlloc(cache_context, sizeof(CacheEntry));
-	*entry = (CacheEntry){.kind = kind, .owner = owner, .copy = copy, .bytes = bytes};
+	*entry = (CacheEntry){.kind = kind, .owner = owner, .local = local, .bytes = bytes};
 	entry->label = map_put(entries[kind], owner, label, entry);
 	dlist_push_head(&by_recency, &entry->link);
 	cached_bytes += bytes;
-	return copy;
+	pinning_entries += local->pins;
+	return local;
 }
 
-/* A statement that read very many small boards leaves blocks that only a reset frees. */
+/*
+ * Let go of the boards that pin a tree, so that an idle backend holds no shared
+ * memory.  Also drop everything if a statement has read very many small boards:
+ * they leave blocks that only a reset frees.
+ */
 void
 cache_end_transaction(void)
 {
-	if (likely(local_board_memory() <= 3 * MAX_CACHED_BYTES))
-		return;
-	while (!dlist_is_empty(&by_recency))
-		evict(dlist_tail_element(CacheEntry, link, &by_recency));
-	local_board_free_all();
+	bool reset = local_board_memory() > 3 * MAX_CACHED_BYTES;
+	dlist_mutable_iter iterator;
+
+	if (reset || pinning_entries > 0)
+	{
+		dlist_foreach_modify(iterator, &by_recency)
+		{
+			CacheEntry *entry = dlist_container(CacheEntry, link, iterator.cur);
+
+			if (reset || entry->local->pins)
+				evict(entry);
+			if (!reset && pinning_entries == 0)
+				break;
+		}
+	}
+	local_board_end_transaction();
+	if (reset)
+		local_board_free_all();
 }

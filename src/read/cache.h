@@ -18,9 +18,9 @@ typedef enum CacheKind
 	CACHE_IMAGE	   /* another server's */
 } CacheKind;
 
-/* Neither gives the caller a reference: the copy lasts until the next store. */
+/* Neither gives the caller a reference: the board lasts until the next store. */
 extern LocalBoard *cache_find(CacheKind kind, uint64 owner, Label label);
-extern LocalBoard *cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *copy);
+extern LocalBoard *cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local);
 
 /* After statements and private builds have let go of theirs */
 extern void cache_end_transaction(void);

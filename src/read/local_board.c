@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "read/local_board.h"
@@ -14,122 +15,194 @@
 /* About where an index has paid for itself */
 #define LOOKUPS_BEFORE_INDEX 200
 
-static MemoryContext copies_context;
+static MemoryContext boards_context;
 static uint64 last_serial;
+static dlist_head pinning = DLIST_STATIC_INIT(pinning);
 
 static void *
 allocate(Size size)
 {
-	if (unlikely(copies_context == NULL))
-		copies_context = AllocSetContextCreate(TopMemoryContext, "approx_rank board copies",
+	if (unlikely(boards_context == NULL))
+		boards_context = AllocSetContextCreate(TopMemoryContext, "approx_rank board copies",
 											   ALLOCSET_DEFAULT_SIZES);
-	return MemoryContextAllocHuge(copies_context, size);
+	return MemoryContextAllocHuge(boards_context, size);
 }
 
+/* Return room for a board.  If that may have a tree, "pins" must say so; it is then zeroed. */
 LocalBoard *
-local_board_allocate(Size size)
+local_board_allocate(Size size, bool pins)
 {
 	Board *board = allocate(size);
-	LocalBoard *copy = allocate(sizeof(LocalBoard));
+	LocalBoard *local = allocate(sizeof(LocalBoard));
 
-	memset(copy, 0, sizeof(LocalBoard));
-	copy->board = board;
-	copy->references = 1;
-	copy->serial = ++last_serial;
-	return copy;
+	*local = (LocalBoard){.board = board, .references = 1, .serial = ++last_serial, .pins = pins};
+	if (pins)
+	{
+		memset(board, 0, size);
+		dlist_push_head(&pinning, &local->link);
+	}
+	return local;
 }
 
+/* Copy a board, which must not change meanwhile.  Its tree is pinned rather than copied. */
 LocalBoard *
 local_board_copy(const Board *board)
 {
-	LocalBoard *copy = local_board_allocate(board_size(board));
+	LocalBoard *local = local_board_allocate(board_size(board), board_has_tree(board));
 
-	memcpy(copy->board, board, board_size(board));
-	return copy;
+	memcpy(local->board, board, board_size(board));
+	board_retain(local->board);
+	return local;
 }
 
 LocalBoard *
 local_board_empty(const BoardSpec *spec)
 {
-	LocalBoard *copy = local_board_allocate(board_empty_size(spec));
+	LocalBoard *local = local_board_allocate(board_empty_size(spec), board_spec_has_tree(spec));
 
-	board_init(copy->board, spec);
-	return copy;
+	board_init(local->board, spec);
+	board_set_local(local->board);
+	return local;
 }
 
 void
-local_board_release(LocalBoard *copy)
+local_board_release(LocalBoard *local)
 {
-	if (--copy->references > 0)
+	Assert(local->references > 0);
+	if (--local->references > 0)
 		return;
-	local_board_note_change(copy);
-	pfree(copy->board);
-	pfree(copy);
+	local_board_note_change(local);
+	if (local->pins)
+	{
+		dlist_delete(&local->link);
+		board_release(local->board);
+	}
+	pfree(local->board);
+	pfree(local);
 }
 
 Size
 local_board_memory(void)
 {
-	return copies_context != NULL ? MemoryContextMemAllocated(copies_context, false) : 0;
+	return boards_context != NULL ? MemoryContextMemAllocated(boards_context, false) : 0;
 }
 
-/* Only once nobody holds a reference. */
+/* Free the memory of all local boards.  Nobody may hold a reference. */
 void
 local_board_free_all(void)
 {
-	MemoryContextReset(copies_context);
+	Assert(dlist_is_empty(&pinning));
+	MemoryContextReset(boards_context);
 }
 
+/* Unpin the trees that an error has left without a holder.  All holders have let go by now. */
 void
-local_board_note_change(LocalBoard *copy)
+local_board_end_transaction(void)
 {
-	Assert(copy->references <= 1);
-	if (copy->index != NULL)
-		pfree(copy->index);
-	copy->index = NULL;
-	copy->lookups = 0;
-	copy->serial = ++last_serial;
+	while (!dlist_is_empty(&pinning))
+	{
+		LocalBoard *local = dlist_head_element(LocalBoard, link, &pinning);
+
+		local->references = 1;
+		local_board_release(local);
+	}
+}
+
+/* Call before changing a board. */
+void
+local_board_note_change(LocalBoard *local)
+{
+	Assert(local->references <= 1);
+	if (local->index != NULL)
+		pfree(local->index);
+	local->index = NULL;
+	local->lookups = 0;
+	local->serial = ++last_serial;
 }
 
 static bool
-apply_change(LocalBoard *copy, const Change *change)
+apply_entry(LocalBoard *local, const Change *change, bool adds)
 {
 	BoardEntry entry = change_entry(change);
 	BoardResult result;
 
-	if (!change->adds)
-		return board_remove(copy->board, &entry) == BOARD_OK;
-	while ((result = board_add(copy->board, &entry)) == BOARD_NEEDS_ROOM)
+	CHECK_FOR_INTERRUPTS();
+	if (!adds)
+		return board_remove(local->board, &entry) == BOARD_OK;
+	while ((result = board_add(local->board, &entry)) == BOARD_NEEDS_ROOM)
 	{
-		Board *grown = allocate(board_grown_size(copy->board, &entry));
+		Board *grown = allocate(board_grown_size(local->board, &entry));
 
-		board_grow(grown, copy->board, &entry);
-		pfree(copy->board);
-		copy->board = grown;
+		board_grow(grown, local->board, &entry);
+		pfree(local->board);
+		local->board = grown;
 	}
 	return result == BOARD_OK;
 }
 
-/* Takes changes in any order.  False if the result cannot be served. */
+/* Apply additions and removals, given in any order.  Return false if the result cannot be served.
+ */
 bool
-local_board_apply(LocalBoard *copy, const Change **changes, Size count)
+local_board_apply(LocalBoard *local, const Change **changes, Size count)
 {
-	local_board_note_change(copy);
+	local_board_note_change(local);
 	count = change_coalesce(changes, count);
-	for (int adds = 0; adds <= 1; adds++)
-		for (Size i = 0; i < count; i++)
-			if (changes[i]->adds == adds && !apply_change(copy, changes[i]))
-				return false;
-	return !board_is_short(copy->board);
+	for (Size i = 0; i < count; i++)
+		if (!apply_entry(local, changes[i], changes[i]->kind == CHANGE_ADD))
+			return false;
+	return !board_is_short(local->board);
 }
 
-int64
-local_board_better_unindexed(LocalBoard *copy, BoardKey key)
+/*
+ * Undo one board's records from the history, the last first.  Return false if
+ * they contradict the board.  Its list may be short afterwards.
+ */
+bool
+local_board_undo(LocalBoard *local, const char *records, Size length)
 {
-	if (++copy->lookups >= LOOKUPS_BEFORE_INDEX)
+	Size count;
+	const Change **changes = change_list(records, length, &count);
+	bool undone = true;
+
+	local_board_note_change(local);
+	while (undone && count > 0)
 	{
-		copy->index = allocate(board_index_size(copy->board));
-		board_index_build(copy->index, copy->board);
+		const Change *change = changes[--count];
+
+		if (change->kind == CHANGE_NOTE)
+			(void) board_note_undo(local->board, change_id_bytes(change));
+		else
+			undone = apply_entry(local, change, change->kind == CHANGE_REMOVE);
 	}
-	return board_better(copy->board, key).estimate;
+	pfree((void *) changes);
+	return undone;
+}
+
+/* The slow half of local_board_better(), which makes the index once it is worth it */
+int64
+local_board_better_unindexed(LocalBoard *local, BoardKey key)
+{
+	if (++local->lookups >= LOOKUPS_BEFORE_INDEX)
+	{
+		local->index = allocate(board_index_size(local->board));
+		board_index_build(local->index, local->board);
+	}
+	return board_better(local->board, key).estimate;
+}
+
+/* Return a board as an image has it, without a tree, in the current memory context. */
+Board *
+local_board_for_image(const Board *board)
+{
+	Board *flat;
+	BoardFit *scratch;
+
+	if (!board_has_tree(board))
+		return memcpy(MemoryContextAllocHuge(CurrentMemoryContext, board_size(board)), board,
+					  board_size(board));
+	flat = MemoryContextAllocHuge(CurrentMemoryContext, board_condensed_size(board));
+	scratch = palloc(board_fit_scratch_size());
+	board_condense(flat, board, scratch);
+	pfree(scratch);
+	return flat;
 }

@@ -8,27 +8,27 @@
 #ifndef APPROX_RANK_LOCAL_BOARD_H
 #define APPROX_RANK_LOCAL_BOARD_H
 
-#include "datatype/timestamp.h"
-
 #include "shared/shared_metric.h"
+#include "lib/ilist.h"
 
-/* What a copy was made from, so that its maker can tell if it is current */
+/* What a LocalBoard was made from, so that its maker can tell if it is current */
 typedef union LocalOrigin
 {
 	struct
 	{
-		SharedMetric *shared;
+		SharedMetric *metric;
 		uint64 quiet_mark;
 		uint64 fingerprint;
-		uint64 commits;
-		uint64 identity; /* of the node; zero for an empty board */
-		uint64 version;
+		uint64 position; /* of the metric's history */
+		uint64 identity; /* of the block; zero for an empty board */
+		uint64 changed_at;
+		TimestampTz used_at; /* as last written to the node */
 	} shared;
 	struct
 	{
 		uint64 base_serial;
 		uint64 log_identity; /* zero if some of the log was passed over */
-		Size places;		 /* how many of the board's it has dealt with */
+		Size changes;		 /* how many of the board's it has dealt with */
 		CommandId newest;
 	} overlay;
 	struct
@@ -39,7 +39,10 @@ typedef union LocalOrigin
 	} image;
 } LocalOrigin;
 
-/* Only the holder of the one reference may change it. */
+/*
+ * Only the holder of the one reference may change it.  One with a tree pins
+ * shared nodes, and so does not outlive its transaction.
+ */
 typedef struct LocalBoard
 {
 	Board *board;
@@ -48,33 +51,39 @@ typedef struct LocalBoard
 	int references;
 	uint64 serial; /* differs after each change */
 	LocalOrigin origin;
+	bool pins;
+	dlist_node link; /* among those that do */
 } LocalBoard;
 
-/* These return a copy with one reference. */
-extern LocalBoard *local_board_allocate(Size size);
+/* These return a board with one reference. */
+extern LocalBoard *local_board_allocate(Size size, bool pins);
 extern LocalBoard *local_board_copy(const Board *board);
 extern LocalBoard *local_board_empty(const BoardSpec *spec);
 
-extern void local_board_release(LocalBoard *copy);
+extern void local_board_release(LocalBoard *local);
 extern Size local_board_memory(void);
 extern void local_board_free_all(void);
-extern void local_board_note_change(LocalBoard *copy);
-extern bool local_board_apply(LocalBoard *copy, const Change **changes, Size count);
-extern int64 local_board_better_unindexed(LocalBoard *copy, BoardKey key);
+extern void local_board_end_transaction(void);
+
+extern void local_board_note_change(LocalBoard *local);
+extern bool local_board_apply(LocalBoard *local, const Change **changes, Size count);
+extern bool local_board_undo(LocalBoard *local, const char *records, Size length);
+extern int64 local_board_better_unindexed(LocalBoard *local, BoardKey key);
+extern Board *local_board_for_image(const Board *board);
 
 static inline LocalBoard *
-local_board_retain(LocalBoard *copy)
+local_board_retain(LocalBoard *local)
 {
-	copy->references++;
-	return copy;
+	local->references++;
+	return local;
 }
 
-/* The estimated number of entries above a key */
+/* Return the estimated number of entries above a key. */
 static inline int64
-local_board_better(LocalBoard *copy, BoardKey key)
+local_board_better(LocalBoard *local, BoardKey key)
 {
-	return copy->index != NULL ? board_index_better(copy->index, key)
-							   : local_board_better_unindexed(copy, key);
+	return local->index != NULL ? board_index_better(local->index, key)
+								: local_board_better_unindexed(local, key);
 }
 
 #endif

@@ -3,76 +3,166 @@
  * overlay.c
  *	  A board with this transaction's own changes.
  *
- * A loop that writes and ranks in turn adds to its last result, for as long as
- * no other transaction changes the board beneath it and no savepoint of its own
- * is rolled back.
+ * A loop that writes and ranks in turn adds to its last result, for as long as no
+ * other transaction changes the board beneath it and no savepoint of its own is
+ * rolled back.
+ *
+ * Readers index the log by board as they need it.  So writers pay nothing, and a
+ * statement that reads ten thousand boards passes over the log once.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "read/cache.h"
-#include "read/logindex.h"
 #include "read/overlay.h"
 
-/* The visible changes that "origin" lacks, which it then stands for. */
-static const Change **
-select_changes(Pending *pending, Label label, CommandId from, CommandId before, LocalOrigin *origin,
-			   Size *count)
+typedef struct LoggedChange
 {
-	Size nplaces;
-	const LogPlace *places = logindex_places(pending, label, &nplaces);
+	uint32 offset; /* in Pending.log */
+	CommandId command;
+} LoggedChange;
+
+/* One board's changes, in the log's order */
+typedef struct BoardLog
+{
+	LoggedChange *changes;
+	Size count;
+	Size capacity;
+} BoardLog;
+
+typedef struct LogIndex
+{
+	MemoryContext context;
+	Map *by_label;
+	uint64 log_identity;
+	Size offset; /* how far it has got */
+	Size mark;
+} LogIndex;
+
+/* Return the log's index, which is started anew if the log has done other than grow. */
+static LogIndex *
+current_index(Pending *pending)
+{
+	MemoryContext context;
+	LogIndex *index = pending->index;
+
+	if (index != NULL && index->log_identity == pending->log_identity)
+		return index;
+	pending->index = NULL;
+	if (index != NULL)
+		MemoryContextDelete(index->context);
+	context = AllocSetContextCreate(GetMemoryChunkContext(pending), "approx_rank pending index",
+									ALLOCSET_START_SMALL_SIZES);
+	index = MemoryContextAlloc(context, sizeof(LogIndex));
+	*index = (LogIndex){context, map_create(context), pending->log_identity, 0, 0};
+	pending->index = index;
+	return index;
+}
+
+static void
+add_to_index(LogIndex *index, Label label, LoggedChange change)
+{
+	BoardLog *log = map_get(index->by_label, 0, label);
+
+	if (log == NULL)
+	{
+		log = MemoryContextAlloc(index->context, sizeof(BoardLog));
+		*log = (BoardLog){MemoryContextAlloc(index->context, 2 * sizeof(LoggedChange)), 0, 2};
+		map_put(index->by_label, 0, label, log);
+	}
+	if (log->count == log->capacity)
+	{
+		log->changes = repalloc(log->changes, 2 * log->capacity * sizeof(LoggedChange));
+		log->capacity *= 2;
+	}
+	log->changes[log->count++] = change;
+}
+
+/* Return a board's changes in the log, or NULL if it has none. */
+static const BoardLog *
+board_log(Pending *pending, Label label)
+{
+	LogIndex *index = current_index(pending);
+
+	while (index->offset < pending->length)
+	{
+		const Change *change = (const Change *) (pending->log + index->offset);
+
+		while (index->mark + 1 < pending->nmarks &&
+			   pending->marks[index->mark + 1].offset <= index->offset)
+			index->mark++;
+		add_to_index(index, change_label(change),
+					 (LoggedChange){index->offset, pending->marks[index->mark].command});
+		index->offset += change_size(change);
+	}
+	return map_get(index->by_label, 0, label);
+}
+
+/* Return the changes of commands in [from, before) not yet applied, and advance *origin past them.
+ */
+static const Change **
+select_changes(const Pending *pending, const BoardLog *log, CommandId from, CommandId before,
+			   LocalOrigin *origin, Size *count)
+{
 	const Change **changes =
-		(const Change **) palloc((nplaces - origin->overlay.places) * sizeof(Change *));
+		(const Change **) palloc((log->count - origin->overlay.changes) * sizeof(Change *));
 
 	*count = 0;
-	for (Size i = origin->overlay.places; i < nplaces; i++)
+	for (Size i = origin->overlay.changes; i < log->count; i++)
 	{
-		if (places[i].command >= before)
+		LoggedChange logged = log->changes[i];
+
+		if (logged.command >= before)
 			origin->overlay.log_identity = 0;
-		else if (places[i].command >= from)
+		else if (logged.command >= from)
 		{
-			changes[(*count)++] = (const Change *) (pending->log + places[i].offset);
-			origin->overlay.newest = Max(origin->overlay.newest, places[i].command);
+			changes[(*count)++] = (const Change *) (pending->log + logged.offset);
+			origin->overlay.newest = Max(origin->overlay.newest, logged.command);
 		}
 	}
-	origin->overlay.places = nplaces;
+	origin->overlay.changes = log->count;
 	return changes;
 }
 
 /*
- * "base" with the changes of the commands in [from, before), or NULL if the
- * result cannot be served.  Gives no reference.
+ * Return "base" with the changes of the commands in [from, before), or NULL if
+ * the result cannot be served.  The caller gets no reference.
  */
 LocalBoard *
 overlay_board(LocalBoard *base, Pending *pending, Label label, CommandId from, CommandId before)
 {
-	LocalBoard *copy = cache_find(CACHE_OVERLAY, pending->key, label);
+	const BoardLog *log = board_log(pending, label);
+	LocalBoard *local = cache_find(CACHE_OVERLAY, pending->key, label);
 	LocalOrigin origin = {.overlay = {base->serial, pending->log_identity, 0, FirstCommandId}};
-	bool resumes = copy != NULL && copy->origin.overlay.base_serial == base->serial &&
-				   copy->origin.overlay.log_identity == pending->log_identity &&
-				   copy->origin.overlay.newest < before;
+	bool resumes = local != NULL && local->origin.overlay.base_serial == base->serial &&
+				   local->origin.overlay.log_identity == pending->log_identity &&
+				   local->origin.overlay.newest < before;
 	const Change **changes;
 	Size count;
 	bool servable = true;
 
+	if (log == NULL)
+		return base;
 	if (resumes)
-		origin = copy->origin;
+		origin = local->origin;
 	else
-		copy = base;
-	changes = select_changes(pending, label, from, before, &origin, &count);
+		local = base;
+	changes = select_changes(pending, log, from, before, &origin, &count);
 	if (count > 0)
 	{
-		if (!resumes || copy->references > 1)
-			copy = cache_store(CACHE_OVERLAY, pending->key, label, local_board_copy(copy->board));
-		copy->origin.overlay.log_identity = 0;
-		servable = local_board_apply(copy, changes, count);
+		if (!resumes || local->references > 1)
+			local = cache_store(CACHE_OVERLAY, pending->key, label, local_board_copy(local->board));
+		local->origin.overlay.log_identity = 0;
+		servable = local_board_apply(local, changes, count);
 		if (servable)
-			copy->origin = origin;
+			local->origin = origin;
 
 		/* Storing it again accounts for its growth. */
-		cache_store(CACHE_OVERLAY, pending->key, label, local_board_retain(copy));
+		cache_store(CACHE_OVERLAY, pending->key, label, local_board_retain(local));
 	}
 	pfree((void *) changes);
-	return servable ? copy : NULL;
+	return servable ? local : NULL;
 }

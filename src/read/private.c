@@ -3,63 +3,60 @@
  * private.c
  *	  Boards built for one transaction alone.
  *
- * They serve a transaction whose pending changes do not lead from the shared
- * boards to what it sees: it truncated the table, changed the definition, made
- * a bulk change or deleted a whole top list.  They include its own rows, and
- * last until another transaction commits a change.
+ * They serve a transaction whose log does not lead from the shared boards to what
+ * it sees: it truncated the table, changed the definition, made a bulk change or
+ * deleted a whole top list.  They also serve where shared memory has no room just
+ * now.  They include its own rows, and last until another transaction commits a
+ * change.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
-#include "builder/build.h"
-#include "builder/scan.h"
+#include "read/local_scan.h"
 #include "read/private.h"
-#include "shared/queue.h"
-#include "shared/registry.h"
-#include "util/map.h"
+#include "util/snapshot.h"
 #include "write/pending.h"
 
+/* With more scans of one metric than this, the oldest is dropped. */
+#define MAX_BUILDS_OF_METRIC 64
+
+/* The boards of one scan */
 typedef struct PrivateBuild
 {
 	MetricKey key;
-	bool complete;
-	Reader reader;		   /* whose view it holds */
+	Scope scope;
+	bool complete;		   /* a board in scope that it lacks is empty */
+	CommandId asked_for;   /* by the reader that made it */
+	CommandId command;	   /* it holds the commands before this */
 	uint32 last_statement; /* the last that was found to be served by it */
 	SubTransactionId subtransaction;
 	uint64 fingerprint;
-	uint64 commits;
+	uint64 position;
 	uint64 table_resets;
 	MemoryContext context;
 	Map *by_label;
-	List *copies; /* the first is an empty board */
+	List *boards; /* the first is an empty one */
 	struct PrivateBuild *next;
 } PrivateBuild;
 
-static PrivateBuild *builds;
+static PrivateBuild *builds; /* the newest first */
 
+/* Unlink and free the build that *link points to. */
 static void
-discard_builds(MetricKey key, SubTransactionId since)
+discard_build(PrivateBuild **link)
 {
-	for (PrivateBuild **link = &builds; *link != NULL;)
-	{
-		PrivateBuild *build = *link;
-		ListCell *cell;
+	PrivateBuild *build = *link;
+	ListCell *cell;
 
-		if ((key != 0 && build->key != key) || build->subtransaction < since)
-		{
-			link = &build->next;
-			continue;
-		}
-		*link = build->next;
-		foreach(cell, build->copies)
-			local_board_release(lfirst(cell));
-		MemoryContextDelete(build->context);
-	}
+	*link = build->next;
+	foreach(cell, build->boards)
+		local_board_release(lfirst(cell));
+	MemoryContextDelete(build->context);
 }
 
 static uint64
@@ -70,139 +67,156 @@ table_resets(const Metric *metric)
 	return pending != NULL ? pending->table_resets : 0;
 }
 
-/* Differs after another transaction commits a change.  None can, if locked out. */
-static uint64
-count_commits(const Metric *metric)
-{
-	SharedMetric *shared;
-	uint64 commits;
-
-	if (metric->all_triggers_ours && metric_changed_here(metric))
-		return 0;
-	shared = registry_lock_required(metric->key);
-	queue_settle(shared);
-	commits = shared->commits;
-	shared_unlock(shared);
-	return commits;
-}
-
-/* A build from which the pending log leads to this reader's view */
-static PrivateBuild *
-find_build(const Metric *metric, Reader reader)
+/* Does the transaction's log lead from a build to what this reader should see? */
+static bool
+leads_to_reader(const PrivateBuild *build, const Metric *metric, Reader reader)
 {
 	const Pending *pending = pending_find(metric->key);
-	PrivateBuild *build = builds;
 
-	while (build != NULL && build->key != metric->key)
-		build = build->next;
-	if (build == NULL || !build->complete || build->fingerprint != metric->fingerprint ||
-		build->table_resets != table_resets(metric) || build->reader.command > reader.command)
-		return NULL;
-	if (build->reader.command < reader.command && pending != NULL &&
-		build->reader.command < pending->complete_from)
-		return NULL;
-	if (build->last_statement != reader.statement && count_commits(metric) != build->commits)
-		return NULL;
-	build->last_statement = reader.statement;
-	return build;
+	if (build->fingerprint != metric->fingerprint || build->table_resets != table_resets(metric) ||
+		build->asked_for > reader.command)
+		return false;
+	return build->command >= reader.command || pending == NULL ||
+		   build->command >= pending->complete_from;
+}
+
+/* Return a build that can serve a board to a reader, or NULL. */
+static PrivateBuild *
+find_build(const Metric *metric, Label label, Reader reader)
+{
+	for (PrivateBuild *build = builds; build != NULL; build = build->next)
+	{
+		if (build->key != metric->key || !scope_contains(&build->scope, label) ||
+			(!build->complete && map_get(build->by_label, 0, label) == NULL))
+			continue;
+		if (!leads_to_reader(build, metric, reader) ||
+			(build->last_statement != reader.statement &&
+			 local_scan_position(metric, NULL) != build->position))
+			return NULL;
+		build->last_statement = reader.statement;
+		return build;
+	}
+	return NULL;
 }
 
 bool
-private_serves(const Metric *metric, Reader reader)
+private_serves(const Metric *metric, Label label, Reader reader)
 {
-	return builds != NULL && find_build(metric, reader) != NULL;
+	return builds != NULL && find_build(metric, label, reader) != NULL;
 }
 
-static LocalBoard *
-keep_copy(PrivateBuild *build, LocalBoard *copy)
-{
-	MemoryContext caller = MemoryContextSwitchTo(build->context);
-
-	build->copies = lappend(build->copies, copy);
-	MemoryContextSwitchTo(caller);
-	return copy;
-}
-
+/* Discard the builds of a metric that a new one, for this label, replaces or crowds out. */
 static void
-fill_build(PrivateBuild *build, const Metric *metric)
+discard_older_builds(MetricKey key, Label label)
 {
-	Snapshot snapshot;
-	Collector *collector;
-	const CollectedBoard *source;
+	int kept = 0;
 
-	build->commits = count_commits(metric);
-	snapshot = queue_fresh_snapshot();
-	snapshot->curcid = build->reader.command;
-	collector = scan_entries(metric, snapshot, NULL);
-	UnregisterSnapshot(snapshot);
-
-	keep_copy(build, local_board_empty(&metric->definition.shape.spec));
-	while ((source = collector_next(collector)) != NULL)
+	for (PrivateBuild **link = &builds; *link != NULL;)
 	{
-		Size size = collector_fitted_size(collector);
-		LocalBoard *copy;
-
-		if (source->too_large)
-			problem_raise(build_problem(metric, DIRECTORY_BOARD_FULL));
-		copy = keep_copy(build, local_board_allocate(size));
-		if (!collector_fit(collector, copy->board, true, &size))
-			problem_raise(build_problem(metric, DIRECTORY_NO_MEMORY));
-		map_put(build->by_label, 0, source->label, copy);
+		if ((*link)->key == key &&
+			(scope_contains(&(*link)->scope, label) || ++kept == MAX_BUILDS_OF_METRIC))
+			discard_build(link);
+		else
+			link = &(*link)->next;
 	}
-	collector_free(collector);
-	build->complete = true;
+}
+
+/* Fit the board that was asked for and, while they take little memory, the scan's others. */
+static void
+fit_boards(PrivateBuild *build, LocalScan *scan, Label label)
+{
+	Size room = (Size) maintenance_work_mem * 1024;
+	const CollectedBoard *board;
+	bool complete = true;
+
+	build->boards = list_make1(local_board_empty(&scan->spec));
+	while ((board = collector_next(scan->collector)) != NULL)
+	{
+		LocalBoard *local;
+
+		if (room == 0 && !label_equal(board->label, label))
+		{
+			complete = false;
+			continue;
+		}
+		local = local_scan_fit(scan, board);
+		build->boards = lappend(build->boards, local);
+		map_put(build->by_label, 0, board->label, local);
+		room -= Min(room, board_memory(local->board));
+	}
+	if (map_get(build->by_label, 0, label) == NULL)
+		map_put(build->by_label, 0, label, linitial(build->boards));
+	build->complete = complete;
 }
 
 static PrivateBuild *
-new_build(Metric *metric, Reader reader)
+new_build(Metric *metric, Label label, Reader reader)
 {
-	MemoryContext context;
-	PrivateBuild *build;
+	LocalScan scan = local_scan_run(metric, &label, reader.command, false);
+	Pending *pending = pending_open(metric->key);
+	MemoryContext context = AllocSetContextCreate(
+		TopTransactionContext, "approx_rank private build", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	PrivateBuild *build = palloc(sizeof(PrivateBuild));
 
-	metric = scan_lock(metric, true);
-	discard_builds(metric->key, InvalidSubTransactionId);
-	context = AllocSetContextCreate(TopTransactionContext, "approx_rank private build",
-									ALLOCSET_DEFAULT_SIZES);
-	build = MemoryContextAlloc(context, sizeof(PrivateBuild));
+	discard_older_builds(metric->key, label);
 	*build = (PrivateBuild){.key = metric->key,
-							.reader = reader,
+							.scope = scan.scope,
+							.asked_for = reader.command,
+							.command = scan.command,
 							.last_statement = reader.statement,
 							.subtransaction = GetCurrentSubTransactionId(),
-							.fingerprint = metric->fingerprint,
-							.table_resets = table_resets(metric),
+							.fingerprint = scan.metric->fingerprint,
+							.position = scan.position,
+							.table_resets = pending->table_resets,
 							.context = context,
 							.by_label = map_create(context),
 							.next = builds};
+	build->scope.label = label_copy(label);
 	builds = build;
-	pending_open(metric->key)->built_at = reader.command;
-	fill_build(build, metric);
-	scan_unlock(metric);
+	pending->built_at = Max(pending->built_at, scan.command);
+	fit_boards(build, &scan, label);
+	MemoryContextSwitchTo(caller);
+	collector_free(scan.collector);
 	return build;
 }
 
-/* With "anew", *built_at is the reader's own command. */
+/*
+ * Return a board as the commands before *built_at left it.  With "anew", that is
+ * no earlier than the reader's own command.  If "snapshot" is given, it gets one
+ * that sees the same commits, or NULL.  The caller gets no reference to the board.
+ */
 LocalBoard *
-private_board(Metric *metric, Label label, Reader reader, bool anew, CommandId *built_at)
+private_board(Metric *metric, Label label, Reader reader, bool anew, CommandId *built_at,
+			  Snapshot *snapshot)
 {
-	PrivateBuild *build = find_build(metric, reader);
-	LocalBoard *copy;
+	PrivateBuild *build = find_build(metric, label, reader);
+	LocalBoard *local;
 
-	if (build == NULL || (anew && build->reader.command != reader.command))
-		build = new_build(metric, reader);
-	*built_at = build->reader.command;
-	copy = map_get(build->by_label, 0, label);
-	return copy != NULL ? copy : linitial(build->copies);
+	if (build == NULL || (anew && build->command < reader.command))
+		build = new_build(metric, label, reader);
+	if (snapshot != NULL && local_scan_position(metric, snapshot) != build->position)
+		snapshot_release(snapshot);
+	*built_at = build->command;
+	local = map_get(build->by_label, 0, label);
+	return local != NULL ? local : linitial(build->boards);
 }
 
-/* Only a build made inside the subtransaction can have seen its rows. */
+/* Discard the builds made inside a subtransaction: only they can have seen its rows. */
 void
 private_abort_subtransaction(SubTransactionId aborted)
 {
-	discard_builds(0, aborted);
+	for (PrivateBuild **link = &builds; *link != NULL;)
+	{
+		if ((*link)->subtransaction >= aborted)
+			discard_build(link);
+		else
+			link = &(*link)->next;
+	}
 }
 
 void
 private_end_transaction(void)
 {
-	discard_builds(0, InvalidSubTransactionId);
+	private_abort_subtransaction(InvalidSubTransactionId);
 }

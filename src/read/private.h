@@ -16,12 +16,12 @@ typedef struct Reader
 {
 	uint32 statement;
 	CommandId command;
+	bool allows_stale; /* if approx_rank.stale_reads does */
 } Reader;
 
-/* The board as commands before *built_at left it.  Gives no reference. */
+extern bool private_serves(const Metric *metric, Label label, Reader reader);
 extern LocalBoard *private_board(Metric *metric, Label label, Reader reader, bool anew,
-								 CommandId *built_at);
-extern bool private_serves(const Metric *metric, Reader reader);
+								 CommandId *built_at, Snapshot *snapshot);
 extern void private_abort_subtransaction(SubTransactionId aborted);
 extern void private_end_transaction(void);
 

@@ -10,10 +10,25 @@
 
 #include "read/private.h"
 
-/*
- * Returns a reference, building the board first if need be.  *moment starts at
- * zero; passing it again gives the metric's other boards as of the same commit.
- */
-extern LocalBoard *read_board(Metric *metric, Label label, Reader reader, uint64 *moment);
+/* A state of a metric's committed entries.  It starts as zeroes. */
+typedef struct Moment
+{
+	uint64 position;	  /* of the metric's history */
+	Snapshot snapshot;	  /* a reference to one that sees just those commits, or NULL */
+	uint64 tables_serial; /* from just before the snapshot */
+} Moment;
+
+/* A board as a statement reads it.  It holds a reference to the board and to the snapshot. */
+typedef struct BoardState
+{
+	LocalBoard *local;
+	Moment moment;
+	CommandId command;		 /* it has this transaction's commands before this one */
+	TimestampTz stale_since; /* zero, unless approx_rank.stale_reads allowed an old board */
+} BoardState;
+
+extern void read_board(Metric *metric, Label label, Reader reader, Moment *first,
+					   bool with_snapshot, BoardState *state);
+extern void read_release(BoardState *state);
 
 #endif

@@ -7,32 +7,124 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
+#include "port/pg_bswap.h"
+
 #include "shared/change.h"
 
-void
-change_write(Change *change, Label label, const BoardEntry *entry, bool adds)
+uint32
+label_hash(Label label)
 {
+	return label.length == 0 ? 0
+							 : hash_bytes((const unsigned char *) label.bytes, (int) label.length);
+}
+
+/* Return a copy of a label in the current memory context. */
+Label
+label_copy(Label label)
+{
+	char *bytes = palloc(label.length);
+
+	if (label.length > 0)
+		memcpy(bytes, label.bytes, label.length);
+	return (Label){bytes, label.length};
+}
+
+/* Fill in a record of change_size_for() bytes. */
+void
+change_write(Change *change, ChangeKind kind, Label label, const BoardEntry *entry)
+{
+	char *next = change->bytes;
+
 	change->key = entry->key;
 	change->id_number = entry->id.number;
 	change->id_length = entry->id.length;
+	change->kind = kind;
 	change->label_length = label.length;
-	change->adds = adds;
-	if (label.length > 0)
-		memcpy(change->bytes, label.bytes, label.length);
+	change->tie = entry->tie.is_null ? TIE_NULL : TIE_ZERO;
+	if (entry->tie.value != 0)
+	{
+		change->tie = TIE_STORED;
+		memcpy(next, &entry->tie.value, sizeof(uint64));
+		next += sizeof(uint64);
+	}
 	if (entry->id.length > 0)
-		memcpy(change->bytes + label.length, entry->id.bytes, entry->id.length);
+		memcpy(next, entry->id.bytes, entry->id.length);
+	if (label.length > 0)
+		memcpy(next + entry->id.length, label.bytes, label.length);
 }
 
-/* Pointers to each change in a run */
-const Change **
-change_list(const void *run, Size length, Size *count)
+/*
+ * Allocate a record that invalidates a range of boards if "range" is given,
+ * else the one board if "label" is given, else all boards.
+ */
+Change *
+change_make_invalidation(BuildReason reason, const BoardRange *range, const Label *label)
 {
-	const Change *end = (const Change *) ((const char *) run + length);
+	BoardEntry entry = {reason, {0, (const char *) range, range != NULL ? sizeof(BoardRange) : 0}};
+	Label bytes = label != NULL ? *label : (Label){NULL, 0};
+	Change *change = palloc0(change_size_for(bytes, &entry));
+	ChangeKind kind = label != NULL ? CHANGE_INVALIDATE_BOARD : CHANGE_INVALIDATE_ALL;
+
+	change_write(change, range != NULL ? CHANGE_INVALIDATE_RANGE : kind, bytes, &entry);
+	return change;
+}
+
+BoardRange
+change_range(const Change *change)
+{
+	BoardRange range;
+
+	Assert(change->kind == CHANGE_INVALIDATE_RANGE);
+	memcpy(&range, change_id_bytes(change), sizeof(range));
+	return range;
+}
+
+/* Return the bytes of the field that a range is about. */
+static Label
+range_field(const BoardRange *range, Label label)
+{
+	for (int i = 0;; i++)
+	{
+		uint32 width = range->widths[i] > 0 ? range->widths[i] : strnlen(label.bytes, label.length);
+
+		if (i == range->field)
+			return (Label){label.bytes, width};
+		width += range->widths[i] == 0;
+		label = (Label){label.bytes + width, label.length - width};
+	}
+}
+
+/* Return true if a record changes or invalidates the board with this label. */
+bool
+change_concerns(const Change *change, Label label)
+{
+	BoardRange range;
+	uint64 number;
+
+	if (change->kind == CHANGE_INVALIDATE_ALL || change->kind == CHANGE_COMMIT)
+		return change->kind == CHANGE_INVALIDATE_ALL;
+	if (change->kind != CHANGE_INVALIDATE_RANGE)
+		return label_equal(change_label(change), label);
+	range = change_range(change);
+	label = range_field(&range, label);
+	if (!range.is_number)
+		return label_equal(change_label(change), label);
+	memcpy(&number, label.bytes, sizeof(number));
+	number = pg_ntoh64(number);
+	return (int64) number >= range.low && (int64) number <= range.high;
+}
+
+/* Return pointers to each record in a sequence. */
+const Change **
+change_list(const void *records, Size length, Size *count)
+{
+	const Change *end = (const Change *) ((const char *) records + length);
 	const Change **changes =
 		(const Change **) palloc(length / offsetof(Change, bytes) * sizeof(Change *));
 
 	*count = 0;
-	for (const Change *change = run; change < end; change = change_next(change))
+	for (const Change *change = records; change < end; change = change_next(change))
 		changes[(*count)++] = change;
 	return changes;
 }
@@ -55,24 +147,38 @@ compare_changes(const void *left, const void *right)
 }
 
 /*
- * Drops the pairs that add and remove the same entry, and returns how many
- * changes are left.  Triggers can fire out of order, so only what is left is
- * sure to remove entries that exist.  Apply the removals first: additions
- * would push entries off a top list that is about to have room for them.
+ * Drop the pairs that add and remove the same entry, put the removals first,
+ * and return how many changes are left.  What is left removes only entries that
+ * exist, in whatever order the triggers fired.  Removals go first because
+ * additions would push entries off a top list that is about to have room.
  */
 Size
 change_coalesce(const Change **changes, Size count)
 {
+	const Change **additions;
 	Size kept = 0;
+	Size removals = 0;
 
 	qsort((void *) changes, count, sizeof(const Change *), compare_changes);
 	for (Size i = 0; i < count; i++)
 	{
-		if (kept > 0 && changes[kept - 1]->adds != changes[i]->adds &&
+		if (kept > 0 && changes[kept - 1]->kind != changes[i]->kind &&
 			compare_changes(&changes[kept - 1], &changes[i]) == 0)
 			kept--;
 		else
 			changes[kept++] = changes[i];
 	}
+
+	additions = (const Change **) palloc(kept * sizeof(const Change *));
+	for (Size i = 0; i < kept; i++)
+	{
+		if (changes[i]->kind == CHANGE_ADD)
+			additions[i - removals] = changes[i];
+		else
+			changes[removals++] = changes[i];
+	}
+	memcpy((void *) (changes + removals), (void *) additions,
+		   (kept - removals) * sizeof(const Change *));
+	pfree((void *) additions);
 	return kept;
 }

@@ -23,23 +23,33 @@ control_shmem_size(void)
 void
 control_shmem_init(void)
 {
+	static const char *const names[NUM_TRANCHES] = {[TRANCHE_BOARDS] = "approx_rank_boards",
+													[TRANCHE_QUEUE] = "approx_rank_queue",
+													[TRANCHE_REGISTRY] = "approx_rank_registry",
+													[TRANCHE_UNQUEUED] = "approx_rank_unqueued",
+													[TRANCHE_MEMORY] = "approx_rank_memory"};
 	bool found;
 
 	control = ShmemInitStruct("approx_rank control", control_shmem_size(), &found);
 	if (!found)
 	{
-		control->tranche = LWLockNewTrancheId();
+		for (int i = 0; i < NUM_TRANCHES; i++)
+			control->tranches[i] = LWLockNewTrancheId();
 		pg_atomic_init_u64(&control->next_identity, 1);
 		pg_atomic_init_u64(&control->faults, 0);
-		pg_atomic_init_u64(&control->publish_paid_until, 0);
+		pg_atomic_init_u64(&control->histories, 1);
+		pg_atomic_init_u64(&control->evictions, 0);
+		pg_atomic_init_u64(&control->loads, 0);
 		pg_atomic_init_u32(&control->launcher_pid, 0);
 		pg_atomic_init_u32(&control->launcher_sleeping, 0);
 		pg_atomic_init_u32(&control->launcher_starved, 0);
 		control->launcher_latch = NULL;
 	}
-	LWLockRegisterTranche(control->tranche, "approx_rank");
+	for (int i = 0; i < NUM_TRANCHES; i++)
+		LWLockRegisterTranche(control->tranches[i], names[i]);
 }
 
+/* Raise an error unless the library is preloaded. */
 void
 control_require(void)
 {
@@ -49,13 +59,21 @@ control_require(void)
 				errhint("Add approx_rank to shared_preload_libraries and restart the server."));
 }
 
-/* A number that nothing else has had since the server started; never zero. */
+/* Return a number that nothing else has had since the server started; never zero. */
 uint64
 control_new_identity(void)
 {
 	return pg_atomic_fetch_add_u64(&control->next_identity, 1);
 }
 
+/* Return a position for a new history to start at, far from those of all others. */
+uint64
+control_new_history_position(void)
+{
+	return pg_atomic_fetch_add_u64(&control->histories, 1) << 40 | 1;
+}
+
+/* Tell the launcher that there may be work, if it is asleep. */
 void
 control_wake_launcher(void)
 {
@@ -69,13 +87,10 @@ control_wake_launcher(void)
 		SetLatch(latch);
 }
 
-/* A board and its table disagreed.  The caller sees to the repair. */
-void
-control_count_fault(Oid database, Oid trigger, const char *what)
+/* Will a worker build what is wanted, without being asked? */
+bool
+control_worker_is_running(void)
 {
-	pg_atomic_fetch_add_u64(&control->faults, 1);
-	ereport(LOG_SERVER_ONLY,
-			errmsg("approx_rank fault in the metric of trigger %u in database %u: %s", trigger,
-				   database, what),
-			errhint("Look for writes that bypass the table's triggers."));
+	return pg_atomic_read_u32(&control->launcher_pid) != 0 &&
+		   pg_atomic_read_u32(&control->launcher_starved) == 0;
 }

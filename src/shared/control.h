@@ -11,16 +11,30 @@
 #include "port/atomics.h"
 #include "storage/latch.h"
 
+/* Our kinds of LWLock, each with a name of its own in pg_stat_activity */
+typedef enum Tranche
+{
+	TRANCHE_BOARDS,
+	TRANCHE_QUEUE,
+	TRANCHE_REGISTRY,
+	TRANCHE_UNQUEUED,
+	TRANCHE_MEMORY
+} Tranche;
+
+#define NUM_TRANCHES (TRANCHE_MEMORY + 1)
+
 /* Every field is read and written without a lock. */
 typedef struct Control
 {
-	int tranche; /* of all our LWLocks */
+	int tranches[NUM_TRANCHES];
 	pg_atomic_uint64 next_identity;
+	pg_atomic_uint64 histories;
 	pg_atomic_uint64 faults;
-	pg_atomic_uint64 publish_paid_until; /* a TimestampTz; see publish.c */
+	pg_atomic_uint64 evictions;
+	pg_atomic_uint64 loads; /* of boards that a reader found out of memory */
 	pg_atomic_uint32 launcher_pid;
 	pg_atomic_uint32 launcher_sleeping; /* it wants waking when work turns up */
-	pg_atomic_uint32 launcher_starved;	/* it found no free worker slot */
+	pg_atomic_uint32 launcher_starved;	/* it found no free background worker slot */
 	Latch *volatile launcher_latch;
 } Control;
 
@@ -31,7 +45,8 @@ extern Size control_shmem_size(void);
 extern void control_shmem_init(void);
 extern void control_require(void);
 extern uint64 control_new_identity(void);
+extern uint64 control_new_history_position(void);
 extern void control_wake_launcher(void);
-extern void control_count_fault(Oid database, Oid trigger, const char *what);
+extern bool control_worker_is_running(void);
 
 #endif

@@ -3,28 +3,26 @@
  * directory.c
  *	  A metric's boards in shared memory, by label.
  *
- * dshash would cost each metric 128 locks that the slot's lock makes needless,
+ * dshash would cost each metric 128 locks that the boards lock makes needless,
  * and it raises an error where we must carry on without memory.
+ *
+ * A label's home cell comes from the leading bits of its hash.  So the cells are
+ * roughly in hash order at any capacity, and a walk can let go of the lock and
+ * resume at a hash value without missing a board.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
-#include "shared/control.h"
 #include "shared/directory.h"
-#include "shared/memory.h"
-#include "shared/settings.h"
 
 #define FIRST_CAPACITY 4
 
-static uint32
-hash_label(Label label)
+typedef struct DirectoryCell
 {
-	return label.length == 0 ? 0
-							 : hash_bytes((const unsigned char *) label.bytes, (int) label.length);
-}
+	dsa_pointer node; /* invalid in a free cell */
+	uint32 hash;
+} DirectoryCell;
 
 static DirectoryCell *
 cells_of(const Directory *directory)
@@ -32,10 +30,10 @@ cells_of(const Directory *directory)
 	return memory_address(directory->cells);
 }
 
-BoardNode *
-directory_node(const DirectoryCell *cell)
+static uint32
+home_cell(uint64 hash, uint32 capacity)
 {
-	return memory_address(cell->node);
+	return (uint32) ((hash * capacity) >> 32);
 }
 
 static DirectoryCell *
@@ -45,150 +43,14 @@ find_cell(const Directory *directory, Label label)
 	DirectoryCell *cells;
 	uint32 hash;
 
-	if (directory->boards == 0)
+	if (directory->nodes == 0)
 		return NULL;
 	cells = cells_of(directory);
-	hash = hash_label(label);
-	for (uint32 i = hash & mask; DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
-		if (cells[i].hash == hash && label_equal(node_label(directory_node(&cells[i])), label))
+	hash = label_hash(label);
+	for (uint32 i = home_cell(hash, mask + 1); DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
+		if (cells[i].hash == hash && label_equal(node_label(memory_address(cells[i].node)), label))
 			return &cells[i];
 	return NULL;
-}
-
-static DirectoryCell *
-free_cell(DirectoryCell *cells, uint32 capacity, uint32 hash)
-{
-	uint32 i = hash & (capacity - 1);
-
-	while (DsaPointerIsValid(cells[i].node))
-		i = (i + 1) & (capacity - 1);
-	return &cells[i];
-}
-
-static bool
-double_capacity(Directory *directory)
-{
-	Directory old = *directory;
-	uint32 capacity = Max(old.capacity * 2, FIRST_CAPACITY);
-	Size size = capacity * sizeof(DirectoryCell);
-	dsa_pointer pointer = memory_allocate(size);
-	DirectoryCell *cells;
-	DirectoryCell *cell;
-	uint32 position = 0;
-
-	if (!DsaPointerIsValid(pointer))
-		return false;
-	cells = memset(memory_address(pointer), 0, size);
-	while ((cell = directory_next(&old, &position)) != NULL)
-		*free_cell(cells, capacity, cell->hash) = *cell;
-	directory->cells = pointer;
-	directory->capacity = capacity;
-	directory->bytes += memory_charge(size) - memory_charge(old.capacity * sizeof(DirectoryCell));
-	if (old.capacity > 0)
-		memory_free(old.cells, old.capacity * sizeof(DirectoryCell));
-	return true;
-}
-
-static dsa_pointer
-new_node(Directory *directory, Label label, Size board_bytes)
-{
-	Size size = MAXALIGN(offsetof(BoardNode, label) + label.length) + board_bytes;
-	dsa_pointer pointer = memory_allocate(size);
-	BoardNode *node;
-
-	if (!DsaPointerIsValid(pointer))
-		return pointer;
-	node = memory_address(pointer);
-	node->identity = control_new_identity();
-	node->version = 0;
-	node->changed_at = directory->clock;
-	node->published_through = directory->published_through;
-	node->size = size;
-	node->label_length = label.length;
-	if (label.length > 0)
-		memcpy(node->label, label.bytes, label.length);
-	directory->bytes += memory_charge(size);
-	return pointer;
-}
-
-static void
-free_node(Directory *directory, dsa_pointer pointer)
-{
-	Size size = ((BoardNode *) memory_address(pointer))->size;
-
-	directory->bytes -= memory_charge(size);
-	memory_free(pointer, size);
-}
-
-static void
-note_change(Directory *directory, DirectoryCell *cell, BoardNode *node, uint32 flags)
-{
-	node->version++;
-	node->changed_at = directory->clock;
-	if ((cell->flags & flags) != flags)
-	{
-		if (!(cell->flags & BOARD_UNPUBLISHED))
-			node->published_through = directory->published_through;
-		cell->flags |= flags;
-	}
-	directory->flags |= flags;
-}
-
-static void
-replace_node(Directory *directory, DirectoryCell *cell, dsa_pointer pointer)
-{
-	dsa_pointer old = cell->node;
-	TimestampTz published_through = directory_node(cell)->published_through;
-
-	cell->node = pointer;
-	directory_node(cell)->published_through = published_through;
-	note_change(directory, cell, directory_node(cell), BOARD_ALL_FLAGS);
-	free_node(directory, old);
-}
-
-/* Closes the gap by moving back the cells that had probed past it. */
-static void
-remove_board(Directory *directory, DirectoryCell *cell)
-{
-	DirectoryCell *cells = cells_of(directory);
-	uint32 mask = directory->capacity - 1;
-	uint32 gap = cell - cells;
-	dsa_pointer node = cell->node;
-
-	for (uint32 i = (gap + 1) & mask; DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
-		if (((i - cells[i].hash) & mask) >= ((i - gap) & mask))
-		{
-			cells[gap] = cells[i];
-			gap = i;
-		}
-	cells[gap] = (DirectoryCell){InvalidDsaPointer, 0, 0};
-	directory->boards--;
-	directory->flags |= DIRECTORY_LOST_BOARD;
-	free_node(directory, node);
-}
-
-void
-directory_init(Directory *directory, const BoardSpec *spec, bool labelled)
-{
-	*directory = (Directory){.spec = *spec,
-							 .flags = BOARD_ALL_FLAGS | DIRECTORY_LOST_BOARD,
-							 .labelled = labelled,
-							 .clock = PG_UINT64_MAX};
-}
-
-/* Empties it first, so that an error half way leaks and no more. */
-void
-directory_free(Directory *directory)
-{
-	Directory old = *directory;
-	DirectoryCell *cell;
-	uint32 position = 0;
-
-	directory_init(directory, &old.spec, old.labelled);
-	while ((cell = directory_next(&old, &position)) != NULL)
-		free_node(&old, cell->node);
-	if (old.capacity > 0)
-		memory_free(old.cells, old.capacity * sizeof(DirectoryCell));
 }
 
 BoardNode *
@@ -196,165 +58,232 @@ directory_find(const Directory *directory, Label label)
 {
 	DirectoryCell *cell = find_cell(directory, label);
 
-	return cell != NULL ? directory_node(cell) : NULL;
+	return cell != NULL ? memory_address(cell->node) : NULL;
 }
 
-/* Start with *position at zero; NULL after the last board. */
-DirectoryCell *
-directory_next(const Directory *directory, uint32 *position)
+static void
+put_cell(DirectoryCell *cells, uint32 capacity, DirectoryCell cell)
 {
-	DirectoryCell *cells = directory->capacity > 0 ? cells_of(directory) : NULL;
+	uint32 i = home_cell(cell.hash, capacity);
 
-	while (cells != NULL && *position < directory->capacity)
+	while (DsaPointerIsValid(cells[i].node))
+		i = (i + 1) & (capacity - 1);
+	cells[i] = cell;
+}
+
+/* Move the nodes to so many cells, which may be none.  False if memory is short. */
+static bool
+resize(Directory *directory, uint32 capacity)
+{
+	Size old_size = directory->capacity * sizeof(DirectoryCell);
+	dsa_pointer old = directory->cells;
+	const DirectoryCell *old_cells = cells_of(directory);
+	Size size = capacity * sizeof(DirectoryCell);
+	dsa_pointer pointer = InvalidDsaPointer;
+
+	if (capacity > 0)
 	{
-		DirectoryCell *cell = &cells[(*position)++];
+		DirectoryCell *cells;
 
-		if (DsaPointerIsValid(cell->node))
-			return cell;
-	}
-	return NULL;
-}
-
-/* Makes room for a new board, which the caller fills with so many entries. */
-DirectoryResult
-directory_add(Directory *directory, Label label, Size size, int64 entries, Board **board)
-{
-	DirectoryCell cell = {InvalidDsaPointer, hash_label(label), BOARD_ALL_FLAGS};
-
-	if (directory->boards >= MAX_BOARDS)
-		return DIRECTORY_TOO_MANY_BOARDS;
-	if (directory->boards >= directory->capacity / 4 * 3 && !double_capacity(directory))
-		return DIRECTORY_NO_MEMORY;
-	cell.node = new_node(directory, label, size);
-	if (!DsaPointerIsValid(cell.node))
-		return DIRECTORY_NO_MEMORY;
-	*free_cell(cells_of(directory), directory->capacity, cell.hash) = cell;
-	directory->boards++;
-	directory->entries += entries;
-	directory->flags |= BOARD_ALL_FLAGS;
-	*board = node_board(directory_node(&cell));
-	return DIRECTORY_OK;
-}
-
-static DirectoryResult
-add_entry(Directory *directory, DirectoryCell *cell, Board *board, const BoardEntry *entry)
-{
-	BoardResult result;
-
-	while ((result = board_add(board, entry)) == BOARD_NEEDS_ROOM)
-	{
-		dsa_pointer grown =
-			new_node(directory, node_label(directory_node(cell)), board_grown_size(board, entry));
-
-		if (!DsaPointerIsValid(grown))
-			return DIRECTORY_NO_MEMORY;
-		board_grow(node_board(memory_address(grown)), board, entry);
-		replace_node(directory, cell, grown);
-		board = node_board(directory_node(cell));
-	}
-	return result == BOARD_OK ? DIRECTORY_OK : DIRECTORY_BOARD_FULL;
-}
-
-static DirectoryResult
-apply_to_cell(Directory *directory, DirectoryCell *cell, const Change *change)
-{
-	BoardEntry entry = change_entry(change);
-	dsa_pointer pointer = cell->node;
-	BoardNode *node = directory_node(cell);
-	Board *board = node_board(node);
-	uint64 top_version = board_top_version(board);
-
-	if (change->adds)
-	{
-		DirectoryResult result = add_entry(directory, cell, board, &entry);
-
-		if (result != DIRECTORY_OK)
-			return result;
-	}
-	else if (board_remove(board, &entry) != BOARD_OK)
-		return DIRECTORY_ENTRY_MISSING;
-
-	directory->entries += change->adds ? 1 : -1;
-	if (cell->node != pointer)
-		return DIRECTORY_OK;
-	if (board_entries(board) == 0)
-		remove_board(directory, cell);
-	else if (board_top_version(board) != top_version)
-		note_change(directory, cell, node, BOARD_ALL_FLAGS);
-	else
-		note_change(directory, cell, node, BOARD_UNINSPECTED | BOARD_UNPUBLISHED);
-	return DIRECTORY_OK;
-}
-
-/* After any failure the directory is good only for directory_free(). */
-DirectoryResult
-directory_apply(Directory *directory, const Change *change)
-{
-	Label label = change_label(change);
-	DirectoryCell *cell = find_cell(directory, label);
-
-	if (cell == NULL)
-	{
-		Board *board;
-		DirectoryResult result;
-
-		if (!change->adds)
-			return DIRECTORY_ENTRY_MISSING;
-		result = directory_add(directory, label, board_empty_size(&directory->spec), 0, &board);
-		if (result != DIRECTORY_OK)
-			return result;
-		board_init(board, &directory->spec);
-		cell = find_cell(directory, label);
-	}
-	return apply_to_cell(directory, cell, change);
-}
-
-/* Lengthens top lists from "part", whose boards hold the best entries of ours. */
-DirectoryResult
-directory_refill(Directory *directory, const Directory *part)
-{
-	DirectoryCell *part_cell;
-	uint32 position = 0;
-
-	while ((part_cell = directory_next(part, &position)) != NULL)
-	{
-		Label label = node_label(directory_node(part_cell));
-		Board *best = node_board(directory_node(part_cell));
-		DirectoryCell *cell = find_cell(directory, label);
-		Board *board;
-		dsa_pointer refilled;
-
-		if (cell == NULL)
-			return DIRECTORY_ENTRY_MISSING;
-		board = node_board(directory_node(cell));
-		refilled = new_node(directory, label, board_refill_size(board, best));
-		if (!DsaPointerIsValid(refilled))
-			return DIRECTORY_NO_MEMORY;
-		if (!board_refill(node_board(memory_address(refilled)), board, best))
-		{
-			free_node(directory, refilled);
-			return DIRECTORY_ENTRY_MISSING;
-		}
-		replace_node(directory, cell, refilled);
-	}
-	return DIRECTORY_OK;
-}
-
-bool
-directory_same_contents(const Directory *a, const Directory *b)
-{
-	DirectoryCell *cell;
-	uint32 position = 0;
-
-	if (a->boards != b->boards || a->entries != b->entries)
-		return false;
-	while ((cell = directory_next(a, &position)) != NULL)
-	{
-		BoardNode *node = directory_node(cell);
-		BoardNode *other = directory_find(b, node_label(node));
-
-		if (other == NULL || board_digest(node_board(node)) != board_digest(node_board(other)))
+		pointer = memory_allocate(size);
+		if (!DsaPointerIsValid(pointer))
 			return false;
+		cells = memset(memory_address(pointer), 0, size);
+		for (uint32 i = 0; i < directory->capacity; i++)
+			if (DsaPointerIsValid(old_cells[i].node))
+				put_cell(cells, capacity, old_cells[i]);
 	}
+	directory->cells = pointer;
+	directory->capacity = capacity;
+	directory->bytes += memory_charge(size) - memory_charge(old_size);
+	if (old_size > 0)
+		memory_free(old, old_size);
 	return true;
+}
+
+/* Give back the cells that many removals have left unused. */
+void
+directory_shrink(Directory *directory)
+{
+	uint32 capacity = directory->capacity;
+
+	while (capacity > FIRST_CAPACITY && directory->nodes < capacity / 8)
+		capacity /= 2;
+	if (directory->nodes == 0)
+		capacity = 0;
+	if (capacity != directory->capacity)
+		(void) resize(directory, capacity);
+}
+
+static Size
+node_size(uint32 label_length)
+{
+	return offsetof(BoardNode, label) + label_length;
+}
+
+/* Add a current, empty board, or return NULL if memory is short. */
+BoardNode *
+directory_add(Directory *directory, Label label)
+{
+	dsa_pointer pointer;
+	BoardNode *node;
+
+	Assert(find_cell(directory, label) == NULL);
+	if (directory->nodes >= directory->capacity / 4 * 3 &&
+		!resize(directory, Max(directory->capacity * 2, FIRST_CAPACITY)))
+		return NULL;
+	pointer = memory_allocate(node_size(label.length));
+	if (!DsaPointerIsValid(pointer))
+		return NULL;
+	node = memset(memory_address(pointer), 0, offsetof(BoardNode, label));
+	pg_atomic_init_u64(&node->used_at, 0);
+	node->self = pointer;
+	node->label_length = label.length;
+	if (label.length > 0)
+		memcpy(node->label, label.bytes, label.length);
+	put_cell(cells_of(directory), directory->capacity, (DirectoryCell){pointer, label_hash(label)});
+	directory->nodes++;
+	directory_recount(directory, node);
+	return node;
+}
+
+/* Free a node and its block.  The caller sees to what its absence then means. */
+void
+directory_remove(Directory *directory, BoardNode *node)
+{
+	DirectoryCell *cells = cells_of(directory);
+	uint32 mask = directory->capacity - 1;
+	uint32 gap = find_cell(directory, node_label(node)) - cells;
+
+	for (int list = 0; list < NUM_NODE_LISTS; list++)
+		directory_unlink(directory, node, list);
+	block_free(&node->block);
+	directory_set_stale(directory, node, 0);
+	directory->bytes -= node->counted_bytes;
+
+	/* Close the gap by moving back the cells that had probed past it. */
+	for (uint32 i = (gap + 1) & mask; DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
+		if (((i - home_cell(cells[i].hash, mask + 1)) & mask) >= ((i - gap) & mask))
+		{
+			cells[gap] = cells[i];
+			gap = i;
+		}
+	cells[gap] = (DirectoryCell){InvalidDsaPointer, 0};
+	directory->nodes--;
+	memory_free(node->self, node_size(node->label_length));
+}
+
+/* Bring the directory's totals up to date after a node's block has changed. */
+void
+directory_recount(Directory *directory, BoardNode *node)
+{
+	Size bytes = memory_charge(node_size(node->label_length)) + block_memory(&node->block);
+	int64 entries = node_is_stale(node) || !block_exists(&node->block)
+						? 0
+						: board_entries(block_board(&node->block));
+
+	directory->bytes += bytes - node->counted_bytes;
+	directory->entries += entries - node->counted_entries;
+	directory->boards += (entries > 0) - (node->counted_entries > 0);
+	node->counted_bytes = bytes;
+	node->counted_entries = (uint32) entries;
+}
+
+/* Mark a board as stale since a time, or with zero as current. */
+void
+directory_set_stale(Directory *directory, BoardNode *node, TimestampTz since)
+{
+	directory->stale += (since != 0) - node_is_stale(node);
+	node->stale_since = since;
+	directory_recount(directory, node);
+}
+
+/*
+ * List the nodes at home in the next so many cells, and return their number.
+ * Start with *cursor at zero, and go on until it is DIRECTORY_END.  The
+ * directory may change between calls: each board that stays is listed once.
+ */
+int
+directory_slice(const Directory *directory, uint64 *cursor, int cells, BoardNode **nodes, int room)
+{
+	const DirectoryCell *all = cells_of(directory);
+	uint32 capacity = directory->capacity;
+	uint64 first = *cursor;
+	uint32 start = home_cell(first, capacity);
+	int count = 0;
+
+	*cursor = DIRECTORY_END;
+	if (directory->nodes == 0)
+		return 0;
+	*cursor = Min(((uint64) start + cells) * (DIRECTORY_END / capacity), DIRECTORY_END);
+	for (uint32 step = 0; step < capacity; step++)
+	{
+		const DirectoryCell *cell = &all[(start + step) & (capacity - 1)];
+
+		if (!DsaPointerIsValid(cell->node) && step >= cells)
+			break;
+		if (!DsaPointerIsValid(cell->node) || cell->hash < first || cell->hash >= *cursor)
+			continue;
+		if (count == room && cells > 1)
+		{
+			/* Hashes crowd here, so take a narrower slice. */
+			*cursor = first;
+			return directory_slice(directory, cursor, cells / 2, nodes, room);
+		}
+		if (count == room)
+			elog(ERROR, "too many boards have labels with the same hash");
+		nodes[count++] = memory_address(cell->node);
+	}
+	return count;
+}
+
+BoardNode *
+directory_first(const Directory *directory, NodeListKind list)
+{
+	return memory_address(directory->lists[list].first);
+}
+
+BoardNode *
+directory_next(const BoardNode *node, NodeListKind list)
+{
+	Assert(node_is_in(node, list));
+	return memory_address(node->links[list].next);
+}
+
+/* Put a node first or last in a list, unless it is in it already. */
+void
+directory_link(Directory *directory, BoardNode *node, NodeListKind list, bool first)
+{
+	NodeList *ends = &directory->lists[list];
+	BoardNode *neighbour;
+
+	if (node_is_in(node, list))
+		return;
+	neighbour = memory_address(first ? ends->first : ends->last);
+	node->links[list] = first ? (NodeLinks){InvalidDsaPointer, ends->first}
+							  : (NodeLinks){ends->last, InvalidDsaPointer};
+	node->lists |= 1 << list;
+	if (neighbour == NULL)
+		ends->first = ends->last = node->self;
+	else if (first)
+		neighbour->links[list].previous = ends->first = node->self;
+	else
+		neighbour->links[list].next = ends->last = node->self;
+}
+
+/* Take a node out of a list, if it is in it. */
+void
+directory_unlink(Directory *directory, BoardNode *node, NodeListKind list)
+{
+	NodeLinks links = node->links[list];
+	BoardNode *previous;
+	BoardNode *next;
+
+	if (!node_is_in(node, list))
+		return;
+	previous = memory_address(links.previous);
+	next = memory_address(links.next);
+	*(previous != NULL ? &previous->links[list].next : &directory->lists[list].first) = links.next;
+	*(next != NULL ? &next->links[list].previous : &directory->lists[list].last) = links.previous;
+	node->lists &= ~(1 << list);
 }

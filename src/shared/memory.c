@@ -57,7 +57,8 @@ memory_shmem_init(void)
 	pg_atomic_init_u64(&budget->allowed, 0);
 
 	/* The creator's reference is never released, so the area stays. */
-	area = dsa_create_in_place(first_segment(), FIRST_SEGMENT_SIZE, control->tranche, NULL);
+	area = dsa_create_in_place(first_segment(), FIRST_SEGMENT_SIZE,
+							   control->tranches[TRANCHE_MEMORY], NULL);
 	dsa_pin(area);
 	dsa_detach(area);
 }
@@ -77,7 +78,7 @@ get_area(void)
 	return attached_area;
 }
 
-/* DSA doubles its segments; keep them near the budget, with room for waste. */
+/* Keep DSA's segments, which double in size, near the budget, with room for waste. */
 static void
 limit_segments(uint64 allowed)
 {
@@ -87,7 +88,7 @@ limit_segments(uint64 allowed)
 	pg_atomic_write_u64(&budget->allowed, allowed);
 }
 
-/* The operating system may refuse a segment, which raises an error. */
+/* Allocate what has been charged.  If the system refuses a segment, raise 53200. */
 static dsa_pointer
 allocate_charged(Size size, int64 charge)
 {
@@ -159,4 +160,42 @@ uint64
 memory_allowed(void)
 {
 	return (uint64) setting_max_memory * 1024;
+}
+
+/* A shared node's reference is its dsa_pointer, and a local one's its address plus one. */
+static NodeRef
+allocate_node(Size size, bool local)
+{
+	static MemoryContext local_context;
+	void *node;
+
+	if (!local)
+		return memory_allocate(size);
+	if (unlikely(local_context == NULL))
+		local_context = AllocSetContextCreate(TopMemoryContext, "approx_rank local nodes",
+											  ALLOCSET_DEFAULT_SIZES);
+	node = MemoryContextAllocExtended(local_context, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+	return node != NULL ? (NodeRef) (uintptr_t) node + 1 : 0;
+}
+
+static void *
+node_address(NodeRef node)
+{
+	return NODE_REF_IS_LOCAL(node) ? (void *) (uintptr_t) (node - 1) : memory_address(node);
+}
+
+static void
+free_node(NodeRef node, Size size)
+{
+	if (NODE_REF_IS_LOCAL(node))
+		pfree(node_address(node));
+	else
+		memory_free(node, size);
+}
+
+/* Tell board/ where the nodes of its trees come from. */
+void
+memory_set_board_allocator(void)
+{
+	board_set_allocator(&(BoardAllocator){allocate_node, free_node, node_address});
 }

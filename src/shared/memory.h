@@ -12,6 +12,7 @@
 
 extern Size memory_shmem_size(void);
 extern void memory_shmem_init(void);
+extern void memory_set_board_allocator(void);
 
 /* InvalidDsaPointer when the budget is spent.  Free with the same size. */
 extern dsa_pointer memory_allocate(Size size);

@@ -44,7 +44,7 @@ outcome_my_process(void)
 	return (int) (MyProc - ProcGlobal->allProcs);
 }
 
-/* Runs after commit, so it must not fail. */
+/* Set the flag.  This runs after commit, so it must not fail. */
 void
 outcome_flag_commit(FullTransactionId xid)
 {
@@ -67,6 +67,8 @@ ask_commit_log(FullTransactionId full_xid)
 }
 
 /*
+ * Return a transaction's outcome as a new snapshot would see it.
+ *
  * "process" is where the transaction ran, if known.  The caller must have taken
  * a snapshot lately, as TransactionIdIsInProgress() relies on RecentXmin.
  */

@@ -1,314 +1,260 @@
 /*-------------------------------------------------------------------------
  *
  * queue.c
- *	  The commit queue: stage before commit, settle after.
+ *	  The commit queue: batches that are staged, and not yet settled.
  *
- * src/README.md says why this is right.  Writers settle only when the queue is
- * full, so most commits cost one short copy under the slot's lock.
+ * The queue is a list of chunks, of which the first is part of the SharedMetric.
+ * A committing backend takes only the queue lock, and only to copy a small batch
+ * or to link a chunk that it has filled beforehand.  So no commit waits while
+ * boards are changed or read.
+ *
+ * Appending touches no batch that is already there.  Holders of the boards lock
+ * therefore read batches without the queue lock.  Moving a batch needs the boards
+ * lock in exclusive mode and, in the last chunk, the queue lock too.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "shared/control.h"
-#include "shared/memory.h"
-#include "shared/outcome.h"
 #include "shared/queue.h"
-#include "shared/recent.h"
-#include "shared/registry.h"
-#include "shared/unqueued.h"
 
-/* One transaction's changes follow this header, removals first. */
-typedef struct Batch
-{
-	FullTransactionId xid;
-	uint32 length; /* with the header */
-	uint32 process : 24;
-	uint32 voids : 7; /* a BuildReason */
-	uint32 settled : 1;
-} Batch;
+/* A larger batch gets a chunk of its own. */
+#define CHUNK_BYTES (8192 - sizeof(QueueChunk))
 
-static char *
-queue_data(SharedMetric *shared)
-{
-	return shared->queue.capacity > 0 ? memory_address(shared->queue.data)
-									  : (char *) shared->first_queue;
-}
+StaticAssertDecl(offsetof(Queue, first_bytes) == offsetof(Queue, first) + sizeof(QueueChunk),
+				 "a chunk's bytes must follow its head");
 
-static Size
-queue_room(const SharedMetric *shared)
-{
-	return Max(shared->queue.capacity, FIRST_QUEUE_BYTES) - shared->queue.length;
-}
-
-/* A commit's changes are unknown, to the boards and to a running build alike. */
 static void
-lose_track(SharedMetric *shared, BuildReason reason)
+lock_queue(Queue *queue)
 {
-	shared->commits++;
-	shared->kept_all = false;
-	if (reason != REASON_LOST_CHANGES)
-		shared->history.failure.retry_at = 0;
-	shared_invalidate(shared, reason);
+	LWLockAcquire(&queue->lock, LW_EXCLUSIVE);
+	lock_stats_acquired(STATS_QUEUE, LW_EXCLUSIVE);
 }
 
 static void
-keep_for_build(SharedMetric *shared, const void *changes, Size length)
+unlock_queue(Queue *queue)
 {
-	SharedBuffer *kept = &shared->kept;
-
-	if (length > kept->capacity - kept->length &&
-		!shared_buffer_reserve(kept, memory_address(kept->data), length))
-	{
-		shared->kept_all = false;
-		shared_buffer_free(kept);
-		return;
-	}
-	memcpy((char *) memory_address(kept->data) + kept->length, changes, length);
-	kept->length += length;
+	lock_stats_releasing(STATS_QUEUE);
+	LWLockRelease(&queue->lock);
 }
 
-static void
-apply_batch(SharedMetric *shared, const Batch *batch)
+static Batch *
+batch_at(const QueueChunk *chunk, uint32 offset)
 {
-	const Change *change = (const Change *) (batch + 1);
-	const Change *end = (const Change *) ((const char *) batch + batch->length);
-
-	shared->commits++;
-	if (shared->building && shared->kept_all)
-		keep_for_build(shared, change, batch->length - sizeof(Batch));
-	if (shared->has_boards && shared->directory.labelled)
-		recent_add(shared, change, batch->length - sizeof(Batch));
-	shared->directory.clock = shared->commits;
-	for (; shared->has_boards && change < end; change = change_next(change))
-	{
-		DirectoryResult result = directory_apply(&shared->directory, change);
-
-		if (result != DIRECTORY_OK)
-			shared_invalidate_after(shared, result);
-	}
+	return (Batch *) ((char *) chunk + sizeof(QueueChunk) + offset);
 }
 
-static void
-settle_batch(SharedMetric *shared, Batch *batch, Snapshot snapshot)
+static QueueChunk *
+last_chunk(Queue *queue)
 {
-	Outcome outcome = outcome_of(batch->xid, batch->process);
-
-	if (outcome == OUTCOME_RUNNING)
-		return;
-	if (outcome == OUTCOME_COMMITTED && snapshot != NULL &&
-		XidInMVCCSnapshot(XidFromFullTransactionId(batch->xid), snapshot))
-		return;
-
-	shared->changing = true;
-	if (outcome == OUTCOME_FORGOTTEN)
-		lose_track(shared, REASON_LOST_CHANGES);
-	else if (outcome == OUTCOME_COMMITTED && batch->voids != REASON_NONE)
-		lose_track(shared, batch->voids);
-	else if (outcome == OUTCOME_COMMITTED)
-		apply_batch(shared, batch);
-	batch->settled = true;
-	shared->changing = false;
-}
-
-/* Nothing may fail half way through this, so it is a pass of its own. */
-static void
-remove_settled(SharedMetric *shared, char *data)
-{
-	Size kept = 0;
-	Size length;
-
-	for (Size offset = 0; offset < shared->queue.length; offset += length)
-	{
-		const Batch *batch = (const Batch *) (data + offset);
-
-		length = batch->length;
-		if (batch->settled)
-			continue;
-		if (kept != offset)
-			memmove(data + kept, batch, length);
-		kept += length;
-	}
-	shared->queue.length = kept;
-	if (kept == 0 && shared->queue.capacity > 0)
-		shared_buffer_free(&shared->queue);
-}
-
-static void
-settle_batches(SharedMetric *shared, Snapshot snapshot)
-{
-	char *data = queue_data(shared);
-	Batch *batch;
-
-	for (Size offset = 0; offset < shared->queue.length; offset += batch->length)
-	{
-		batch = (Batch *) (data + offset);
-		if (!batch->settled)
-			settle_batch(shared, batch, snapshot);
-	}
-	remove_settled(shared, data);
-}
-
-/* Voids the boards if a stray or an error has spoiled them, and says so. */
-static bool
-settle_losses(SharedMetric *shared)
-{
-	uint32 strays;
-
-	unqueued_settle();
-	strays = pg_atomic_read_u32(&shared->strays);
-	if (strays == shared->strays_seen && !shared->changing)
-		return false;
-	lose_track(shared, REASON_LOST_CHANGES);
-	shared->strays_seen = strays;
-	shared->changing = false;
-	return true;
-}
-
-/* Applies the batches that have committed, in order, and drops the aborted. */
-void
-queue_settle(SharedMetric *shared)
-{
-	settle_losses(shared);
-	if (shared->queue.length > 0)
-		settle_batches(shared, NULL);
-}
-
-/*
- * Takes a snapshot, and settles just the commits that it sees.  The boards then
- * match the snapshot, and it sees no batch that settles later.
- */
-Snapshot
-queue_settle_to_snapshot(SharedMetric *shared)
-{
-	Snapshot snapshot = queue_fresh_snapshot();
-
-	/* We cannot tell on which side of the snapshot a stray committed. */
-	while (settle_losses(shared))
-	{
-		UnregisterSnapshot(snapshot);
-		snapshot = queue_fresh_snapshot();
-	}
-	settle_batches(shared, snapshot);
-	return snapshot;
-}
-
-/*
- * A registered snapshot of this moment, whatever the isolation level.  Unlike
- * GetLatestSnapshot(), a catalog snapshot may be taken in parallel mode.
- */
-Snapshot
-queue_fresh_snapshot(void)
-{
-	Snapshot snapshot;
-
-	InvalidateCatalogSnapshot();
-	snapshot = RegisterSnapshot(GetNonHistoricCatalogSnapshot(InvalidOid));
-	InvalidateCatalogSnapshot();
-	return snapshot;
+	return DsaPointerIsValid(queue->last) ? memory_address(queue->last) : &queue->first;
 }
 
 void
-queue_settle_all(Oid database)
+queue_init(Queue *queue)
 {
-	int position = 0;
-	SharedMetric *shared;
+	pg_atomic_init_u32(&queue->batches, 0);
+	queue->first.capacity = FIRST_CHUNK_BYTES;
+}
 
-	while ((shared = registry_lock_next(&position, database)) != NULL)
-	{
-		queue_settle(shared);
-		shared_unlock(shared);
-	}
+static void
+write_batch(QueueChunk *chunk, Batch batch, const char *changes)
+{
+	Batch *place = batch_at(chunk, chunk->length);
+
+	*place = batch;
+	if (batch.length > 0)
+		memcpy(place + 1, changes, batch.length);
+	chunk->length += sizeof(Batch) + batch.length;
 }
 
 /*
- * DETACH CONCURRENTLY takes a partition out of the table while its writers go
- * on, and their changes do not say where they were made.  So once for each such
- * fingerprint, the commit of every transaction that has begun will void.
+ * Append a batch to the last chunk or, with "may_allocate", in a new one.
+ * Return false if there is no room, or if "shared" is no longer that metric's.
  */
-void
-queue_distrust_running(SharedMetric *shared, uint64 fingerprint)
-{
-	char *data = queue_data(shared);
-
-	if (shared->distrusted_for == fingerprint)
-		return;
-	shared->distrusted_for = fingerprint;
-	shared->distrusted_until = GetCurrentTimestamp();
-	for (Size offset = 0; offset < shared->queue.length;
-		 offset += ((Batch *) (data + offset))->length)
-		((Batch *) (data + offset))->voids = REASON_TABLE_CHANGED;
-}
-
-/* For queue_still_quiet(), after settling; zero while a batch is waiting. */
-uint64
-queue_quiet_mark(SharedMetric *shared)
-{
-	return shared->queue.length > 0
-			   ? 0
-			   : pg_atomic_read_u64(&shared->activity) + shared->strays_seen + 1;
-}
-
-/* Has nothing at all happened to the slot since the mark? */
 bool
-queue_still_quiet(SharedMetric *shared, uint64 mark)
+queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *changes,
+			 bool may_allocate)
 {
-	return !unqueued_any() &&
-		   mark == pg_atomic_read_u64(&shared->activity) + pg_atomic_read_u32(&shared->strays) + 1;
+	Queue *queue = &shared->queue;
+	Size size = sizeof(Batch) + batch.length;
+	Size capacity = Max(size, CHUNK_BYTES);
+	dsa_pointer pointer = InvalidDsaPointer;
+	QueueChunk *added = NULL;
+	QueueChunk *last;
+	bool appended;
+
+	if (may_allocate)
+	{
+		pointer = memory_allocate(sizeof(QueueChunk) + capacity);
+		if (!DsaPointerIsValid(pointer))
+			return false;
+		added = memory_address(pointer);
+		*added = (QueueChunk){InvalidDsaPointer, capacity, 0};
+		write_batch(added, batch, changes);
+	}
+
+	lock_queue(queue);
+	last = last_chunk(queue);
+	appended = shared->key == key && (added != NULL || size <= last->capacity - last->length);
+	batch.suspect = GetCurrentTransactionStartTimestamp() <= queue->suspect_until;
+	if (appended && added != NULL)
+	{
+		*batch_at(added, 0) = batch;
+		last->next = queue->last = pointer;
+	}
+	else if (appended)
+		write_batch(last, batch, changes);
+
+	/* This is a barrier, so whoever counts the batch also sees it. */
+	if (appended)
+		pg_atomic_fetch_add_u32(&queue->batches, 1);
+	unlock_queue(queue);
+
+	if (appended)
+		shared_note_activity(shared);
+	else if (added != NULL)
+		memory_free(pointer, sizeof(QueueChunk) + capacity);
+	return appended;
 }
 
-static bool
-make_room(SharedMetric *shared, Size length)
+/*
+ * Fix the queue's end for one pass.  This must come before the pass asks for
+ * any outcome: every transaction that a batch depends on had ended before that
+ * batch was staged, so the pass then finds it ended too.
+ */
+QueueCursor
+queue_open(SharedMetric *shared)
 {
-	if (length <= queue_room(shared))
-		return true;
-	queue_settle(shared);
+	QueueCursor cursor = {&shared->queue.first, 0, pg_atomic_read_u32(&shared->queue.batches)};
 
-	/* Grow early too, or every commit would pass over the waiting batches. */
-	if (length + shared->queue.length / 2 > queue_room(shared))
-		shared_buffer_reserve(&shared->queue, queue_data(shared), length);
-	return length <= queue_room(shared);
+	AssertLocked(shared);
+	pg_read_barrier();
+	return cursor;
 }
 
-static bool
-append_batch(SharedMetric *shared, BuildReason voids, const char *changes, Size length)
+/* Return the next batch, which may be settled already, or NULL at the end. */
+Batch *
+queue_next(QueueCursor *cursor)
 {
 	Batch *batch;
 
-	if (!make_room(shared, sizeof(Batch) + length))
-		return false;
-	batch = (Batch *) (queue_data(shared) + shared->queue.length);
-	*batch = (Batch){GetTopFullTransactionId(), sizeof(Batch) + length, outcome_my_process(), voids,
-					 false};
-	if (length > 0)
-		memcpy(batch + 1, changes, length);
-	shared->queue.length += batch->length;
-	shared_note_activity(shared);
-	return true;
+	if (cursor->left == 0)
+		return NULL;
+	cursor->left--;
+	while (cursor->offset >= *(const volatile uint32 *) &cursor->chunk->length)
+	{
+		cursor->chunk = memory_address(cursor->chunk->next);
+		cursor->offset = 0;
+	}
+	batch = batch_at(cursor->chunk, cursor->offset);
+	cursor->offset += sizeof(Batch) + batch->length;
+	return batch;
 }
 
-/* The caller has an xid.  Short of memory, this loses detail but never word. */
-void
-queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length)
+/* Close the gaps that settled batches leave in a chunk. */
+static void
+compact_chunk(Queue *queue, QueueChunk *chunk)
 {
-	SharedMetric *shared;
-	bool staged = false;
+	uint32 kept = 0;
+	int32 removed = 0;
+	uint32 size;
 
-	unqueued_settle();
-	shared = registry_lock_or_create(key);
-	if (shared != NULL)
+	for (uint32 offset = 0; offset < chunk->length; offset += size)
 	{
-		if (GetCurrentTransactionStartTimestamp() <= shared->distrusted_until)
-			voids = REASON_TABLE_CHANGED;
-		staged = append_batch(shared, voids, changes, length) ||
-				 append_batch(shared, REASON_LOST_CHANGES, NULL, 0);
-		shared_unlock(shared);
+		const Batch *batch = batch_at(chunk, offset);
+
+		size = sizeof(Batch) + batch->length;
+		if (batch->settled)
+		{
+			removed++;
+			continue;
+		}
+		if (kept != offset)
+			memmove(batch_at(chunk, kept), batch, size);
+		kept += size;
 	}
-	if (!staged)
-		unqueued_add(GetTopFullTransactionId(), key);
-	control_wake_launcher();
+	chunk->length = kept;
+	pg_atomic_fetch_sub_u32(&queue->batches, removed);
+}
+
+/* Remove the settled batches, and free the chunks that this empties. */
+void
+queue_remove_settled(SharedMetric *shared)
+{
+	Queue *queue = &shared->queue;
+	dsa_pointer previous = InvalidDsaPointer;
+	dsa_pointer pointer = InvalidDsaPointer; /* stands for the first chunk */
+	QueueChunk *before = NULL;
+	QueueChunk *chunk = &queue->first;
+
+	AssertLockedExclusive(shared);
+	while (chunk != NULL)
+	{
+		dsa_pointer next;
+		bool unlinked;
+
+		/* Any chunk may be the last, and none has more than CHUNK_BYTES to move. */
+		lock_queue(queue);
+		compact_chunk(queue, chunk);
+		next = chunk->next;
+		unlinked = before != NULL && chunk->length == 0;
+		if (unlinked)
+			before->next = next;
+		if (unlinked && queue->last == pointer)
+			queue->last = previous;
+		unlock_queue(queue);
+
+		if (unlinked)
+			memory_free(pointer, sizeof(QueueChunk) + chunk->capacity);
+		else
+		{
+			previous = pointer;
+			before = chunk;
+		}
+		pointer = next;
+		chunk = memory_address(next);
+	}
+}
+
+/*
+ * Have every transaction that has begun by now invalidate the boards that it
+ * changes.  DETACH CONCURRENTLY takes a partition out of the table while its
+ * writers go on, and their changes do not say where they were made.  This is
+ * done once for each such partition.
+ */
+void
+queue_suspect_running(SharedMetric *shared, uint64 partition)
+{
+	QueueCursor cursor;
+	Batch *batch;
+
+	AssertLockedExclusive(shared);
+	if (shared->suspected_for == partition)
+		return;
+	shared->suspected_for = partition;
+	lock_queue(&shared->queue);
+	shared->queue.suspect_until = GetCurrentTimestamp();
+	unlock_queue(&shared->queue);
+	cursor = queue_open(shared);
+	while ((batch = queue_next(&cursor)) != NULL)
+		batch->suspect = true;
+}
+
+/* Clear the metric's key, so that nothing more is appended, unless a batch is waiting. */
+bool
+queue_close(SharedMetric *shared)
+{
+	bool empty;
+
+	AssertLockedExclusive(shared);
+	lock_queue(&shared->queue);
+	empty = queue_is_empty(shared);
+	if (empty)
+		shared->key = 0;
+	unlock_queue(&shared->queue);
+	return empty;
 }

@@ -1,29 +1,56 @@
 /*-------------------------------------------------------------------------
  *
  * queue.h
- *	  The commit queue: stage before commit, settle after.
+ *	  The commit queue: batches that are staged, and not yet settled.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_QUEUE_H
 #define APPROX_RANK_QUEUE_H
 
-#include "utils/snapshot.h"
+#include "access/transam.h"
 
 #include "shared/shared_metric.h"
 
-/* Before commit or prepare.  With a reason, the commit voids the boards. */
-extern void queue_stage(MetricKey key, BuildReason voids, const char *changes, Size length);
+/* One transaction's changes to a metric follow this header. */
+typedef struct Batch
+{
+	FullTransactionId xid;
+	uint32 length;		 /* of the changes */
+	uint32 process : 24; /* where the transaction runs; see outcome_of() */
+	uint32 lost : 1;	 /* there was no room for its changes */
+	uint32 suspect : 1;	 /* see queue_suspect_running() */
+	uint32 begun : 1;	 /* committed, and partly applied */
+	uint32 settled : 1;
+} Batch;
 
-/* With the slot's lock */
-extern void queue_settle(SharedMetric *shared);
-extern Snapshot queue_settle_to_snapshot(SharedMetric *shared);
-extern void queue_distrust_running(SharedMetric *shared, uint64 fingerprint);
-extern uint64 queue_quiet_mark(SharedMetric *shared);
+/* Goes through the batches that were in the queue when it was made. */
+typedef struct QueueCursor
+{
+	const QueueChunk *chunk;
+	uint32 offset;
+	uint32 left;
+} QueueCursor;
 
-/* Without any */
-extern bool queue_still_quiet(SharedMetric *shared, uint64 mark);
-extern void queue_settle_all(Oid database);
-extern Snapshot queue_fresh_snapshot(void);
+extern void queue_init(Queue *queue);
+
+/* Without any lock */
+extern bool queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *changes,
+						 bool may_allocate);
+
+/* With the boards lock in either mode */
+extern QueueCursor queue_open(SharedMetric *shared);
+extern Batch *queue_next(QueueCursor *cursor);
+
+/* With the boards lock, exclusive */
+extern void queue_remove_settled(SharedMetric *shared);
+extern void queue_suspect_running(SharedMetric *shared, uint64 partition);
+extern bool queue_close(SharedMetric *shared);
+
+static inline bool
+queue_is_empty(SharedMetric *shared)
+{
+	return pg_atomic_read_u32(&shared->queue.batches) == 0;
+}
 
 #endif

@@ -1,12 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * registry.c
- *	  The server's slots, by metric.
+ *	  The server's SharedMetrics, by key.
  *
- * Slots lie in the main shared segment, so a writer can always leave word in
- * one, and their locks outlive their metrics.  Memory past the last slot ever
- * used is not touched.  Finding a slot takes no lock: the finder checks the key
- * again once it holds the slot's.
+ * They lie in the main shared segment, so a writer can always queue a marker in
+ * one, and their locks outlive their metrics.  Memory past the last one ever used
+ * is not touched.  Finding one takes no lock.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,33 +14,34 @@
 #include "storage/shmem.h"
 
 #include "shared/control.h"
+#include "shared/history.h"
+#include "shared/queue.h"
 #include "shared/registry.h"
 #include "shared/settings.h"
 
-#define SLOT_STRIDE CACHELINEALIGN(sizeof(SharedMetric))
-#define REMEMBERED_SLOTS 256
+#define REMEMBERED_KEYS 256
 
 typedef struct Registry
 {
-	LWLock lock;						/* held to give a key a slot */
-	pg_atomic_uint32 initialized;		/* how many slots ever were in use */
-	pg_atomic_uint64 keys[MAX_METRICS]; /* each written under its slot's lock */
+	LWLock lock;						/* held to add a key; taken before a boards lock */
+	pg_atomic_uint32 initialized;		/* how many SharedMetrics ever were in use */
+	pg_atomic_uint32 count;				/* how many are now */
+	pg_atomic_uint64 keys[MAX_METRICS]; /* each written under its metric's boards lock */
 } Registry;
 
 static Registry *registry;
 
 /* Where this backend last found a key */
-static int remembered[REMEMBERED_SLOTS];
+static int remembered[REMEMBERED_KEYS];
 
 static SharedMetric *
-slot_at(int index)
+metric_at(int index)
 {
-	return (SharedMetric *) ((char *) registry + CACHELINEALIGN(sizeof(Registry)) +
-							 index * SLOT_STRIDE);
+	return (SharedMetric *) ((char *) registry + CACHELINEALIGN(sizeof(Registry))) + index;
 }
 
 static int
-slots_initialized(void)
+count_initialized(void)
 {
 	int count = (int) pg_atomic_read_u32(&registry->initialized);
 
@@ -52,7 +52,7 @@ slots_initialized(void)
 Size
 registry_shmem_size(void)
 {
-	return CACHELINEALIGN(sizeof(Registry)) + MAX_METRICS * SLOT_STRIDE;
+	return CACHELINEALIGN(sizeof(Registry)) + MAX_METRICS * sizeof(SharedMetric);
 }
 
 void
@@ -63,16 +63,23 @@ registry_shmem_init(void)
 	registry = ShmemInitStruct("approx_rank registry", registry_shmem_size(), &found);
 	if (found)
 		return;
-	LWLockInitialize(&registry->lock, control->tranche);
+	LWLockInitialize(&registry->lock, control->tranches[TRANCHE_REGISTRY]);
 	pg_atomic_init_u32(&registry->initialized, 0);
+	pg_atomic_init_u32(&registry->count, 0);
 	for (int i = 0; i < MAX_METRICS; i++)
 		pg_atomic_init_u64(&registry->keys[i], 0);
+}
+
+int
+registry_count(void)
+{
+	return (int) pg_atomic_read_u32(&registry->count);
 }
 
 static int
 find_key(MetricKey key)
 {
-	int count = slots_initialized();
+	int count = count_initialized();
 
 	for (int i = 0; i < count; i++)
 		if (pg_atomic_read_u64(&registry->keys[i]) == key)
@@ -81,10 +88,11 @@ find_key(MetricKey key)
 }
 
 SharedMetric *
-registry_peek(MetricKey key)
+registry_find(MetricKey key)
 {
-	int *hint = &remembered[metric_key_trigger(key) % REMEMBERED_SLOTS];
+	int *hint = &remembered[metric_key_trigger(key) % REMEMBERED_KEYS];
 
+	Assert(key != 0);
 	if (pg_atomic_read_u64(&registry->keys[*hint]) != key)
 	{
 		int index = find_key(key);
@@ -93,31 +101,34 @@ registry_peek(MetricKey key)
 			return NULL;
 		*hint = index;
 	}
-	return slot_at(*hint);
+	return metric_at(*hint);
 }
 
-/* InvalidOid stands for every database.  Start with *position at zero. */
+/*
+ * Return the next metric of a database, or with InvalidOid of any, and its key.
+ * Start with *position at zero.
+ */
 SharedMetric *
-registry_peek_next(int *position, Oid database)
+registry_next(int *position, Oid database, MetricKey *key)
 {
-	while (*position < slots_initialized())
+	while (*position < count_initialized())
 	{
-		MetricKey key = pg_atomic_read_u64(&registry->keys[(*position)++]);
-
-		if (key != 0 && (!OidIsValid(database) || metric_key_database(key) == database))
-			return slot_at(*position - 1);
+		*key = pg_atomic_read_u64(&registry->keys[(*position)++]);
+		if (*key != 0 && (!OidIsValid(database) || metric_key_database(*key) == database))
+			return metric_at(*position - 1);
 	}
 	return NULL;
 }
 
+/* Return a metric with its boards lock held exclusively, but not settled; NULL if it has none. */
 SharedMetric *
 registry_lock(MetricKey key)
 {
 	SharedMetric *shared;
 
-	while ((shared = registry_peek(key)) != NULL)
+	while ((shared = registry_find(key)) != NULL)
 	{
-		shared_lock(shared);
+		shared_lock(shared, LW_EXCLUSIVE);
 		if (shared->key == key)
 			break;
 		shared_unlock(shared);
@@ -125,123 +136,111 @@ registry_lock(MetricKey key)
 	return shared;
 }
 
-SharedMetric *
-registry_lock_next(int *position, Oid database)
-{
-	SharedMetric *shared;
-
-	while ((shared = registry_peek_next(position, database)) != NULL)
-	{
-		shared_lock(shared);
-		if (shared->key != 0 &&
-			(!OidIsValid(database) || metric_key_database(shared->key) == database))
-			break;
-		shared_unlock(shared);
-	}
-	return shared;
-}
-
 static int
-initialize_slot(void)
+initialize_next(void)
 {
-	int index = slots_initialized();
-	SharedMetric *shared = memset(slot_at(index), 0, sizeof(SharedMetric));
+	int index = count_initialized();
+	SharedMetric *shared = memset(metric_at(index), 0, sizeof(SharedMetric));
 
-	LWLockInitialize(&shared->lock, control->tranche);
+	LWLockInitialize(&shared->lock, control->tranches[TRANCHE_BOARDS]);
+	LWLockInitialize(&shared->queue.lock, control->tranches[TRANCHE_QUEUE]);
+	queue_init(&shared->queue);
 	pg_atomic_init_u64(&shared->activity, 0);
-	pg_atomic_init_u32(&shared->strays, 0);
+	pg_atomic_init_u32(&shared->unqueued, 0);
 	pg_atomic_init_u64(&shared->rows_scanned, 0);
 	pg_write_barrier();
 	pg_atomic_write_u32(&registry->initialized, index + 1);
 	return index;
 }
 
-/* Without a worker, nobody else releases the slots of dropped metrics. */
+/* Release the metrics that have no board.  Without a worker, nobody else finds the dropped ones. */
 static void
-release_unused_slots(void)
+release_unused(void)
 {
 	int position = 0;
 	SharedMetric *shared;
+	MetricKey key;
 
-	while ((shared = registry_lock_next(&position, InvalidOid)) != NULL)
-	{
-		if (!shared->has_boards)
-			registry_release(shared);
-		shared_unlock(shared);
-	}
+	while ((shared = registry_next(&position, InvalidOid, &key)) != NULL)
+		if (shared_try_lock(shared, LW_EXCLUSIVE))
+		{
+			if (shared->key == key)
+				(void) registry_release(shared);
+			shared_unlock(shared);
+		}
 }
 
+/* Give a key an unused SharedMetric, or return false if there is none. */
 static bool
-assign_slot(MetricKey key)
+add_key(MetricKey key)
 {
-	int index = find_key(0);
+	int index = registry_count() < count_initialized() ? find_key(0) : -1;
 	SharedMetric *shared;
 
-	if (index < 0 && slots_initialized() < MAX_METRICS)
-		index = initialize_slot();
+	Assert(LWLockHeldByMeInMode(&registry->lock, LW_EXCLUSIVE));
+	if (index < 0 && count_initialized() < MAX_METRICS)
+		index = initialize_next();
 	if (index < 0)
 	{
-		release_unused_slots();
+		release_unused();
 		index = find_key(0);
 	}
 	if (index < 0)
 		return false;
 
-	shared = slot_at(index);
-	shared_lock(shared);
+	shared = metric_at(index);
+	shared_lock(shared, LW_EXCLUSIVE);
+	LWLockAcquire(&shared->queue.lock, LW_EXCLUSIVE);
 	shared->key = key;
-	shared->commits = control_new_identity() << 32;
+	shared->queue.suspect_until = 0;
+	LWLockRelease(&shared->queue.lock);
+
+	/* No position of an earlier history may be mistaken for one of this. */
+	shared->history = (History){0};
+	shared->history.start = shared->history.end = control_new_history_position();
+	shared->directory = (Directory){.unaccounted = true};
+	shared->fingerprint = shared->suspected_for = 0;
+	shared->condemned = 0;
 	shared->need = REASON_FIRST;
-	shared->publish_unfinished = false;
-	shared->not_before = shared->resting_until = shared->upkeep_paid_until = 0;
-	shared->published_top_at = shared->published_all_at = 0;
-	memset(&shared->history, 0, sizeof(shared->history));
+	shared->stats = (BuildStats){0};
+	shared->upkeep = shared->publisher = (OpaqueState){0};
 	pg_atomic_write_u64(&registry->keys[index], key);
+	pg_atomic_fetch_add_u32(&registry->count, 1);
 	shared_unlock(shared);
 	return true;
 }
 
-/* NULL when every slot is taken. */
+/* Return NULL only if the server has as many metrics as it can. */
 SharedMetric *
-registry_lock_or_create(MetricKey key)
+registry_find_or_add(MetricKey key)
 {
 	SharedMetric *shared;
 
-	while ((shared = registry_lock(key)) == NULL)
+	while ((shared = registry_find(key)) == NULL)
 	{
-		bool assigned;
+		bool added;
 
 		LWLockAcquire(&registry->lock, LW_EXCLUSIVE);
-		assigned = find_key(key) >= 0 || assign_slot(key);
+		added = find_key(key) >= 0 || add_key(key);
 		LWLockRelease(&registry->lock);
-		if (!assigned)
+		if (!added)
 			break;
 	}
 	return shared;
 }
 
-SharedMetric *
-registry_lock_required(MetricKey key)
-{
-	SharedMetric *shared = registry_lock_or_create(key);
-
-	if (shared == NULL)
-		registry_report_full();
-	return shared;
-}
-
-/* Frees a locked slot, unless a transaction or a build still counts on it. */
+/* Make a SharedMetric unused, unless it has boards, batches or a running build. */
 bool
 registry_release(SharedMetric *shared)
 {
-	Size index = ((char *) shared - (char *) slot_at(0)) / SLOT_STRIDE;
-
-	if (shared->queue.length > 0 || shared->building)
+	AssertLockedExclusive(shared);
+	if (shared->directory.nodes > 0 || shared->builds > 0 || !queue_close(shared))
 		return false;
-	shared_invalidate(shared, REASON_NONE);
-	shared_buffer_free(&shared->queue);
-	shared->key = 0;
-	pg_atomic_write_u64(&registry->keys[index], 0);
+	pg_atomic_write_u64(&registry->keys[shared - metric_at(0)], 0);
+	pg_atomic_fetch_sub_u32(&registry->count, 1);
+	shared_note_activity(shared);
+	directory_shrink(&shared->directory);
+	history_free(shared);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * registry.h
- *	  The server's slots, by metric.
+ *	  The server's SharedMetrics, by key.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,16 +13,13 @@
 extern Size registry_shmem_size(void);
 extern void registry_shmem_init(void);
 
-/* These return the slot locked, or NULL. */
+/* The result is not locked, so it may pass to another metric: check its key under a lock. */
+extern SharedMetric *registry_find(MetricKey key);
+extern SharedMetric *registry_find_or_add(MetricKey key);
+extern SharedMetric *registry_next(int *position, Oid database, MetricKey *key);
+
 extern SharedMetric *registry_lock(MetricKey key);
-extern SharedMetric *registry_lock_or_create(MetricKey key);
-extern SharedMetric *registry_lock_required(MetricKey key);
-extern SharedMetric *registry_lock_next(int *position, Oid database);
-
-/* Without the lock, a slot may pass to another metric at any time. */
-extern SharedMetric *registry_peek(MetricKey key);
-extern SharedMetric *registry_peek_next(int *position, Oid database);
-
+extern int registry_count(void);
 extern bool registry_release(SharedMetric *shared);
 extern void registry_report_full(void);
 

@@ -22,6 +22,8 @@ double setting_tolerance = DEFAULT_TOLERANCE;
 int setting_publish = PUBLISH_AUTO;
 int setting_publish_rate = DEFAULT_PUBLISH_RATE;
 char *setting_source_name;
+bool setting_save = true;
+bool setting_stale_reads;
 
 static const struct config_enum_entry publish_modes[] = {
 	{"auto", PUBLISH_AUTO, false}, {"on", PUBLISH_ON, false},	 {"off", PUBLISH_OFF, false},
@@ -59,5 +61,11 @@ settings_define(void)
 							   "Sets this server's name in approx_rank_images.",
 							   "If empty, the name is the system identifier.", &setting_source_name,
 							   "", PGC_SUSET, 0, check_source_name, NULL, NULL);
+	DefineCustomBoolVariable("approx_rank.save", "Keeps boards across a clean restart.", NULL,
+							 &setting_save, true, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable("approx_rank.stale_reads",
+							 "Serves a board's last state while it is rebuilt after a bulk change.",
+							 "Otherwise reads wait for the rebuild.", &setting_stale_reads, false,
+							 PGC_USERSET, 0, NULL, NULL, NULL);
 	EmitWarningsOnPlaceholders("approx_rank");
 }

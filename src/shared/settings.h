@@ -10,9 +10,8 @@
 
 #include "image/image.h"
 
-#define MAX_NAME_BYTES 255			/* of a metric or a source */
-#define MAX_METRICS 10000			/* in all databases of a server */
-#define MAX_BOARDS IMAGE_MAX_BOARDS /* of one metric, which must fit in an image */
+#define MAX_NAME_BYTES 255 /* of a metric or a source */
+#define MAX_METRICS 10000  /* in all databases of a server */
 
 typedef enum PublishMode
 {
@@ -26,6 +25,8 @@ extern double setting_tolerance;
 extern int setting_publish;		 /* a PublishMode */
 extern int setting_publish_rate; /* kB a second */
 extern char *setting_source_name;
+extern bool setting_save;
+extern bool setting_stale_reads;
 
 extern void settings_define(void);
 

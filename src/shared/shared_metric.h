@@ -1,17 +1,17 @@
 /*-------------------------------------------------------------------------
  *
  * shared_metric.h
- *	  All that shared memory holds of one metric.
+ *	  All that shared memory holds of one metric, and its two locks.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef APPROX_RANK_SHARED_METRIC_H
 #define APPROX_RANK_SHARED_METRIC_H
 
-#include "port/atomics.h"
 #include "storage/lwlock.h"
 
 #include "shared/directory.h"
+#include "shared/lock_stats.h"
 
 /* A database's oid and the oid of the metric's row trigger.  Never zero. */
 typedef uint64 MetricKey;
@@ -20,42 +20,54 @@ typedef uint64 MetricKey;
 #define metric_key_database(key) ((Oid) ((key) >> 32))
 #define metric_key_trigger(key) ((Oid) (key))
 
-#define FIRST_QUEUE_BYTES 1024
+#define FIRST_CHUNK_BYTES 1024
 #define BUILD_ERROR_BYTES 384
 
-/* A growing run of bytes in dynamic shared memory */
-typedef struct SharedBuffer
+/* The head of a piece of the queue.  Batches follow it. */
+typedef struct QueueChunk
 {
+	dsa_pointer next;
+	uint32 capacity;
+	uint32 length;
+} QueueChunk;
+
+/* Staged batches, in order; see queue.c */
+typedef struct Queue
+{
+	LWLock lock;	  /* guards the last chunk's length and link, and the two fields below */
+	dsa_pointer last; /* invalid while "first" is the last chunk */
+	TimestampTz suspect_until; /* see queue_suspect_running() */
+	pg_atomic_uint32 batches;
+	QueueChunk first;
+	uint64 first_bytes[FIRST_CHUNK_BYTES / sizeof(uint64)];
+} Queue;
+
+/* The latest settled changes; see history.c */
+typedef struct History
+{
+	uint64 start; /* the position of the first byte that is kept */
+	uint64 end;	  /* rises with every change, kept or not */
 	dsa_pointer data;
 	Size capacity;
-	Size length;
-} SharedBuffer;
+	bool keeping;			/* the commit being applied is kept */
+	int generation;			/* which of the next two a new hold joins */
+	int holds[2];			/* how many builds need the changes from ... */
+	uint64 held_from[2];	/* ... this position on */
+	TimestampTz idle_since; /* noted by the launcher; zero after a change */
+} History;
 
-typedef enum BuildReason
-{
-	REASON_NONE,
-	REASON_FIRST,
-	REASON_STARTUP,
-	REASON_TABLE_CHANGED,
-	REASON_BULK_CHANGE,
-	REASON_LOST_CHANGES,
-	REASON_FAULT,
-	REASON_REFILL,
-	REASON_REFIT,
-	REASON_REQUESTED
-} BuildReason;
-
-/* Why the last build failed, and the circumstances; see build.c */
+/* A board that did not fit, so that the next reader is refused without a scan */
 typedef struct BuildFailure
 {
-	DirectoryResult result;
-	uint64 fingerprint;
-	uint64 commits;
-	uint64 memory_left;
+	bool failed;
+	uint32 label_hash;
+	Size needed;	 /* zero if it passes a fixed limit */
+	uint64 position; /* of the history */
 	TimestampTz retry_at;
 } BuildFailure;
 
-typedef struct BuildHistory
+/* For approx_rank_metrics */
+typedef struct BuildStats
 {
 	int64 builds;
 	TimestampTz ended_at;
@@ -63,90 +75,95 @@ typedef struct BuildHistory
 	BuildReason reason;
 	BuildFailure failure;
 	char error[BUILD_ERROR_BYTES];
-} BuildHistory;
+} BuildStats;
+
+/* Room that the workers and the publisher lay out for themselves.  It starts as zeroes. */
+typedef struct OpaqueState
+{
+	uint64 words[4];
+} OpaqueState;
 
 typedef struct SharedMetric
 {
-	LWLock lock; /* always exclusive; guards every field but the atomics */
+	/* The boards lock.  It guards every field but the atomics and the queue's own. */
+	LWLock lock;
+	MetricKey key; /* zero if unused; changed under both locks */
 
-	/* Rises whenever a reader's copy may have gone out of date. */
+	/* Rises whenever a reader's copy of a board may have gone out of date. */
 	pg_atomic_uint64 activity;
 
-	/* Commits that could not use the queue; see stray.c */
-	pg_atomic_uint32 strays;
-	uint32 strays_seen;
+	/* How many commits could not use the queue; see unqueued.c */
+	pg_atomic_uint32 unqueued;
+	uint32 unqueued_seen;
 
-	/* Staged batches: in first_queue until they outgrow it */
-	SharedBuffer queue;
+	/* Work that the next to settle must finish; see settle.c */
+	bool changing;			  /* if found set, an error left the boards half changed */
+	BuildReason invalidating; /* all boards are yet to be invalidated */
+	uint32 applied;			  /* bytes done of the batch that is marked as begun */
+	bool begun;				  /* there is such a batch */
+	uint64 sweep;			  /* how far an invalidation has come */
 
-	MetricKey key;	/* zero in a free slot */
-	uint64 commits; /* differs after each settled commit */
-	bool changing;	/* if found set, an error left the boards half changed */
-
-	/* The boards.  Without "has_boards", the directory is empty. */
-	bool has_boards;
-	bool condemned;		/* verify found them wrong */
-	uint64 fingerprint; /* of the table that they were built from */
+	uint64 fingerprint;	   /* of the definition that the boards were built for */
+	TimestampTz condemned; /* when approx_rank_verify() found them wrong, or zero */
+	BuildReason need;	   /* why the whole table should be scanned */
+	uint64 invalidations;  /* counts the times that "need" was set */
+	uint64 suspected_for;  /* see queue_suspect_running() */
 	Directory directory;
+	History history;
 
-	/* See queue_distrust_running() */
-	TimestampTz distrusted_until;
-	uint64 distrusted_for;
-
-	/* See recent.c */
-	SharedBuffer recent;
-	TimestampTz recent_seen_at; /* by the launcher, since the last addition */
-
-	/* A running build, and the settled changes that its snapshot lacks */
-	bool building;
-	bool kept_all;
-	SharedBuffer kept;
+	int builds;		  /* running now */
+	int whole_builds; /* of those, how many scan the whole table */
 	pg_atomic_uint64 rows_scanned;
+	BuildStats stats;
 
-	/* For the workers */
-	BuildReason need;
-	TimestampTz not_before;	   /* unless it is voided again */
-	TimestampTz resting_until; /* in any case */
-	TimestampTz upkeep_paid_until;
-	TimestampTz published_top_at;
-	TimestampTz published_all_at;
-	uint32 publish_position;
-	bool publish_unfinished;
-	bool publish_behind; /* the last round left something for later */
+	OpaqueState upkeep;
+	OpaqueState publisher;
 
-	BuildHistory history;
-	uint64 first_queue[FIRST_QUEUE_BYTES / sizeof(uint64)];
+	/* On cache lines of its own, as commits and reads write different fields. */
+	Queue queue pg_attribute_aligned(PG_CACHE_LINE_SIZE);
 } SharedMetric;
 
 static inline void
-shared_lock(SharedMetric *shared)
+shared_lock(SharedMetric *shared, LWLockMode mode)
 {
-	LWLockAcquire(&shared->lock, LW_EXCLUSIVE);
+	LWLockAcquire(&shared->lock, mode);
+	lock_stats_acquired(STATS_BOARDS, mode);
+}
+
+static inline bool
+shared_try_lock(SharedMetric *shared, LWLockMode mode)
+{
+	if (!LWLockConditionalAcquire(&shared->lock, mode))
+		return false;
+	lock_stats_acquired(STATS_BOARDS, mode);
+	return true;
 }
 
 static inline void
 shared_unlock(SharedMetric *shared)
 {
+	lock_stats_releasing(STATS_BOARDS);
 	LWLockRelease(&shared->lock);
 }
+
+#define AssertLocked(shared) Assert(LWLockHeldByMe((LWLock *) &(shared)->lock))
+#define AssertLockedExclusive(shared)                                                              \
+	Assert(LWLockHeldByMeInMode((LWLock *) &(shared)->lock, LW_EXCLUSIVE))
 
 static inline void
 shared_note_activity(SharedMetric *shared)
 {
-	pg_atomic_write_u64(&shared->activity, pg_atomic_read_u64(&shared->activity) + 1);
+	pg_atomic_fetch_add_u64(&shared->activity, 1);
 }
 
-/* May readers use the boards for a table with this fingerprint? */
+/* May the boards be used for a definition with this fingerprint? */
 static inline bool
 shared_serves(const SharedMetric *shared, uint64 fingerprint)
 {
-	return shared->has_boards && !shared->condemned && shared->fingerprint == fingerprint;
+	return shared->fingerprint == fingerprint && shared->condemned == 0;
 }
 
-extern void shared_invalidate(SharedMetric *shared, BuildReason reason);
-extern void build_history_set_error(BuildHistory *history, const char *message);
-extern void shared_invalidate_after(SharedMetric *shared, DirectoryResult result);
-extern bool shared_buffer_reserve(SharedBuffer *buffer, const void *contents, Size more);
-extern void shared_buffer_free(SharedBuffer *buffer);
+extern void shared_count_fault(const SharedMetric *shared, const char *what);
+extern void build_stats_set_error(BuildStats *stats, const char *message);
 
 #endif

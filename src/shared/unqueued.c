@@ -3,8 +3,8 @@
  * unqueued.c
  *	  Transactions whose changes are in no queue.
  *
- * A transaction becomes a stray when it finds no slot or no room, or when it
- * was prepared before the server started.  Its commit voids the metrics that it
+ * A transaction is listed here if there was no room to queue it, or if it was
+ * prepared before the server started.  Its commit invalidates the metrics that it
  * may have changed.  The list has a place for every transaction that can run at
  * once, so this last resort cannot fail.
  *
@@ -25,6 +25,8 @@
 #include "shared/unqueued.h"
 #include "util/compat.h"
 
+#define ALL_DATABASES PG_UINT64_MAX
+
 typedef struct UnqueuedXact
 {
 	FullTransactionId xid;
@@ -34,12 +36,15 @@ typedef struct UnqueuedXact
 
 typedef struct UnqueuedList
 {
-	LWLock lock;		  /* guards all fields; taken after a slot's */
-	pg_atomic_uint32 any; /* nonzero unless adopted and empty; read without it */
-	bool adopted;		  /* transactions prepared before start-up are listed */
+	LWLock lock; /* guards all fields; taken after a boards lock */
+
+	/* These two may be read without the lock. */
+	pg_atomic_uint64 databases; /* has the database_bit() of each transaction */
+	pg_atomic_uint32 adopted;	/* transactions prepared before start-up are listed */
+
 	int capacity;
 	int count;
-	UnqueuedXact strays[FLEXIBLE_ARRAY_MEMBER];
+	UnqueuedXact xacts[FLEXIBLE_ARRAY_MEMBER];
 } UnqueuedList;
 
 static UnqueuedList *list;
@@ -54,7 +59,7 @@ most_transactions(void)
 Size
 unqueued_shmem_size(void)
 {
-	return CACHELINEALIGN(offsetof(UnqueuedList, strays) +
+	return CACHELINEALIGN(offsetof(UnqueuedList, xacts) +
 						  most_transactions() * sizeof(UnqueuedXact));
 }
 
@@ -63,119 +68,150 @@ unqueued_shmem_init(void)
 {
 	bool found;
 
-	list = ShmemInitStruct("approx_rank strays", unqueued_shmem_size(), &found);
+	list = ShmemInitStruct("approx_rank unqueued transactions", unqueued_shmem_size(), &found);
 	if (found)
 		return;
-	LWLockInitialize(&list->lock, control->tranche);
-	pg_atomic_init_u32(&list->any, 1);
-	list->adopted = false;
+	LWLockInitialize(&list->lock, control->tranches[TRANCHE_UNQUEUED]);
+	pg_atomic_init_u64(&list->databases, ALL_DATABASES);
+	pg_atomic_init_u32(&list->adopted, false);
 	list->capacity = most_transactions();
 	list->count = 0;
 }
 
-/* Runs once, after recovery and before the first batch is staged. */
-static void
-adopt_prepared_transactions(void)
+static uint64
+database_bit(Oid database)
 {
-	LWLockAcquire(ProcArrayLock, LW_SHARED);
-	for (int i = 0; i < max_prepared_xacts; i++)
-	{
-		const PGPROC *proc = &PreparedXactProcs[i];
+	return OidIsValid(database) ? UINT64CONST(1) << (database % 64) : ALL_DATABASES;
+}
 
-		if (TransactionIdIsNormal(proc->xid))
-			list->strays[list->count++] = (UnqueuedXact){{proc->xid}, proc->databaseId, InvalidOid};
-	}
-	LWLockRelease(ProcArrayLock);
+static void
+note_databases(void)
+{
+	uint64 databases = 0;
 
+	Assert(LWLockHeldByMeInMode(&list->lock, LW_EXCLUSIVE));
 	for (int i = 0; i < list->count; i++)
+		databases |= database_bit(list->xacts[i].database);
+	pg_write_barrier();
+	pg_atomic_write_u64(&list->databases, databases);
+}
+
+/*
+ * List the transactions that were prepared before the server started.  It runs
+ * after recovery and before the first batch is staged, so it finds no others.
+ */
+void
+unqueued_adopt_prepared(void)
+{
+	if (likely(pg_atomic_read_u32(&list->adopted)))
+		return;
+	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
+	if (!pg_atomic_read_u32(&list->adopted))
 	{
-		uint64 next = ReadNextFullTransactionId().value;
+		LWLockAcquire(ProcArrayLock, LW_SHARED);
+		for (int i = 0; i < max_prepared_xacts; i++)
+		{
+			const PGPROC *proc = &PreparedXactProcs[i];
 
-		list->strays[i].xid.value = next - (uint32) (next - list->strays[i].xid.value);
+			if (TransactionIdIsNormal(proc->xid))
+				list->xacts[list->count++] =
+					(UnqueuedXact){{proc->xid}, proc->databaseId, InvalidOid};
+		}
+		LWLockRelease(ProcArrayLock);
+
+		/* Give each xid its epoch. */
+		for (int i = 0; i < list->count; i++)
+		{
+			uint64 next = ReadNextFullTransactionId().value;
+
+			list->xacts[i].xid.value = next - (uint32) (next - list->xacts[i].xid.value);
+		}
+		note_databases();
+		pg_atomic_write_u32(&list->adopted, true);
 	}
-	list->adopted = true;
+	LWLockRelease(&list->lock);
 }
 
-static void
-tell_slot(SharedMetric *shared)
+/* Could a transaction have changed this metric?  Key zero stands for any. */
+static bool
+concerns(const UnqueuedXact *xact, MetricKey key)
 {
-	if (shared != NULL)
-		pg_atomic_fetch_add_u32(&shared->strays, 1);
+	return key == 0 || !OidIsValid(xact->database) ||
+		   (xact->database == metric_key_database(key) &&
+			(!OidIsValid(xact->trigger) || xact->trigger == metric_key_trigger(key)));
 }
 
-/* Each slot voids itself when it next settles, so no slot's lock is needed. */
+/* Remove the transactions that have ended.  Each metric invalidates itself when it next settles. */
 static void
-tell_slots(const UnqueuedXact *stray)
+remove_ended(void)
 {
-	int position = 0;
-	SharedMetric *shared;
-
-	if (OidIsValid(stray->trigger))
-		tell_slot(registry_peek(metric_key(stray->database, stray->trigger)));
-	else
-		while ((shared = registry_peek_next(&position, stray->database)) != NULL)
-			tell_slot(shared);
-}
-
-static void
-settle_list(void)
-{
-	if (!list->adopted)
-		adopt_prepared_transactions();
 	for (int i = list->count - 1; i >= 0; i--)
 	{
-		Outcome outcome = outcome_of(list->strays[i].xid, NO_PROCESS);
+		Outcome outcome = outcome_of(list->xacts[i].xid, NO_PROCESS);
+		int position = 0;
+		SharedMetric *shared;
+		MetricKey key;
 
 		if (outcome == OUTCOME_RUNNING)
 			continue;
-		if (outcome != OUTCOME_ABORTED)
-			tell_slots(&list->strays[i]);
-		list->strays[i] = list->strays[--list->count];
+		while (outcome != OUTCOME_ABORTED &&
+			   (shared = registry_next(&position, InvalidOid, &key)) != NULL)
+			if (concerns(&list->xacts[i], key))
+				pg_atomic_fetch_add_u32(&shared->unqueued, 1);
+		list->xacts[i] = list->xacts[--list->count];
 	}
-	pg_write_barrier();
-	pg_atomic_write_u32(&list->any, list->count > 0);
+	note_databases();
 }
 
+/* List a transaction for a metric.  If it is listed for another, it then stands for both. */
 void
 unqueued_add(FullTransactionId xid, MetricKey key)
 {
-	UnqueuedXact stray = {xid, metric_key_database(key), metric_key_trigger(key)};
+	UnqueuedXact xact = {xid, metric_key_database(key), metric_key_trigger(key)};
 	int i = 0;
 
+	unqueued_adopt_prepared();
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
-	if (!list->adopted || list->count == list->capacity)
-		settle_list();
-	while (i < list->count && !FullTransactionIdEquals(list->strays[i].xid, xid))
+	if (list->count == list->capacity)
+		remove_ended();
+	while (i < list->count && !FullTransactionIdEquals(list->xacts[i].xid, xid))
 		i++;
 	if (i == list->capacity)
 		elog(ERROR, "more transactions are running than the server allows");
 	if (i == list->count)
 		list->count++;
-	else if (list->strays[i].database != stray.database)
-		stray.database = stray.trigger = InvalidOid;
-	else if (list->strays[i].trigger != stray.trigger)
-		stray.trigger = InvalidOid;
-	list->strays[i] = stray;
-	pg_atomic_write_u32(&list->any, 1);
+	else if (list->xacts[i].database != xact.database)
+		xact.database = xact.trigger = InvalidOid;
+	else if (list->xacts[i].trigger != xact.trigger)
+		xact.trigger = InvalidOid;
+	list->xacts[i] = xact;
+	note_databases();
 	LWLockRelease(&list->lock);
 }
 
-/* If not, SharedMetric.strays, read after this, counts all that have committed. */
-bool
-unqueued_any(void)
+/*
+ * Make SharedMetric.unqueued count every listed commit that concerns a metric,
+ * or with key zero any.  This takes no lock unless its database has such a
+ * transaction, and an exclusive one only when one has ended.
+ */
+void
+unqueued_settle(MetricKey key)
 {
-	bool any = pg_atomic_read_u32(&list->any) != 0;
+	uint64 databases = pg_atomic_read_u64(&list->databases);
+	bool ended = false;
 
 	pg_read_barrier();
-	return any;
-}
-
-void
-unqueued_settle(void)
-{
-	if (!unqueued_any())
+	if (likely((databases & database_bit(metric_key_database(key))) == 0))
+		return;
+	unqueued_adopt_prepared();
+	LWLockAcquire(&list->lock, LW_SHARED);
+	for (int i = 0; i < list->count && !ended; i++)
+		ended = concerns(&list->xacts[i], key) &&
+				outcome_of(list->xacts[i].xid, NO_PROCESS) != OUTCOME_RUNNING;
+	LWLockRelease(&list->lock);
+	if (!ended)
 		return;
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
-	settle_list();
+	remove_ended();
 	LWLockRelease(&list->lock);
 }

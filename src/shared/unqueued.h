@@ -14,8 +14,8 @@
 
 extern Size unqueued_shmem_size(void);
 extern void unqueued_shmem_init(void);
+extern void unqueued_adopt_prepared(void);
 extern void unqueued_add(FullTransactionId xid, MetricKey key);
-extern bool unqueued_any(void);
-extern void unqueued_settle(void);
+extern void unqueued_settle(MetricKey key);
 
 #endif

@@ -47,6 +47,11 @@ codec_encode(ImageHeader header, List *boards)
 	foreach(cell, boards)
 		bound += image_board_bound(((LabelledBoard *) lfirst(cell))->label,
 								   ((LabelledBoard *) lfirst(cell))->board);
+	if (list_length(boards) > IMAGE_MAX_BOARDS)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("an image cannot have more than %d boards", IMAGE_MAX_BOARDS),
+			errhint("Let replication carry approx_rank_images, which has a row for each board."));
 	image = MemoryContextAllocHuge(CurrentMemoryContext, bound);
 	header.boards = list_length(boards);
 	length = image_write_header(VARDATA(image), &header);

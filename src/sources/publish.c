@@ -1,211 +1,271 @@
 /*-------------------------------------------------------------------------
  *
  * publish.c
- *	  Writing this server's boards to approx_rank_images.
+ *	  Publishing this server's boards in approx_rank_images.
+ *
+ * Usually only the boards in the directory's lists have changed.  If a change is in
+ * no list, all stored rows are compared: with memory if that has every board, and
+ * otherwise with a scan of the table.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_trigger.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
-#include "utils/datum.h"
+#include "utils/timestamp.h"
 
+#include "read/all_boards.h"
+#include "shared/apply.h"
 #include "shared/registry.h"
-#include "sources/codec.h"
+#include "shared/settle.h"
+#include "sources/own_rows.h"
 #include "sources/publish.h"
 #include "sources/schedule.h"
-#include "sources/source.h"
-#include "util/map.h"
 #include "util/sql.h"
 
-typedef struct PublishState
-{
-	const Metric *metric;
-	ImageHeader header;
-	ImageRow head; /* as it is to be */
-	bool has_head;
-	bool head_written;
-	Map *live_parts;
-	List *stale; /* ImageRow, to delete */
-} PublishState;
+/* Scans for publishing take at most a quarter of the time. */
+#define SCAN_REST_FACTOR 3
 
-typedef struct Lookup
+typedef enum Comparison
 {
-	ImageRow *row;
-	bool found;
-	bool same; /* in image and definition */
-	TimestampTz as_of;
-} Lookup;
+	COMPARE_NOTHING,
+	COMPARE_WITH_MEMORY,
+	COMPARE_WITH_TABLE
+} Comparison;
 
-/* Keeps a metric that is being withdrawn from being published meanwhile. */
+typedef struct Publishing
+{
+	Metric *metric;
+	OwnRows rows;
+	Comparison comparison;
+	bool rewrite; /* any stored row may be out of date */
+	uint64 losses;
+	TimestampTz started_at;
+} Publishing;
+
+/* Keep a metric that is being withdrawn from being published meanwhile. */
 static void
 lock_own_rows(void)
 {
 	LockDatabaseObject(TriggerRelationId, InvalidOid, PUBLISH_LOCK_SUBID, ExclusiveLock);
 }
 
-static void
-compare_stored(const ImageRow *stored, void *state)
+/* Decide how much to compare.  Return false if the builder has to act first. */
+static bool
+begin_publishing(Publishing *publishing)
 {
-	Lookup *lookup = state;
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	PublisherState *state = publisher_state(shared);
+	Directory *directory = &shared->directory;
+	bool ready;
 
-	if (stored->received || strcmp(stored->source, lookup->row->source) != 0)
-		return;
-	lookup->found = true;
-	lookup->same = stored->definition == lookup->row->definition &&
-				   datum_image_eq(stored->image, lookup->row->image, false, -1);
-	lookup->as_of = stored->as_of;
-	lookup->row->created_at = stored->created_at;
-}
-
-static Lookup
-look_up(ImageRow *row)
-{
-	Lookup lookup = {.row = row};
-
-	store_visit(row->metric, &row->part, compare_stored, &lookup);
-	return lookup;
-}
-
-static void
-write_row(const ImageRow *row, bool exists)
-{
-	if (exists)
-		store_update(row);
-	else
-		store_insert(row);
+	state->top_at = publishing->started_at = GetCurrentTimestamp();
+	if (shared->need == REASON_NONE && shared->fingerprint != publishing->metric->fingerprint)
+		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
+	publishing->rewrite = state->unfinished || !publishing->rows.head_matches;
+	publishing->losses = directory->losses;
+	if (publishing->rewrite || directory->unaccounted)
+		publishing->comparison = directory->complete ? COMPARE_WITH_MEMORY : COMPARE_WITH_TABLE;
+	if (publishing->comparison == COMPARE_WITH_TABLE &&
+		publishing->started_at < state->resting_until)
+		publishing->comparison = COMPARE_NOTHING;
+	ready = shared->need == REASON_NONE && shared->condemned == 0 &&
+			(publishing->comparison != COMPARE_NOTHING || !publishing->rewrite);
+	if (ready)
+	{
+		directory->published = state->unfinished = true;
+		directory->unaccounted &= publishing->comparison == COMPARE_NOTHING;
+		state->recheck = false;
+	}
+	shared_unlock(shared);
+	return ready;
 }
 
 /*
- * Only when something else changes, and first: a subscriber that sends our
- * rows back locks them in our order, and the head keeps that from deadlocking.
+ * Note which boards exist and, for a rewrite, mark them all as unpublished.
+ * Return false if some left memory meanwhile, or if a first image would lack one.
  */
-static void
-write_head(PublishState *publishing)
-{
-	if (!publishing->head_written)
-		write_row(&publishing->head, publishing->has_head);
-	publishing->head_written = true;
-}
-
-/* A rebuild marks every board, though most small ones come out the same. */
-static void
-write_board(PublishState *publishing, LabelledBoard *board, TimestampTz as_of)
-{
-	ImageRow row = publishing->head;
-	Lookup stored;
-
-	board->label = label_to_image(&publishing->metric->definition.label_type, board->label);
-	row.part = store_part(board->label);
-	row.created_at = row.as_of = as_of;
-	row.boards = 1;
-	row.entries = board_entries(board->board);
-	row.image = PointerGetDatum(codec_encode(publishing->header, list_make1(board)));
-	stored = look_up(&row);
-	if (!stored.same)
-	{
-		write_head(publishing);
-		write_row(&row, stored.found);
-	}
-	pfree(DatumGetPointer(row.image));
-}
-
-static void
-find_stale(const ImageRow *row, void *state)
-{
-	PublishState *publishing = state;
-
-	if (!row->received &&
-		(strcmp(row->source, publishing->head.source) != 0 ||
-		 (row->part.length > 0 && map_get(publishing->live_parts, 0, row->part) == NULL)))
-		publishing->stale =
-			lappend(publishing->stale, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
-}
-
-/* Those of boards that are gone, and those under a former source name */
-static void
-delete_stale_rows(PublishState *publishing, List *labels)
-{
-	const LabelType *type = &publishing->metric->definition.label_type;
-	ListCell *cell;
-
-	publishing->live_parts = map_create(CurrentMemoryContext);
-	foreach(cell, labels)
-		map_put(publishing->live_parts, 0,
-				store_part(label_to_image(type, *(Label *) lfirst(cell))), publishing);
-	store_visit(publishing->head.metric, NULL, find_stale, publishing);
-	foreach(cell, publishing->stale)
-	{
-		write_head(publishing);
-		store_delete(lfirst(cell));
-	}
-}
-
-static void
-write_round(PublishState *publishing, const Round *round, Lookup head)
-{
-	SqlSession session = store_begin_write();
-	ListCell *cell;
-
-	publishing->has_head = head.found;
-	if (!head.found)
-		publishing->head.created_at = round->as_of;
-	publishing->head.as_of = Max(round->all_as_of, head.as_of);
-	publishing->head.boards = round->board_count;
-	publishing->head.entries = round->entries;
-	if (!head.same || round->catches_up)
-		write_head(publishing);
-	foreach(cell, round->boards)
-		write_board(publishing, lfirst(cell), round->as_of);
-	if (round->lists_all)
-		delete_stale_rows(publishing, round->labels);
-	sql_end(session);
-}
-
-/* Boards that do not match the table go back to the builder. */
 static bool
-take_round(MetricKey key, const Metric *metric, bool everything, Round *round)
+list_boards(Publishing *publishing)
+{
+	BoardNode *nodes[SLICE_NODES];
+	bool listed = true;
+
+	for (uint64 cursor = 0; listed && cursor < DIRECTORY_END;)
+	{
+		SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+		Directory *directory = &shared->directory;
+		int count = directory_slice(directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
+		List *labels = NIL;
+		ListCell *cell;
+
+		listed = directory->losses == publishing->losses;
+		for (int i = 0; listed && i < count; i++)
+		{
+			Label *label = palloc(sizeof(Label));
+
+			if (publishing->rewrite)
+				apply_note_unpublished(directory, nodes[i], false);
+			listed = publishing->rows.head_matches || node_is_servable(nodes[i]);
+			*label = label_copy(node_label(nodes[i]));
+			if (nodes[i]->counted_entries > 0 || node_is_in(nodes[i], LIST_UNPUBLISHED))
+				labels = lappend(labels, label);
+		}
+		shared_unlock(shared);
+		foreach(cell, labels)
+			own_rows_keep(&publishing->rows, *(Label *) lfirst(cell));
+		list_free_deep(labels);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return listed;
+}
+
+static void
+write_scanned_board(Label label, const Board *board, Size bytes, void *state)
+{
+	Publishing *publishing = state;
+
+	own_rows_write_board(&publishing->rows, label, board, publishing->started_at);
+}
+
+/*
+ * Take one round of changed boards and write them.  Return how many there were,
+ * or -1 if the metric was invalidated meanwhile.
+ */
+static int
+write_round(Publishing *publishing, bool everything)
+{
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	OwnRows *rows = &publishing->rows;
+	bool ready = shared->need == REASON_NONE && publisher_state(shared)->unfinished &&
+				 shared_serves(shared, publishing->metric->fingerprint);
+	Round round = ready ? schedule_take_round(shared, everything) : (Round){0};
+	ListCell *cell;
+
+	shared_unlock(shared);
+	rows->head.as_of = Max(round.all_as_of, rows->head.as_of);
+	if (round.has_totals)
+	{
+		rows->has_totals = true;
+		rows->head.boards = round.board_count;
+		rows->head.entries = round.entries;
+	}
+	if (ready && (!rows->head_matches || round.catches_up))
+		own_rows_write_head(rows);
+	foreach(cell, round.boards)
+	{
+		const TakenBoard *taken = lfirst(cell);
+
+		own_rows_write_board(rows, taken->label, taken->local != NULL ? taken->local->board : NULL,
+							 round.as_of);
+		if (taken->local != NULL)
+			local_board_release(taken->local);
+	}
+	return ready ? list_length(round.boards) : -1;
+}
+
+/*
+ * Write all boards of a first image, whatever the budget, since readers take a
+ * board without a row for an empty one.  They were all in the list, ahead of any
+ * that have changed since.  Return false if one could not be taken.
+ */
+static bool
+write_first_image(Publishing *publishing)
+{
+	for (;;)
+	{
+		int written = write_round(publishing, true);
+		SharedMetric *shared = settle_metric(publishing->metric->key, LW_SHARED, NULL);
+		const BoardNode *oldest = directory_first(&shared->directory, LIST_UNPUBLISHED);
+		bool done = oldest == NULL || oldest->published_through >= publishing->started_at;
+		bool intact = shared->directory.losses == publishing->losses && written >= 0;
+
+		shared_unlock(shared);
+		if (done || !intact || written == 0)
+			return done && intact;
+	}
+}
+
+static void
+rest_after_scan(const Publishing *publishing)
+{
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	TimestampTz now = GetCurrentTimestamp();
+
+	publisher_state(shared)->resting_until =
+		now + SCAN_REST_FACTOR * (now - publishing->started_at);
+	shared_unlock(shared);
+}
+
+static bool
+write_rows(Publishing *publishing)
+{
+	OwnRows *rows = &publishing->rows;
+	bool first_image = publishing->comparison == COMPARE_WITH_MEMORY && !rows->head_matches;
+
+	if (publishing->comparison == COMPARE_WITH_TABLE)
+	{
+		all_boards_from_table(publishing->metric, FirstCommandId, true, write_scanned_board,
+							  publishing);
+		rest_after_scan(publishing);
+	}
+	if (first_image ? !write_first_image(publishing) : write_round(publishing, false) < 0)
+		return false;
+	if (publishing->comparison != COMPARE_NOTHING)
+		own_rows_delete_others(rows);
+	own_rows_finish(rows);
+	return true;
+}
+
+/* Send the boards of a metric that cannot be served back to the builder. */
+static void
+give_up(MetricKey key)
 {
 	SharedMetric *shared = registry_lock(key);
-	bool taken = false;
 
 	if (shared == NULL)
-		return false;
-	if (metric != NULL && shared_serves(shared, metric->fingerprint))
-		taken = schedule_take_round(shared, everything, round);
-	else if (shared->has_boards && !shared->condemned)
-		shared_invalidate(shared, REASON_TABLE_CHANGED);
+		return;
+	if (shared->need == REASON_NONE)
+		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
 	shared_unlock(shared);
-	return taken;
 }
 
+/*
+ * Write what is due of one metric.  Return true if the transaction is to be
+ * committed and then confirmed; otherwise it must be rolled back.
+ */
 bool
 publish_metric(MetricKey key)
 {
-	PublishState publishing = {0};
-	Lookup head = {0};
-	Round round;
+	Publishing publishing = {0};
+	SqlSession session;
 	bool exists;
+	bool written;
 
 	lock_own_rows();
 	publishing.metric = metric_find_by_key(key, &exists);
 	if (publishing.metric == NULL || publishing.metric->problem.sqlstate != 0)
-		return take_round(key, NULL, false, &round);
-
-	publishing.header = codec_header(&publishing.metric->definition);
-	publishing.head = (ImageRow){.metric = publishing.metric->definition.name,
-								 .part = HEAD_PART,
-								 .source = source_own_name(),
-								 .definition = metric_key_trigger(key),
-								 .image = PointerGetDatum(codec_encode(publishing.header, NIL))};
-	head = look_up(&publishing.head);
-	if (!take_round(key, publishing.metric, !head.same, &round))
+	{
+		give_up(key);
 		return false;
-	write_round(&publishing, &round, head);
-	return true;
+	}
+	own_rows_open(&publishing.rows, publishing.metric);
+	if (!begin_publishing(&publishing))
+		return false;
+	if (publishing.comparison != COMPARE_NOTHING)
+		publishing.rows.live_parts = map_create(CurrentMemoryContext);
+	if (publishing.comparison == COMPARE_WITH_MEMORY && !list_boards(&publishing))
+		return false;
+	session = store_begin_write();
+	written = write_rows(&publishing);
+	sql_end(session);
+	return written;
 }
 
+/* Note that what publish_metric() wrote has been committed. */
 void
 publish_confirm(MetricKey key)
 {
@@ -213,7 +273,7 @@ publish_confirm(MetricKey key)
 
 	if (shared == NULL)
 		return;
-	shared->publish_unfinished = false;
+	publisher_state(shared)->unfinished = false;
 	shared_unlock(shared);
 }
 
@@ -226,6 +286,7 @@ find_dropped(const ImageRow *row, void *state)
 		*names = lappend(*names, unconstify(char *, row->metric));
 }
 
+/* Delete this server's rows of the metrics that no longer exist. */
 void
 publish_withdraw_dropped(void)
 {

@@ -9,9 +9,9 @@
 #define APPROX_RANK_REMOTE_H
 
 #include "read/local_board.h"
-#include "statement/resolve.h"
+#include "sources/source.h"
 
-/* Puts a reference in each of resolved->nsources places, which must hold NULL. */
-extern void remote_boards(const ResolvedMetric *resolved, Label label, LocalBoard **copies);
+extern void remote_boards(const char *metric, const Shape *shape, const Source *sources,
+						  int nsources, Label label, LocalBoard **boards);
 
 #endif

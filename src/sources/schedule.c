@@ -3,10 +3,10 @@
  * schedule.c
  *	  Which boards to publish, and when.
  *
- * A board always travels whole: a new top over an old histogram would be no
- * state that the table ever had.  What differs is the wait.  Boards whose top
- * changed go every 200 ms, and the rest every 2 s, in turn, for as long as the
- * server's budget of WAL lasts.
+ * A board always travels whole: a new top over an old histogram would be no state
+ * that the table ever had.  What differs is the wait.  Boards whose top changed go
+ * every 200 ms, and the rest every 2 s, in turn, for as long as the server's budget
+ * of WAL lasts.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,12 +15,13 @@
 #include "replication/slot.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
+#include "storage/shmem.h"
 #include "utils/timestamp.h"
 
-#include "shared/control.h"
-#include "shared/queue.h"
+#include "shared/apply.h"
+#include "shared/settings.h"
 #include "sources/schedule.h"
-#include "worker/upkeep.h"
+#include "util/clock.h"
 
 #define TOP_INTERVAL (USECS_PER_SEC / 5)
 #define REST_INTERVAL (2 * USECS_PER_SEC)
@@ -28,10 +29,29 @@
 /* The budget may be spent this far ahead. */
 #define BURST USECS_PER_SEC
 
-/* A guess at a board's WAL, to stop in time; what was written is what is paid. */
-#define guess_wal(node) (256 + (int64) (node)->size / 3)
+/* A round looks at so many boards of each list at most, as it holds the lock. */
+#define MAX_ROUND_BOARDS 2048
 
-/* Reads without locks: a stale answer is put right on the next round. */
+/* The time up to which the WAL that was written has used up approx_rank.publish_rate */
+static pg_atomic_uint64 *paid_until;
+
+Size
+schedule_shmem_size(void)
+{
+	return PG_CACHE_LINE_SIZE;
+}
+
+void
+schedule_shmem_init(void)
+{
+	bool found;
+
+	paid_until = ShmemInitStruct("approx_rank publisher", sizeof(pg_atomic_uint64), &found);
+	if (!found)
+		pg_atomic_init_u64(paid_until, 0);
+}
+
+/* Is this server to publish?  It reads without locks: a stale answer is put right next time. */
 bool
 schedule_is_on(void)
 {
@@ -52,152 +72,132 @@ bytes_per_microsecond(void)
 	return setting_publish_rate * 1024.0 / USECS_PER_SEC;
 }
 
+/* Return how many bytes of WAL may be written now; it can be negative. */
 static int64
 wal_allowance(TimestampTz now)
 {
-	TimestampTz paid_until = (TimestampTz) pg_atomic_read_u64(&control->publish_paid_until);
+	TimestampTz paid = (TimestampTz) pg_atomic_read_u64(paid_until);
 
-	return (int64) ((double) (now + BURST - Max(paid_until, now)) * bytes_per_microsecond());
+	return (int64) ((double) (now + BURST - Max(paid, now)) * bytes_per_microsecond());
 }
 
+/* Charge the budget with WAL that has been written. */
 void
 schedule_pay(uint64 wal_bytes)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	int64 cost = (int64) ((double) wal_bytes / bytes_per_microsecond());
-	uint64 seen = pg_atomic_read_u64(&control->publish_paid_until);
+	uint64 seen = pg_atomic_read_u64(paid_until);
 
-	while (!pg_atomic_compare_exchange_u64(&control->publish_paid_until, &seen,
-										   Max((TimestampTz) seen, now) + cost))
+	while (!pg_atomic_compare_exchange_u64(paid_until, &seen, Max((TimestampTz) seen, now) + cost))
 		continue;
 }
 
-bool
-schedule_has_work(const SharedMetric *shared)
+/* Forget what was charged, since it was at a rate that may have changed. */
+void
+schedule_forgive(void)
 {
-	return shared->has_boards && !shared->condemned &&
-		   (shared->publish_unfinished ||
-			(shared->directory.flags & (BOARD_UNPUBLISHED | DIRECTORY_LOST_BOARD)) != 0);
+	pg_atomic_write_u64(paid_until, 0);
+}
+
+/* Is there anything to publish?  While the whole table is to be scanned, that comes first. */
+bool
+schedule_has_work(SharedMetric *shared)
+{
+	const PublisherState *state = publisher_state(shared);
+
+	AssertLocked(shared);
+	return shared->need == REASON_NONE && shared->condemned == 0 &&
+		   (state->unfinished || state->recheck || shared->directory.unaccounted ||
+			directory_first(&shared->directory, LIST_UNPUBLISHED) != NULL);
 }
 
 static bool
-rest_is_due(const SharedMetric *shared, TimestampTz now)
+rest_is_due(SharedMetric *shared, TimestampTz now)
 {
-	return !upkeep_within(shared->published_all_at, REST_INTERVAL, now);
+	return !clock_within(publisher_state(shared)->all_at, REST_INTERVAL, now);
 }
 
 bool
-schedule_is_due(const SharedMetric *shared, TimestampTz now)
+schedule_is_due(SharedMetric *shared, TimestampTz now)
 {
 	return schedule_has_work(shared) &&
-		   !upkeep_within(shared->published_top_at, TOP_INTERVAL, now) && wal_allowance(now) > 0 &&
-		   ((shared->directory.flags & BOARD_TOP_UNPUBLISHED) != 0 || rest_is_due(shared, now));
+		   !clock_within(publisher_state(shared)->top_at, TOP_INTERVAL, now) &&
+		   wal_allowance(now) > 0 &&
+		   (directory_first(&shared->directory, LIST_TOP_UNPUBLISHED) != NULL ||
+			rest_is_due(shared, now));
 }
 
-/* Goes round from where the budget last ran out, so that every board gets a turn. */
-static void
-take_boards(SharedMetric *shared, uint32 wanted, int64 *allowance, Round *round)
+/* Guess at a board's WAL, to stop in time.  What is paid is what was really written. */
+static int64
+guess_wal(const Directory *directory, const BoardNode *node)
 {
-	Directory *directory = &shared->directory;
-	uint32 position = shared->publish_position;
-
-	for (uint32 seen = 0; seen<directory->boards && * allowance> 0;)
-	{
-		DirectoryCell *cell = directory_next(directory, &position);
-
-		if (cell == NULL)
-		{
-			position = 0;
-			continue;
-		}
-		seen++;
-		if ((cell->flags & wanted) == 0 || board_is_short(node_board(directory_node(cell))))
-			continue;
-		round->boards = lappend(round->boards, all_boards_copy_node(directory_node(cell)));
-		cell->flags &= ~(BOARD_UNPUBLISHED | BOARD_TOP_UNPUBLISHED);
-		*allowance -= guess_wal(directory_node(cell));
-		shared->publish_position = position;
-	}
+	return 256 + 5 * Min((int64) node->counted_entries, directory->spec.top_size + 1000);
 }
 
-/* Sums up what is left behind, and lists the labels if that is asked for. */
-static void
-review_boards(Directory *directory, Round *round)
-{
-	DirectoryCell *cell;
-	uint32 position = 0;
-
-	round->all_as_of = round->as_of;
-	if (round->lists_all)
-		directory->flags &= ~DIRECTORY_LOST_BOARD;
-	if (directory->flags & DIRECTORY_LOST_BOARD)
-		round->all_as_of = 0;
-	directory->flags &= ~(BOARD_UNPUBLISHED | BOARD_TOP_UNPUBLISHED);
-	while ((cell = directory_next(directory, &position)) != NULL)
-	{
-		directory->flags |= cell->flags;
-		if (cell->flags & BOARD_UNPUBLISHED)
-			round->all_as_of = Min(round->all_as_of, directory_node(cell)->published_through);
-		if (round->lists_all)
-		{
-			Label label = node_label(directory_node(cell));
-			Label *copy = palloc(sizeof(Label) + label.length);
-
-			*copy = (Label){memcpy(copy + 1, label.bytes, label.length), label.length};
-			round->labels = lappend(round->labels, copy);
-		}
-	}
-	directory->published_through = round->as_of;
-}
-
-/* False if a board cannot be served. */
+/* Copy the boards of a list, the longest waiting first.  Return true if it came to the end. */
 static bool
-mark_all_unpublished(Directory *directory)
+take_boards(Directory *directory, NodeListKind list, int64 *allowance, Round *round)
 {
-	DirectoryCell *cell;
-	uint32 position = 0;
-	bool servable = true;
+	BoardNode *next = directory_first(directory, list);
 
-	directory->flags |= BOARD_UNPUBLISHED | DIRECTORY_LOST_BOARD;
-	while ((cell = directory_next(directory, &position)) != NULL)
+	for (int seen = 0; next != NULL && *allowance > 0 && seen < MAX_ROUND_BOARDS; seen++)
 	{
-		cell->flags |= BOARD_UNPUBLISHED;
-		directory_node(cell)->published_through = 0;
-		servable = servable && !board_is_short(node_board(directory_node(cell)));
+		BoardNode *node = next;
+		TakenBoard *taken;
+
+		/* One that cannot be served is put in this list again when it has been built. */
+		next = directory_next(node, list);
+		directory_unlink(directory, node, LIST_TOP_UNPUBLISHED);
+		if (!node_is_servable(node))
+			continue;
+		taken = palloc(sizeof(TakenBoard));
+		*taken = (TakenBoard){
+			label_copy(node_label(node)),
+			node->counted_entries > 0 ? local_board_copy(block_board(&node->block)) : NULL};
+		round->boards = lappend(round->boards, taken);
+		*allowance -= guess_wal(directory, node);
+		directory_unlink(directory, node, LIST_UNPUBLISHED);
+		apply_tidy_board(directory, node);
 	}
-	return servable;
+	return next == NULL;
 }
 
 /*
- * A metric's first round takes "everything", whatever the budget, as readers
- * take a board without a row for an empty one.  False if it has to wait.  The
- * caller clears SharedMetric.publish_unfinished once it has committed.
+ * Take the boards that are due, or with "everything" those that are not too,
+ * whatever the budget.  The caller has set PublisherState.unfinished.
  */
-bool
-schedule_take_round(SharedMetric *shared, bool everything, Round *round)
+Round
+schedule_take_round(SharedMetric *shared, bool everything)
 {
+	PublisherState *state = publisher_state(shared);
+	Directory *directory = &shared->directory;
 	TimestampTz now = GetCurrentTimestamp();
 	int64 allowance = everything ? PG_INT64_MAX : Max(wal_allowance(now), 1);
 	bool with_rest = everything || rest_is_due(shared, now);
+	Round round = {.as_of = now,
+				   .all_as_of = now,
+				   .has_totals = directory_is_whole(directory),
+				   .board_count = (int32) directory->boards,
+				   .entries = directory->entries};
+	const BoardNode *oldest;
 
-	queue_settle(shared);
-	shared->published_top_at = now;
-	if (!shared->has_boards || ((everything || shared->publish_unfinished) &&
-								!mark_all_unpublished(&shared->directory) && everything))
-		return false;
-	shared->publish_unfinished = true;
-	*round =
-		(Round){.lists_all = with_rest && (shared->directory.flags & DIRECTORY_LOST_BOARD) != 0,
-				.as_of = now,
-				.board_count = (int32) shared->directory.boards,
-				.entries = shared->directory.entries};
-	take_boards(shared, with_rest ? BOARD_UNPUBLISHED : BOARD_TOP_UNPUBLISHED, &allowance, round);
+	AssertLockedExclusive(shared);
+	Assert(state->unfinished);
+	state->top_at = now;
+	if (take_boards(directory, with_rest ? LIST_UNPUBLISHED : LIST_TOP_UNPUBLISHED, &allowance,
+					&round) &&
+		with_rest)
+		state->all_at = now;
 
-	/* If the budget ran out, the rest stay due. */
-	if (with_rest && allowance > 0)
-		shared->published_all_at = now;
-	review_boards(&shared->directory, round);
-	round->catches_up = shared->publish_behind && round->all_as_of == now;
-	shared->publish_behind = round->all_as_of != now;
-	return true;
+	oldest = directory_first(directory, LIST_UNPUBLISHED);
+	if (directory->unaccounted)
+		round.all_as_of = 0;
+	else
+		directory->published_through = now;
+	if (oldest != NULL)
+		round.all_as_of = Min(round.all_as_of, oldest->published_through);
+	round.catches_up = state->behind && round.all_as_of == now;
+	state->behind = round.all_as_of != now;
+	return round;
 }

@@ -8,28 +8,53 @@
 #ifndef APPROX_RANK_SCHEDULE_H
 #define APPROX_RANK_SCHEDULE_H
 
-#include "read/all_boards.h"
+#include "read/local_board.h"
 
-/* What one transaction of the publisher is to write */
+/* The publisher's part of a SharedMetric, under its boards lock */
+typedef struct PublisherState
+{
+	TimestampTz top_at;		   /* when boards with a new top last went out */
+	TimestampTz all_at;		   /* and when the others did */
+	TimestampTz resting_until; /* after a scan of the table */
+	bool unfinished;		   /* boards were taken, and their rows are not yet committed */
+	bool behind;			   /* the last round left something for later */
+	bool recheck;			   /* the source's name may have changed */
+} PublisherState;
+
+static inline PublisherState *
+publisher_state(SharedMetric *shared)
+{
+	StaticAssertStmt(sizeof(PublisherState) <= sizeof(OpaqueState), "no room for PublisherState");
+	return (PublisherState *) &shared->publisher;
+}
+
+typedef struct TakenBoard
+{
+	Label label;
+	LocalBoard *local; /* NULL if the board has become empty */
+} TakenBoard;
+
+/* The boards that the publisher takes under one hold of the lock */
 typedef struct Round
 {
-	List *boards;		   /* LabelledBoard */
-	bool lists_all;		   /* some board may be gone, so "labels" has all that are left */
-	List *labels;		   /* Label */
+	List *boards;		   /* TakenBoard */
 	TimestampTz as_of;	   /* of these boards */
 	TimestampTz all_as_of; /* of all the others, once these are written */
-	bool catches_up;	   /* the head is out of date even if no board is */
+	bool catches_up;	   /* the head row is out of date even if no board is */
+	bool has_totals;	   /* every board is in memory, so these two are the metric's */
 	int32 board_count;
 	int64 entries;
 } Round;
 
+extern Size schedule_shmem_size(void);
+extern void schedule_shmem_init(void);
 extern bool schedule_is_on(void);
-
-/* With the slot's lock */
-extern bool schedule_has_work(const SharedMetric *shared);
-extern bool schedule_is_due(const SharedMetric *shared, TimestampTz now);
-extern bool schedule_take_round(SharedMetric *shared, bool everything, Round *round);
-
 extern void schedule_pay(uint64 wal_bytes);
+extern void schedule_forgive(void);
+
+/* With the boards lock */
+extern bool schedule_has_work(SharedMetric *shared);
+extern bool schedule_is_due(SharedMetric *shared, TimestampTz now);
+extern Round schedule_take_round(SharedMetric *shared, bool everything);
 
 #endif

@@ -29,10 +29,11 @@
 #include "utils/timestamp.h"
 
 #include "metric/catalog.h"
-#include "shared/queue.h"
+
 #include "sources/store.h"
 #include "sources/store_triggers.h"
 #include "types/value.h"
+#include "util/snapshot.h"
 #include "util/sql.h"
 
 /* A longer label is hashed, to fit in the primary key. */
@@ -180,12 +181,12 @@ scan_table(StoreTable which, const char *metric, const Label *part, TupleVisitor
 		ScanKeyInit(&keys[nkeys++], IMAGES_PART, BTEqualStrategyNumber, F_BYTEAEQ,
 					label_to_bytea(*part));
 	index = RelationGetReplicaIndex(table);
-	snapshot = queue_fresh_snapshot();
+	snapshot = snapshot_take();
 	scan = systable_beginscan(table, index, OidIsValid(index), snapshot, nkeys, keys);
 	while (HeapTupleIsValid(systable_getnext(scan)) && visit(scan->slot, state))
 		CHECK_FOR_INTERRUPTS();
 	systable_endscan(scan);
-	UnregisterSnapshot(snapshot);
+	snapshot_release(&snapshot);
 	table_close(table, AccessShareLock);
 }
 

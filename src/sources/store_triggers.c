@@ -72,11 +72,13 @@ void
 store_triggers_check(Oid relid)
 {
 	Relation table = table_open(relid, RowExclusiveLock);
+	/* A catalog look-up can rebuild the relcache entry, and free its triggers. */
+	TriggerDesc *triggers = CopyTriggerDesc(table->trigdesc);
 
 	Assert(SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA);
-	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
 	{
-		const Trigger *trigger = &table->trigdesc->triggers[i];
+		const Trigger *trigger = &triggers->triggers[i];
 
 		if ((trigger->tgenabled == TRIGGER_FIRES_ALWAYS ||
 			 trigger->tgenabled == TRIGGER_FIRES_ON_REPLICA) &&
@@ -106,11 +108,13 @@ void
 store_triggers_restore(Oid relid)
 {
 	Relation table = table_open(relid, AccessShareLock);
+	/* A catalog look-up can rebuild the relcache entry, and free its triggers. */
+	TriggerDesc *triggers = CopyTriggerDesc(table->trigdesc);
 	bool intact = false;
 
-	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
 	{
-		const Trigger *trigger = &table->trigdesc->triggers[i];
+		const Trigger *trigger = &triggers->triggers[i];
 
 		if (strcmp(trigger->tgname, RECEIVE_TRIGGER) == 0)
 			intact = trigger->tgenabled == TRIGGER_FIRES_ALWAYS &&

@@ -175,7 +175,7 @@ resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_o
 	}
 	else
 	{
-		collection.boards = all_boards_for_reader(resolved->metric, reader);
+		collection.boards = all_boards_for_image(resolved->metric, reader);
 		foreach(cell, collection.boards)
 		{
 			LabelledBoard *board = lfirst(cell);

@@ -19,7 +19,7 @@ typedef struct ResolvedMetric
 	bool standby;	/* the table's boards come from the primary's images */
 	Shape shape;
 	LabelType label_type; /* of labels here: a clone knows an enum as text */
-	uint64 moment;		  /* of the first board read; see read_board() */
+
 	int nsources;
 	Source *sources; /* those that count and have an image */
 } ResolvedMetric;

@@ -3,14 +3,13 @@
  * statement.c
  *	  One state of each board for each statement.
  *
- * A statement is known by its snapshot, so that a call behaves like a
- * sub-select: a STABLE function shares its caller's state, each statement of a
- * VOLATILE one has its own, and a cursor keeps its state between fetches.
+ * A statement is known by its snapshot, so that a call behaves like a sub-select:
+ * a STABLE function shares its caller's state, each statement of a VOLATILE one
+ * has its own, and a cursor keeps its state between fetches.
  *
  * Every statement gets its own copy of a snapshot, but addresses are reused and
- * contents may be equal.  So we stamp the copy, in speculativeToken, a field
- * that only dirty snapshots use.  Nobody tells us when a statement ends: its
- * state goes when its snapshot's address is reused, or with the transaction.
+ * contents may be equal.  So we stamp the copy.  A statement's state goes when its
+ * portal is dropped, when its snapshot's address is reused, or with the transaction.
  *
  *-------------------------------------------------------------------------
  */
@@ -19,35 +18,30 @@
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "lib/ilist.h"
+#include "tcop/pquery.h"
 #include "utils/memutils.h"
+#include "utils/resowner.h"
 
-#include "api/arguments.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
 #include "util/map.h"
+#include "util/snapshot.h"
 
 /* Beyond so many, as with that many open cursors, the least recent starts anew. */
 #define MAX_STATEMENTS 1024
 
 /* There is no end to the boards that do not exist, so only so many are kept. */
-#define MAX_EMPTY_PINS 10000
+#define MAX_EMPTY_RANKINGS 10000
 
 typedef struct Statement
 {
 	dlist_node link;
-	Snapshot snapshot; /* only to compare: it may be gone */
+	Snapshot snapshot;	 /* only to compare: it may be gone */
+	ResourceOwner owner; /* likewise; of a portal that it does not outlive, or NULL */
 	Reader reader;
-	Reading *readings;
+	StatementMetric *metrics;
 	MemoryContext context;
 } Statement;
-
-typedef struct Pin
-{
-	Label label;
-	bool loaded;
-	Ranking *ranking;
-	struct Pin *next;
-} Pin;
 
 uint64 statement_epoch = 1;
 
@@ -59,9 +53,12 @@ static MemoryContext spare_context; /* empty, for the next statement */
 static void
 free_statement(Statement *statement)
 {
-	for (Reading *reading = statement->readings; reading != NULL; reading = reading->next)
-		for (Pin *pin = reading->pins; pin != NULL; pin = pin->next)
-			ranking_release(pin->ranking);
+	for (StatementMetric *metric = statement->metrics; metric != NULL; metric = metric->next)
+	{
+		for (Ranking *ranking = metric->rankings; ranking != NULL; ranking = ranking->next)
+			ranking_release(ranking);
+		snapshot_release(&metric->moment.snapshot);
+	}
 	dlist_delete(&statement->link);
 	statement_count--;
 	statement_epoch++;
@@ -69,6 +66,40 @@ free_statement(Statement *statement)
 		MemoryContextDelete(statement->context);
 	else
 		MemoryContextReset(spare_context = statement->context);
+}
+
+/* Free a dropped portal's statements, so that an idle transaction holds no snapshot of ours. */
+static void
+owner_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *unused)
+{
+	dlist_mutable_iter iterator;
+
+	if (phase != RESOURCE_RELEASE_BEFORE_LOCKS)
+		return;
+	dlist_foreach_modify(iterator, &statements)
+	{
+		Statement *statement = dlist_container(Statement, link, iterator.cur);
+
+		if (statement->owner == CurrentResourceOwner)
+			free_statement(statement);
+	}
+}
+
+void
+statement_install_callback(void)
+{
+	RegisterResourceReleaseCallback(owner_released, NULL);
+}
+
+/* Return the running portal's owner.  NULL for a STABLE function's, whose caller goes on. */
+static ResourceOwner
+portal_owner(Snapshot snapshot)
+{
+	if (ActivePortal == NULL ||
+		(ActivePortal->queryDesc != NULL && ActivePortal->queryDesc->snapshot == snapshot &&
+		 compat_snapshot_is_shared(snapshot)))
+		return NULL;
+	return ActivePortal->resowner;
 }
 
 static Statement *
@@ -85,9 +116,11 @@ new_statement(Snapshot snapshot)
 	if (statement_count == MAX_STATEMENTS)
 		free_statement(dlist_tail_element(Statement, link, &statements));
 	last_stamp = Max(last_stamp + 1, 1);
-	snapshot->speculativeToken = last_stamp;
-	*statement = (Statement){
-		.snapshot = snapshot, .reader = {last_stamp, snapshot->curcid}, .context = context};
+	compat_snapshot_stamp(snapshot) = last_stamp;
+	*statement = (Statement){.snapshot = snapshot,
+							 .owner = portal_owner(snapshot),
+							 .reader = {last_stamp, snapshot->curcid},
+							 .context = context};
 	dlist_push_head(&statements, &statement->link);
 	statement_count++;
 	return statement;
@@ -112,7 +145,7 @@ current_statement(void)
 
 		if (statement->snapshot != snapshot)
 			continue;
-		if (snapshot->speculativeToken == statement->reader.statement &&
+		if (compat_snapshot_stamp(snapshot) == statement->reader.statement &&
 			snapshot->curcid == statement->reader.command)
 		{
 			dlist_move_head(&statements, &statement->link);
@@ -130,116 +163,111 @@ statement_reader(void)
 	return current_statement()->reader;
 }
 
-static Reading *
-new_reading(Statement *statement, const char *metric)
+/* Resolve a name for a statement, and check that it can be read.  NULL if there is no such metric.
+ */
+static StatementMetric *
+new_metric(Statement *statement, const char *name)
 {
-	Reading *reading = MemoryContextAllocZero(statement->context, sizeof(Reading));
-	ResolvedMetric *resolved = &reading->resolved;
+	StatementMetric *metric = MemoryContextAllocZero(statement->context, sizeof(StatementMetric));
+	ResolvedMetric *resolved = &metric->resolved;
 
-	argument_metric(MemoryContextStrdup(statement->context, metric), resolved);
+	if (!resolve_metric(MemoryContextStrdup(statement->context, name), resolved))
+		return NULL;
 	rights_check_read(resolved);
 	resolved_check(resolved);
 	if (resolved->nsources > 0)
 		resolved->sources =
 			memcpy(MemoryContextAlloc(statement->context, resolved->nsources * sizeof(Source)),
 				   resolved->sources, resolved->nsources * sizeof(Source));
-	reading->name_length = strlen(metric);
-	reading->allowed_user = GetUserId();
-	reading->statement = statement;
-	reading->next = statement->readings;
-	statement->readings = reading;
-	return reading;
+	metric->reader = statement->reader;
+	metric->name_length = strlen(name);
+	metric->allowed_user = GetUserId();
+	metric->context = statement->context;
+	metric->next = statement->metrics;
+	statement->metrics = metric;
+	return metric;
 }
 
-/* Checks the current user's rights: a SECURITY DEFINER call may share the statement. */
-Reading *
-statement_reading(const char *metric, Ticket *ticket)
+/*
+ * Return the current statement's view of a metric, or NULL if there is no such
+ * metric.  Rights are checked for each user, as a SECURITY DEFINER function may
+ * share the statement.
+ */
+StatementMetric *
+statement_metric(const char *name, StatementStamp *stamp)
 {
 	Statement *statement = current_statement();
-	Reading *reading = statement->readings;
+	StatementMetric *metric = statement->metrics;
 
-	while (reading != NULL && strcmp(reading->resolved.name, metric) != 0)
-		reading = reading->next;
-	if (reading == NULL)
-		reading = new_reading(statement, metric);
-	if (reading->allowed_user != GetUserId())
+	while (metric != NULL && strcmp(metric->resolved.name, name) != 0)
+		metric = metric->next;
+	if (metric == NULL && (metric = new_metric(statement, name)) == NULL)
+		return NULL;
+	if (metric->allowed_user != GetUserId())
 	{
-		rights_check_read(&reading->resolved);
-		reading->allowed_user = GetUserId();
+		rights_check_read(&metric->resolved);
+		metric->allowed_user = GetUserId();
 	}
-	*ticket = (Ticket){statement_epoch, statement->snapshot, statement->reader, GetUserId()};
-	return reading;
+	*stamp = (StatementStamp){statement_epoch, statement->snapshot, statement->reader, GetUserId()};
+	return metric;
 }
 
-static Pin *
-find_pin(Reading *reading, Label label)
+static Ranking *
+find_ranking(StatementMetric *metric, Label label)
 {
-	if (reading->pins_by_label != NULL)
-		return map_get(reading->pins_by_label, 0, label);
-	return reading->pins != NULL && label_equal(reading->pins->label, label) ? reading->pins : NULL;
+	if (metric->by_label != NULL)
+		return map_get(metric->by_label, 0, label);
+	return metric->rankings != NULL && label_equal(metric->rankings->label, label)
+			   ? metric->rankings
+			   : NULL;
 }
 
-static Pin *
-new_pin(Reading *reading, Label label)
+static Ranking *
+add_ranking(StatementMetric *metric, Label label)
 {
-	MemoryContext context = reading->statement->context;
-	Pin *pin = MemoryContextAlloc(context, sizeof(Pin) + label.length);
+	Ranking *ranking = ranking_create(metric, label, metric->context);
 
-	*pin = (Pin){{(const char *) (pin + 1), label.length},
-				 false,
-				 ranking_create(&reading->resolved, context),
-				 reading->pins};
-	if (label.length > 0)
-		memcpy(pin + 1, label.bytes, label.length);
-	if (reading->pins != NULL && reading->pins_by_label == NULL)
+	if (metric->rankings != NULL && metric->by_label == NULL)
 	{
-		Map *map = map_create(context);
+		Map *map = map_create(metric->context);
 
-		map_put(map, 0, reading->pins->label, reading->pins);
-		reading->pins_by_label = map;
+		map_put(map, 0, metric->rankings->label, metric->rankings);
+		metric->by_label = map;
 	}
-	if (reading->pins_by_label != NULL)
-		map_put(reading->pins_by_label, 0, label, pin);
-	reading->pins = pin;
-	return pin;
+	if (metric->by_label != NULL)
+		map_put(metric->by_label, 0, label, ranking);
+	ranking->next = metric->rankings;
+	metric->rankings = ranking;
+	return ranking;
 }
 
-static void
-drop_newest_pin(Reading *reading)
-{
-	Pin *pin = reading->pins;
-
-	reading->pins = pin->next;
-	map_remove(reading->pins_by_label, 0, pin->label);
-	ranking_release(pin->ranking);
-	pfree(pin->ranking);
-	pfree(pin);
-}
-
-/* The statement's state of a board.  NULL stands for one that no row can have. */
+/* Return the statement's state of a board.  NULL stands for one that no row can have. */
 Ranking *
-statement_ranking(Reading *reading, const Label *label)
+statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpose)
 {
-	Pin *pin;
+	Ranking *ranking = label != NULL ? find_ranking(metric, *label) : NULL;
 
-	if (label == NULL)
-		return ranking_create(&reading->resolved, CurrentMemoryContext);
-	pin = find_pin(reading, *label);
-	if (pin == NULL)
-		pin = new_pin(reading, *label);
-	if (!pin->loaded)
+	if (label != NULL && ranking == NULL)
+		ranking = add_ranking(metric, *label);
+	if (ranking != NULL && !ranking->loaded)
 	{
 		/* An earlier try may have ended in an error that was caught. */
-		ranking_release(pin->ranking);
-		ranking_load(pin->ranking, &reading->resolved, pin->label, reading->statement->reader);
-		pin->loaded = true;
-		reading->empty_pins += pin->ranking->entries == 0;
+		ranking_release(ranking);
+		ranking_load(ranking, purpose);
+		if (ranking->entries == 0 && metric->empty_rankings == MAX_EMPTY_RANKINGS &&
+			ranking == metric->rankings)
+		{
+			metric->rankings = ranking->next;
+			map_remove(metric->by_label, 0, ranking->label);
+			ranking_release(ranking);
+			pfree(ranking);
+			ranking = NULL;
+		}
+		else if (ranking->entries == 0)
+			metric->empty_rankings = Min(metric->empty_rankings + 1, MAX_EMPTY_RANKINGS);
 	}
-	if (reading->empty_pins <= MAX_EMPTY_PINS || pin != reading->pins || pin->ranking->entries > 0)
-		return pin->ranking;
-	reading->empty_pins--;
-	drop_newest_pin(reading);
-	return ranking_create(&reading->resolved, CurrentMemoryContext);
+	return ranking != NULL ? ranking
+						   : ranking_create(metric, (Label){NULL, 0}, CurrentMemoryContext);
 }
 
 void

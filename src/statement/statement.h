@@ -13,46 +13,35 @@
 
 #include "statement/ranking.h"
 
-/* A statement's view of one metric */
-typedef struct Reading
-{
-	ResolvedMetric resolved;
-	Size name_length;
-	Oid allowed_user; /* the last whose rights were checked */
-	struct Statement *statement;
-	struct Pin *pins;
-	int empty_pins;
-	struct Map *pins_by_label; /* made for a second board */
-	struct Reading *next;
-} Reading;
-
-/* Lets a call site tell cheaply that what it found last time still holds. */
-typedef struct Ticket
+/* Tells cheaply whether a call is still in the statement, and for the user, that it was. */
+typedef struct StatementStamp
 {
 	uint64 epoch;
 	Snapshot snapshot;
 	Reader reader;
 	Oid user;
-} Ticket;
+} StatementStamp;
 
-/* Changes whenever a statement's readings are freed. */
+/* Changes whenever a statement's state is freed. */
 extern uint64 statement_epoch;
 
 static inline bool
-ticket_is_valid(const Ticket *ticket)
+statement_is_current(const StatementStamp *stamp)
 {
 	Snapshot snapshot;
 
-	if (ticket->epoch != statement_epoch)
+	if (stamp->epoch != statement_epoch)
 		return false;
 	snapshot = GetActiveSnapshot();
-	return snapshot == ticket->snapshot && snapshot->speculativeToken == ticket->reader.statement &&
-		   snapshot->curcid == ticket->reader.command && GetUserId() == ticket->user;
+	return snapshot == stamp->snapshot &&
+		   compat_snapshot_stamp(snapshot) == stamp->reader.statement &&
+		   snapshot->curcid == stamp->reader.command && GetUserId() == stamp->user;
 }
 
+extern void statement_install_callback(void);
 extern Reader statement_reader(void);
-extern Reading *statement_reading(const char *metric, Ticket *ticket);
-extern Ranking *statement_ranking(Reading *reading, const Label *label);
+extern StatementMetric *statement_metric(const char *name, StatementStamp *stamp);
+extern Ranking *statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpose);
 extern void statement_end_transaction(void);
 
 #endif

@@ -54,6 +54,13 @@ value_is_bytes(ValueType kind)
 	return kind == VALUE_UUID || kind == VALUE_TEXT;
 }
 
+static inline bool
+value_equal(BoardId a, BoardId b)
+{
+	return a.number == b.number && a.length == b.length &&
+		   (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
 extern ValueType value_classify(Oid type);
 extern Oid value_argument_type(Oid type);
 extern bool value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum,

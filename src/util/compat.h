@@ -85,6 +85,20 @@
 #define compat_autovacuum_slots autovacuum_max_workers
 #endif
 
+/*
+ * A field of a statement's snapshot that we may write, as only dirty snapshots use
+ * it; and whether an outer statement runs with the same snapshot.
+ */
+#define compat_snapshot_stamp(snapshot) ((snapshot)->speculativeToken)
+#define compat_snapshot_is_shared(snapshot) ((snapshot)->active_count > 1)
+
+/* Whether a collation sorts by bytes; needs pg_locale.h */
+#if PG_VERSION_NUM >= 180000
+#define compat_collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#else
+#define compat_collation_is_c(collation) lc_collate_is_c(collation)
+#endif
+
 /* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
 #define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
 #define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * launcher.c
- *	  The process that watches all slots, and starts workers for them.
+ *	  The process that watches all metrics, and starts workers for them.
  *
  * It connects to no database.  Each round settles the queues that writers have
  * left, and asks which databases have a board to build or to publish.
@@ -25,17 +25,23 @@
 #include "utils/timestamp.h"
 
 #include "shared/control.h"
+#include "shared/evict.h"
+#include "shared/history.h"
 #include "shared/queue.h"
-#include "shared/recent.h"
 #include "shared/registry.h"
+#include "shared/settle.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
+#include "util/clock.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
 #define BUSY_NAP_MS 100
 #define IDLE_NAP_MS 1000
 #define MAX_BUILDERS 2
+
+/* A round inspects at most so many slices of one metric's boards. */
+#define MAX_INSPECTION_SLICES 16
 
 /* A worker that leaves its work undone is started ever less often. */
 #define FIRST_BACKOFF (USECS_PER_SEC / 20)
@@ -123,52 +129,73 @@ list_databases(bool connectable_only)
 	return oids;
 }
 
-/* Says whether any metric is in use.  After a reload, looks at every board. */
+/* Settle and inspect a metric, and ask for the workers that it needs.  True if batches wait. */
 static bool
-survey_slots(bool reloaded)
+survey_metric(SharedMetric *shared, MetricKey key, bool publishing, bool reloaded)
+{
+	Oid database = metric_key_database(key);
+	TimestampTz now = GetCurrentTimestamp();
+	bool waiting;
+
+	if (reloaded)
+		upkeep_inspect_all(shared, key);
+	for (int slices = 1;; slices++)
+	{
+		if (!settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+			return false;
+		waiting = upkeep_inspect(shared, publishing);
+		if (!waiting || slices == MAX_INSPECTION_SLICES)
+			break;
+		shared_unlock(shared);
+	}
+	history_expire(shared, now);
+	shared->directory.published &= publishing;
+	publisher_state(shared)->recheck |= reloaded;
+	if (upkeep_is_due(shared, now))
+		find_database(database)->workers[WORKER_BUILDER].wanted = true;
+	if (publishing && schedule_has_work(shared))
+		find_database(database)->workers[WORKER_PUBLISHER].wanted = true;
+	waiting = waiting || !queue_is_empty(shared);
+	shared_unlock(shared);
+	return waiting;
+}
+
+/* Look at every metric, and return true if any is in use. */
+static bool
+survey_metrics(bool reloaded)
 {
 	static uint64 last_activity;
 	bool publishing = schedule_is_on();
-	TimestampTz now = GetCurrentTimestamp();
 	uint64 activity = 0;
 	bool waiting = false;
 	int position = 0;
 	SharedMetric *shared;
+	MetricKey key;
 
-	unqueued_settle();
-	while ((shared = registry_lock_next(&position, InvalidOid)) != NULL)
+	unqueued_settle(0);
+	while ((shared = registry_next(&position, InvalidOid, &key)) != NULL)
 	{
-		Oid database = metric_key_database(shared->key);
-
-		queue_settle(shared);
-		recent_expire(shared, now);
-		upkeep_inspect(shared, publishing, reloaded);
-		if (reloaded)
-			shared->directory.flags |= DIRECTORY_LOST_BOARD; /* the source name may differ */
-		if (upkeep_is_due(shared, now))
-			find_database(database)->workers[WORKER_BUILDER].wanted = true;
-		if (publishing && schedule_has_work(shared))
-			find_database(database)->workers[WORKER_PUBLISHER].wanted = true;
+		waiting |= survey_metric(shared, key, publishing, reloaded);
 		activity += pg_atomic_read_u64(&shared->activity);
-		waiting = waiting || shared->queue.length > 0;
-		shared_unlock(shared);
 	}
+
+	/* The limit may have been lowered. */
+	if (memory_used() > memory_allowed())
+		evict_for(0);
 	waiting = waiting || activity != last_activity;
 	last_activity = activity;
 	return waiting;
 }
 
+/* Free what shared memory has of a dropped database. */
 static void
-release_slots(Oid database)
+release_metrics(Oid database)
 {
 	int position = 0;
-	SharedMetric *shared;
+	MetricKey key;
 
-	while ((shared = registry_lock_next(&position, database)) != NULL)
-	{
-		registry_release(shared);
-		shared_unlock(shared);
-	}
+	while (registry_next(&position, database, &key) != NULL)
+		(void) settle_and_release(key);
 }
 
 /* False if the server has no free worker slot. */
@@ -183,7 +210,7 @@ start_worker(Database *database, WorkerKind kind)
 
 	if (!list_member_oid(list_databases(false), database->oid))
 	{
-		release_slots(database->oid);
+		release_metrics(database->oid);
 		database->unvisited = false;
 		return true;
 	}
@@ -269,7 +296,7 @@ start_workers(void)
 			WorkerState *state = &((Database *) lfirst(cell))->workers[kind];
 
 			if (state->wanted && state->handle == NULL &&
-				!upkeep_within(state->started_at, state->backoff, GetCurrentTimestamp()) &&
+				!clock_within(state->started_at, state->backoff, GetCurrentTimestamp()) &&
 				(kind != WORKER_BUILDER || builders++ < MAX_BUILDERS))
 				starved |= !start_worker(lfirst(cell), kind);
 			state->wanted = false;
@@ -312,7 +339,7 @@ run_round(bool first, bool reloaded)
 	/* Unless we publish, a new database's metrics can wait for their first reader. */
 	if (first || schedule_is_on())
 		visit_new_databases();
-	busy = survey_slots(reloaded);
+	busy = survey_metrics(reloaded);
 	start_workers();
 	CommitTransactionCommand();
 	return busy || databases != NIL;
@@ -346,7 +373,7 @@ approx_rank_launcher_main(Datum unused)
 		{
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
-			pg_atomic_write_u64(&control->publish_paid_until, 0); /* at the old rate */
+			schedule_forgive();
 		}
 
 		/* Set before looking, so that no change falls between look and nap. */

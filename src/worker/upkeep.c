@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * upkeep.c
- *	  When a worker should build a metric.
+ *	  When a worker should build a metric's boards.
  *
  * Nothing here matters to a right answer: a reader builds what it lacks.
  *
@@ -9,126 +9,216 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/timestamp.h"
 
 #include "builder/build.h"
+#include "shared/apply.h"
 #include "shared/registry.h"
+#include "shared/settle.h"
 #include "worker/upkeep.h"
 
 /* Promise 4: bounds this narrow are always good enough. */
 #define NARROW_BOUND 50
 
+/* How many boards are inspected under one hold of the lock */
+#define INSPECTED_AT_ONCE 256
+
 /* Refits and refills rest 24 times as long as they work: 4% of a core. */
 #define UPKEEP_PERIODS 25
 #define UPKEEP_BURST (5 * USECS_PER_SEC)
 
-/* Boards that keep being voided take at most a quarter. */
+/* Boards that keep being invalidated take at most a quarter. */
 #define REBUILD_PERIODS 4
 
+/* A task goes on to further boards of its metric for this long. */
+#define TASK_LENGTH (USECS_PER_SEC / 5)
+
 #define RETRY_DELAY USECS_PER_SEC
-#define DEFECT_DELAY USECS_PER_MINUTE
 #define ERROR_DELAY (10 * USECS_PER_SEC)
 
+/* Readers rebuild wrong boards at once.  The worker leaves time to look at the evidence. */
+#define REPAIR_DELAY (10 * USECS_PER_SEC)
+
+/* The workers' part of a SharedMetric, under its boards lock */
+typedef struct UpkeepState
+{
+	TimestampTz resting_until;
+	TimestampTz paid_until; /* for refits and refills */
+	TimestampTz not_before; /* unless SharedMetric.invalidations is no longer ... */
+	uint64 invalidations;	/* ... this */
+} UpkeepState;
+
+static UpkeepState *
+upkeep_state(SharedMetric *shared)
+{
+	StaticAssertStmt(sizeof(UpkeepState) <= sizeof(OpaqueState), "no room for UpkeepState");
+	return (UpkeepState *) &shared->upkeep;
+}
+
 /*
- * Looks for boards that want a refill or a refit: among those that changed, or
- * "all".  Boards that are "shared_out" to other servers get no allowance for
- * narrow bounds, as the shards' allowances would add up.
+ * Look at some of the changed boards, for those that want a refill or a refit.
+ * Return true if more are left.  Boards that are "published" get no allowance
+ * for narrow bounds, as the shards' allowances would add up.
  */
-void
-upkeep_inspect(SharedMetric *shared, bool shared_out, bool all)
+bool
+upkeep_inspect(SharedMetric *shared, bool published)
 {
 	Directory *directory = &shared->directory;
-	DirectoryCell *cell;
-	uint32 position = 0;
+	BoardNode *node;
 
-	if (!shared->has_boards || (!all && !(directory->flags & BOARD_UNINSPECTED)))
-		return;
-	directory->flags &= ~BOARD_UNINSPECTED;
-	while ((cell = directory_next(directory, &position)) != NULL)
+	AssertLockedExclusive(shared);
+	for (int i = 0; (node = directory_first(directory, LIST_UNINSPECTED)) != NULL; i++)
 	{
-		const Board *board;
+		const Board *board = block_board(&node->block);
 
-		if (!all && !(cell->flags & BOARD_UNINSPECTED))
+		if (i == INSPECTED_AT_ONCE)
+			return true;
+		directory_unlink(directory, node, LIST_UNINSPECTED);
+		if (board == NULL || node_is_in(node, LIST_WANTED))
 			continue;
-		cell->flags &= ~BOARD_UNINSPECTED;
-		board = node_board(directory_node(cell));
-		if (shared->need == REASON_NONE && board_wants_refill(board))
-			shared->need = REASON_REFILL;
-		else if (shared->need == REASON_NONE &&
-				 board_wants_fit(board, setting_tolerance, shared_out ? 0 : NARROW_BOUND))
-			shared->need = REASON_REFIT;
+		if (board_wants_refill(board))
+			apply_want(directory, node, REASON_REFILL);
+		else if (board_wants_fit(board, setting_tolerance, published ? 0 : NARROW_BOUND))
+			apply_want(directory, node, REASON_REFIT);
 	}
-}
-
-/*
- * Also while a reader is building: readers whose timeout is shorter than the
- * build would otherwise take turns at it for ever.
- */
-bool
-upkeep_is_due(const SharedMetric *shared, TimestampTz now)
-{
-	if (shared->need == REASON_NONE || now < shared->not_before || now < shared->resting_until ||
-		build_would_fail_again(shared))
-		return false;
-	return !shared->has_boards || shared->upkeep_paid_until < now + UPKEEP_BURST;
-}
-
-/* Most remedies are DDL, which voids the metric and so ends the wait. */
-static bool
-give_up(MetricKey key, bool exists)
-{
-	SharedMetric *shared = registry_lock(key);
-	TimestampTz now = GetCurrentTimestamp();
-	bool released;
-
-	if (shared == NULL)
-		return false;
-	released = !exists && registry_release(shared);
-	if (!released)
-	{
-		shared->resting_until = now + (exists ? RETRY_DELAY : RETRY_DELAY / 10);
-		shared->not_before = now + (exists ? DEFECT_DELAY : RETRY_DELAY);
-	}
-	shared_unlock(shared);
-	return released;
-}
-
-static void
-charge(MetricKey key, BuildOutcome outcome, bool had_boards, TimestampTz started_at)
-{
-	SharedMetric *shared = registry_lock(key);
-	int64 spent = GetCurrentTimestamp() - started_at;
-
-	if (shared == NULL)
-		return;
-	if (had_boards)
-		shared->upkeep_paid_until =
-			Max(shared->upkeep_paid_until, started_at) + UPKEEP_PERIODS * spent;
-	shared->resting_until = started_at + (had_boards ? 1 : REBUILD_PERIODS) * spent;
-	if (outcome == BUILD_BLOCKED || outcome == BUILD_FAILED)
-		shared->resting_until += outcome == BUILD_BLOCKED ? RETRY_DELAY / 4 : RETRY_DELAY;
-	shared_unlock(shared);
-}
-
-/* Does what a slot needs.  True if its metric turned out to be dropped. */
-bool
-upkeep_run(MetricKey key)
-{
-	BuildRequest request = {.goal = GOAL_UPKEEP};
-	bool exists;
-	Metric *metric = metric_find_by_key(key, &exists);
-	TimestampTz started_at = GetCurrentTimestamp();
-	BuildOutcome outcome;
-
-	if (metric == NULL || metric->problem.sqlstate != 0)
-		return give_up(key, exists);
-	outcome = build_shared(metric, &request);
-	charge(key, outcome, request.reason == REASON_REFILL || request.reason == REASON_REFIT,
-		   started_at);
 	return false;
 }
 
-/* At start-up: gives each of the database's metrics a slot that needs a build. */
+/* After a reload, have every estimating board inspected, and retry one that did not fit. */
+void
+upkeep_inspect_all(SharedMetric *shared, MetricKey key)
+{
+	BoardNode *nodes[SLICE_NODES];
+
+	for (uint64 cursor = 0;
+		 cursor < DIRECTORY_END && settle_and_lock(shared, key, LW_EXCLUSIVE, NULL);)
+	{
+		Directory *directory = &shared->directory;
+		BuildFailure *failure = &shared->stats.failure;
+		int count = directory_slice(directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
+
+		for (int i = 0; i < count; i++)
+			if (nodes[i]->counted_entries > directory->spec.top_size)
+				directory_link(directory, nodes[i], LIST_UNINSPECTED, false);
+		if (failure->failed && failure->needed > 0 && failure->needed <= memory_allowed())
+		{
+			failure->failed = false;
+			if (shared->need == REASON_NONE)
+				shared->need = REASON_LOST_CHANGES;
+		}
+		shared_unlock(shared);
+	}
+}
+
+/*
+ * Should a builder be started for this metric?  Also while a reader is building:
+ * readers whose timeout is shorter than the build would take turns at it for ever.
+ */
+bool
+upkeep_is_due(SharedMetric *shared, TimestampTz now)
+{
+	const UpkeepState *state = upkeep_state(shared);
+	const BoardNode *wanted = directory_first(&shared->directory, LIST_WANTED);
+
+	AssertLocked(shared);
+	if (now < state->resting_until ||
+		(now < state->not_before && state->invalidations == shared->invalidations))
+		return false;
+	if (shared->condemned != 0)
+		return now > shared->condemned + REPAIR_DELAY;
+	if (shared->need != REASON_NONE)
+		return shared->directory.labelled || !job_would_fail_again(shared, (Label){NULL, 0});
+	return wanted != NULL && (node_is_stale(wanted) || state->paid_until < now + UPKEEP_BURST);
+}
+
+/* Leave a metric alone for a while, and for longer unless it is invalidated again. */
+static void
+postpone(MetricKey key, int64 in_any_case, int64 if_unchanged, const char *error)
+{
+	SharedMetric *shared = registry_lock(key);
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (shared == NULL)
+		return;
+	upkeep_state(shared)->resting_until = now + in_any_case;
+	upkeep_state(shared)->not_before = now + if_unchanged;
+	upkeep_state(shared)->invalidations = shared->invalidations;
+	if (error != NULL)
+		build_stats_set_error(&shared->stats, error);
+	shared_unlock(shared);
+}
+
+/* Charge a metric for a worker's time, so that it rests accordingly. */
+static void
+charge(MetricKey key, int64 for_upkeep, int64 for_readers, int64 further_rest)
+{
+	SharedMetric *shared = registry_lock(key);
+	TimestampTz now = GetCurrentTimestamp();
+	UpkeepState *state;
+
+	if (shared == NULL)
+		return;
+	state = upkeep_state(shared);
+	if (for_upkeep > 0)
+		state->paid_until = Max(state->paid_until, now - for_upkeep) + UPKEEP_PERIODS * for_upkeep;
+	state->resting_until = now + (REBUILD_PERIODS - 1) * for_readers + further_rest;
+	shared_unlock(shared);
+}
+
+/* Say what to build next: the whole table, or the first wanted board.  False if nothing is due. */
+static bool
+next_request(MetricKey key, BuildRequest *request, Label *label)
+{
+	SharedMetric *shared = settle_metric(key, LW_SHARED, NULL);
+	const BoardNode *wanted = directory_first(&shared->directory, LIST_WANTED);
+	bool due = upkeep_is_due(shared, GetCurrentTimestamp());
+
+	*request = (BuildRequest){.goal = GOAL_UPKEEP};
+	if (due && shared->need == REASON_NONE && shared->condemned == 0)
+	{
+		*label = label_copy(node_label(wanted));
+		request->label = label;
+	}
+	shared_unlock(shared);
+	return due;
+}
+
+/* Build what a metric wants, for a while.  Return true if it turned out to be dropped. */
+bool
+upkeep_run(MetricKey key)
+{
+	bool exists;
+	Metric *metric = metric_find_by_key(key, &exists);
+	BuildOutcome outcome = BUILD_DONE;
+	int64 spent[2] = {0, 0}; /* on boards that readers wait for, and on the others */
+	BuildRequest request;
+	Label label;
+
+	if (!exists && settle_and_release(key))
+		return true;
+	if (metric == NULL || metric->problem.sqlstate != 0)
+	{
+		/* Most remedies are DDL, which invalidates the metric and so ends the wait. */
+		postpone(key, exists ? RETRY_DELAY : RETRY_DELAY / 10, exists ? ERROR_DELAY : RETRY_DELAY,
+				 NULL);
+		return false;
+	}
+	while (outcome == BUILD_DONE && spent[0] + spent[1] < TASK_LENGTH &&
+		   next_request(key, &request, &label))
+	{
+		TimestampTz started_at = GetCurrentTimestamp();
+
+		outcome = build_shared(metric, &request);
+		spent[request.reason == REASON_REFILL || request.reason == REASON_REFIT] +=
+			GetCurrentTimestamp() - started_at + 1;
+	}
+	charge(key, spent[1], spent[0],
+		   outcome == BUILD_DONE ? 0 : RETRY_DELAY / (outcome == BUILD_BLOCKED ? 4 : 1));
+	return false;
+}
+
+/* Register each of the database's metrics, so that it is built without being read. */
 void
 upkeep_enrol_metrics(void)
 {
@@ -139,7 +229,9 @@ upkeep_enrol_metrics(void)
 	{
 		const Metric *metric = metric_find(lfirst(cell));
 		SharedMetric *shared =
-			metric != NULL && metric->defined ? registry_lock_or_create(metric->key) : NULL;
+			metric != NULL && metric->defined && registry_find_or_add(metric->key) != NULL
+				? registry_lock(metric->key)
+				: NULL;
 
 		if (shared == NULL)
 			continue;
@@ -152,12 +244,8 @@ upkeep_enrol_metrics(void)
 void
 upkeep_note_error(MetricKey key, const char *message)
 {
-	SharedMetric *shared = registry_lock(key);
-
-	if (shared == NULL)
-		return;
-	build_history_set_error(&shared->history, message);
-	shared->not_before = GetCurrentTimestamp() + ERROR_DELAY;
-	shared->resting_until = GetCurrentTimestamp() + RETRY_DELAY;
-	shared_unlock(shared);
+	if (message != NULL)
+		postpone(key, RETRY_DELAY, ERROR_DELAY, message);
+	else
+		postpone(key, RETRY_DELAY / 4, 0, NULL);
 }

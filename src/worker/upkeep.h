@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * upkeep.h
- *	  When a worker should build a metric.
+ *	  When a worker should build a metric's boards.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,22 +10,16 @@
 
 #include "shared/shared_metric.h"
 
-/* Is "now" less than "span" after "since"?  Not if the clock was set back. */
-static inline bool
-upkeep_within(TimestampTz since, int64 span, TimestampTz now)
-{
-	return now >= since && now - since < span;
-}
+/* With the boards lock */
+extern bool upkeep_inspect(SharedMetric *shared, bool published);
+extern bool upkeep_is_due(SharedMetric *shared, TimestampTz now);
 
-/* With the slot's lock */
-extern void upkeep_inspect(SharedMetric *shared, bool shared_out, bool all);
-extern bool upkeep_is_due(const SharedMetric *shared, TimestampTz now);
-
-/* In a transaction of their own */
+/* Without any lock, in a transaction */
+extern void upkeep_inspect_all(SharedMetric *shared, MetricKey key);
 extern bool upkeep_run(MetricKey key);
 extern void upkeep_enrol_metrics(void);
 
-/* After an error in upkeep_run() */
+/* After an error in a worker's task; without a message, it gave way to DDL. */
 extern void upkeep_note_error(MetricKey key, const char *message);
 
 #endif

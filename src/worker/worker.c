@@ -28,18 +28,23 @@
 
 #include "builder/scan.h"
 #include "shared/control.h"
-#include "shared/queue.h"
 #include "shared/registry.h"
+#include "shared/settle.h"
 #include "sources/publication.h"
 #include "sources/publish.h"
 #include "sources/schedule.h"
+#include "util/clock.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
 #define PUBLISHER_NAP_MS 25
 #define PUBLISHER_LINGER (3 * USECS_PER_SEC)
 
+/* A task's transaction is committed only if it returns true. */
 typedef bool (*Task)(MetricKey key);
+
+/* The running task has ended itself for the sake of DDL. */
+static bool gave_way;
 
 /* DROP, RENAME and a copy of the database lock it, then wait for us to go. */
 static void
@@ -51,6 +56,17 @@ yield_database(void)
 	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
 		proc_exit(0);
 	LockRelease(&tag, RowExclusiveLock, true);
+}
+
+/* During a scan: as autovacuum does, give way to DDL, since writers queue behind that. */
+static void
+yield_tables(const TableSet *tables)
+{
+	yield_database();
+	gave_way = tables_are_wanted(tables);
+	if (gave_way)
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("canceling a build that holds up DDL"));
 }
 
 static void
@@ -65,13 +81,15 @@ attend_to_signals(void)
 	}
 }
 
-/* Runs a task in a transaction.  An error is logged, and noted in the slot. */
+/* Run a task in a transaction, and return its result.  An error is logged, and noted for the view.
+ */
 static bool
 run_task(Task task, MetricKey key, const char *activity)
 {
 	volatile bool result = false;
 
 	attend_to_signals();
+	gave_way = false;
 	SetCurrentStatementStartTimestamp();
 	pgstat_report_activity(STATE_RUNNING, activity);
 	PG_TRY();
@@ -82,7 +100,10 @@ run_task(Task task, MetricKey key, const char *activity)
 		PushActiveSnapshot(GetTransactionSnapshot());
 		done = task(key);
 		PopActiveSnapshot();
-		CommitTransactionCommand();
+		if (done)
+			CommitTransactionCommand();
+		else
+			AbortCurrentTransaction();
 		result = done;
 	}
 	PG_CATCH();
@@ -91,13 +112,14 @@ run_task(Task task, MetricKey key, const char *activity)
 
 		MemoryContextSwitchTo(TopMemoryContext);
 		HOLD_INTERRUPTS();
-		EmitErrorReport();
+		if (!gave_way)
+			EmitErrorReport();
 		error = CopyErrorData();
 		FlushErrorState();
 		AbortOutOfAnyTransaction();
 		RESUME_INTERRUPTS();
 		if (key != 0)
-			upkeep_note_error(key, error->message);
+			upkeep_note_error(key, gave_way ? NULL : error->message);
 		FreeErrorData(error);
 	}
 	PG_END_TRY();
@@ -120,51 +142,61 @@ withdraw(MetricKey unused)
 	return true;
 }
 
+/* Return true if a builder is due for a metric.  It settles nothing, so needs no transaction. */
+static bool
+is_due(SharedMetric *shared, MetricKey key)
+{
+	bool due;
+
+	shared_lock(shared, LW_SHARED);
+	due = shared->key == key && upkeep_is_due(shared, GetCurrentTimestamp());
+	shared_unlock(shared);
+	return due;
+}
+
 static void
 run_builder(bool at_startup)
 {
 	bool dropped = at_startup && run_task(enrol, 0, "looking for metrics");
 	int position = 0;
 	SharedMetric *shared;
+	MetricKey key;
 
-	while ((shared = registry_lock_next(&position, MyDatabaseId)) != NULL)
-	{
-		MetricKey key = shared->key;
-		bool due = upkeep_is_due(shared, GetCurrentTimestamp());
-
-		shared_unlock(shared);
-		if (due)
+	while ((shared = registry_next(&position, MyDatabaseId, &key)) != NULL)
+		if (is_due(shared, key))
 			dropped |= run_task(upkeep_run, key, "building a metric");
-	}
 	if (dropped)
 		run_task(withdraw, 0, "withdrawing the images of dropped metrics");
 }
 
-/* The metric that is due and has waited longest, or zero. */
+/* Return the metric that is due to be published and has waited longest, or zero. */
 static MetricKey
 next_to_publish(bool *any_work)
 {
 	TimestampTz oldest = DT_NOEND;
-	MetricKey key = 0;
+	MetricKey choice = 0;
 	int position = 0;
 	SharedMetric *shared;
+	MetricKey key;
 
 	/* Settling needs a recent snapshot. */
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
-	while ((shared = registry_lock_next(&position, MyDatabaseId)) != NULL)
+	while ((shared = registry_next(&position, MyDatabaseId, &key)) != NULL)
 	{
-		queue_settle(shared);
+		if (!settle_and_lock(shared, key, LW_SHARED, NULL))
+			continue;
 		*any_work |= schedule_has_work(shared);
-		if (shared->published_top_at < oldest && schedule_is_due(shared, GetCurrentTimestamp()))
+		if (publisher_state(shared)->top_at < oldest &&
+			schedule_is_due(shared, GetCurrentTimestamp()))
 		{
-			oldest = shared->published_top_at;
-			key = shared->key;
+			oldest = publisher_state(shared)->top_at;
+			choice = key;
 		}
 		shared_unlock(shared);
 	}
 	CommitTransactionCommand();
-	return key;
+	return choice;
 }
 
 static void
@@ -203,7 +235,7 @@ run_publisher(void)
 	TimestampTz started_at = GetCurrentTimestamp();
 	TimestampTz busy_at = started_at;
 
-	while (may_publish() && upkeep_within(busy_at, PUBLISHER_LINGER, GetCurrentTimestamp()))
+	while (may_publish() && clock_within(busy_at, PUBLISHER_LINGER, GetCurrentTimestamp()))
 	{
 		bool any_work = false;
 		MetricKey key = next_to_publish(&any_work);
@@ -213,7 +245,7 @@ run_publisher(void)
 		if (any_work)
 			busy_at = GetCurrentTimestamp();
 		if (pg_atomic_read_u32(&control->launcher_starved) &&
-			(key == 0 || !upkeep_within(started_at, USECS_PER_SEC, GetCurrentTimestamp())))
+			(key == 0 || !clock_within(started_at, USECS_PER_SEC, GetCurrentTimestamp())))
 			return;
 		if (key == 0)
 			(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
@@ -251,7 +283,7 @@ approx_rank_worker_main(Datum unused)
 
 	memcpy(&orders, MyBgworkerEntry->bgw_extra, sizeof(orders));
 	worker_connect(orders.database);
-	scan_poll_hook = yield_database;
+	scan_poll_hook = yield_tables;
 	if (orders.kind == WORKER_BUILDER)
 		run_builder(orders.at_startup);
 	else

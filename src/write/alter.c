@@ -35,6 +35,7 @@
 #include "metric/definition.h"
 #include "metric/install.h"
 #include "write/alter.h"
+#include "write/ddl.h"
 #include "write/replica.h"
 
 /* A definition trigger, some of whose columns get a new type */
@@ -303,6 +304,8 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 	Node *statement = plan->utilityStmt;
 	Migration *outer = migration;
 	Migration inner = {.context = CurrentMemoryContext};
+
+	ddl_before_statement(statement);
 
 	if (!IsA(statement, AlterTableStmt) && !IsA(statement, CreateTrigStmt) &&
 		!IsA(statement, DropStmt) && !IsA(statement, DropOwnedStmt))

@@ -12,9 +12,10 @@
 #include "utils/resowner.h"
 
 #include "shared/outcome.h"
-#include "shared/queue.h"
+#include "shared/stage.h"
 #include "shared/unqueued.h"
 #include "write/commit.h"
+#include "write/order.h"
 #include "write/pending.h"
 
 bool commit_has_staged;
@@ -22,7 +23,7 @@ bool commit_has_staged;
 /* Valid from staging to the transaction's end */
 static FullTransactionId staged_xid;
 
-/* Counts the log's changes, and says whether a board can take them as they are. */
+/* Count the log's changes, and say whether a board can take them in the order that they have. */
 static Size
 survey_log(const Pending *pending, bool *in_order)
 {
@@ -34,55 +35,88 @@ survey_log(const Pending *pending, bool *in_order)
 	for (const Change *change = first; change < end; change = change_next(change))
 	{
 		count++;
-		additions += change->adds;
+		additions += change->kind == CHANGE_ADD;
 	}
-	*in_order = additions == 0 || additions == count ||
-				(count == 2 && !first->adds && first->key != change_next(first)->key);
+	*in_order =
+		additions == 0 || additions == count ||
+		(count == 2 && first->kind == CHANGE_REMOVE && first->key != change_next(first)->key);
 	return count;
 }
 
-static void
-stage_coalesced(const Pending *pending)
+/*
+ * Return true if the commit invalidates a change's board.  A range is not enough
+ * for that, since the board may be new: it then gets a record of its own.
+ */
+static bool
+is_invalidated(Pending *pending, const Change *change, int ranges_length)
 {
-	Size count;
-	const Change **changes = change_list(pending->log, pending->length, &count);
-	char *batch = palloc(pending->length);
-	Size length = 0;
+	const PendingInvalidations *invalid = &pending->invalid;
+	Label label = change_label(change);
 
-	count = change_coalesce(changes, count);
-	for (int adds = 0; adds <= 1; adds++)
-		for (Size i = 0; i < count; i++)
-			if (changes[i]->adds == adds)
-			{
-				memcpy(batch + length, changes[i], change_size(changes[i]));
-				length += change_size(changes[i]);
-			}
-	if (length > 0)
-		queue_stage(pending->key, REASON_NONE, batch, length);
-	pfree(batch);
-	pfree((void *) changes);
+	if (invalid->all || map_get(invalid->recorded, CHANGE_INVALIDATE_BOARD, label) != NULL)
+		return true;
+	for (int offset = 0; invalid->table_changed && offset < ranges_length;)
+	{
+		const Change *record = (const Change *) (invalid->records.data + offset);
+
+		if (change_concerns(record, label))
+		{
+			pending_invalidate_board(pending, label, REASON_TABLE_CHANGED);
+			return true;
+		}
+		offset += (int) change_size(record);
+	}
+	return false;
+}
+
+/* Stage the changes that do not cancel out, less those of invalidated boards, and then those. */
+static void
+stage_coalesced(Pending *pending)
+{
+	const PendingInvalidations *invalid = &pending->invalid;
+	int ranges_length = invalid->records.len;
+	Size count = 0;
+	const Change **changes =
+		invalid->all ? NULL : change_list(pending->log, pending->length, &count);
+	StringInfoData batch;
+
+	count = count > 0 ? change_coalesce(changes, count) : 0;
+	initStringInfo(&batch);
+	enlargeStringInfo(&batch, count > 0 ? (int) pending->length : 0);
+	for (Size i = 0; i < count; i++)
+		if (invalid->recorded == NULL || !is_invalidated(pending, changes[i], ranges_length))
+			appendBinaryStringInfoNT(&batch, (const char *) changes[i],
+									 (int) change_size(changes[i]));
+	if (invalid->all)
+		stage_batch(pending->key,
+					(const char *) &(Change){.key = invalid->reason, .kind = CHANGE_INVALIDATE_ALL},
+					sizeof(Change));
+	else
+	{
+		if (invalid->records.len > 0)
+			appendBinaryStringInfoNT(&batch, invalid->records.data, invalid->records.len);
+		if (batch.len > 0)
+			stage_batch(pending->key, batch.data, batch.len);
+	}
+	pfree(batch.data);
+	if (changes != NULL)
+		pfree((void *) changes);
 }
 
 static void
-stage_metric(const Pending *pending)
+stage_metric(Pending *pending)
 {
 	bool in_order;
-	Size count;
 
-	if (pending->voids != REASON_NONE)
-		queue_stage(pending->key, pending->voids, NULL, 0);
-	if (pending->voids != REASON_NONE || pending->length == 0)
-		return;
-	count = survey_log(pending, &in_order);
-	if (pending_is_bulk(pending, count))
-		queue_stage(pending->key, REASON_BULK_CHANGE, NULL, 0);
-	else if (in_order)
-		queue_stage(pending->key, REASON_NONE, pending->log, pending->length);
-	else
+	if (pending_is_bulk(pending, survey_log(pending, &in_order)))
+		pending_discard_log(pending);
+	if (!in_order || pending_invalidates(pending))
 		stage_coalesced(pending);
+	else if (pending->length > 0)
+		stage_batch(pending->key, pending->log, pending->length);
 }
 
-/* The last resort: whatever was staged, the commit voids the metrics. */
+/* The last resort: whatever was staged, have the commit invalidate every metric that it changed. */
 void
 commit_stage_unqueued(void)
 {
@@ -91,9 +125,9 @@ commit_stage_unqueued(void)
 }
 
 /*
- * Runs before commit or prepare.  An error here, as when the system refuses
- * memory, must not fail the write.  Staging holds nothing but LWLocks and
- * cannot be interrupted, so no subtransaction is needed to recover.
+ * Stage the transaction's changes, before commit or prepare.  A shortage, as when
+ * the system refuses memory, must not fail the write.  Staging holds nothing but
+ * LWLocks and cannot be interrupted, so no subtransaction is needed to recover.
  */
 void
 commit_stage(void)
@@ -108,7 +142,8 @@ commit_stage(void)
 	PG_TRY();
 	{
 		HOLD_INTERRUPTS();
-		for (const Pending *pending = pending_first(); pending != NULL; pending = pending->next)
+		order_forget();
+		for (Pending *pending = pending_first(); pending != NULL; pending = pending->next)
 			stage_metric(pending);
 		RESUME_INTERRUPTS();
 	}
@@ -116,8 +151,10 @@ commit_stage(void)
 	{
 		ErrorData *error;
 
-		InterruptHoldoffCount = holdoffs;
 		CurrentResourceOwner = owner; /* DSA swaps it while it maps a segment */
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
+			PG_RE_THROW();
+		InterruptHoldoffCount = holdoffs;
 		LWLockReleaseAll();
 		MemoryContextSwitchTo(caller);
 		error = CopyErrorData();
@@ -137,5 +174,6 @@ commit_end_transaction(bool committed)
 		outcome_flag_commit(staged_xid);
 	commit_has_staged = false;
 	staged_xid = InvalidFullTransactionId;
+	order_end_transaction();
 	pending_end_transaction();
 }

@@ -1,31 +1,117 @@
 /*-------------------------------------------------------------------------
  *
  * ddl.c
- *	  Watching DDL, through the object access hook.
+ *	  Invalidating the boards that DDL changes.
  *
- * A fingerprint cannot tell that a partition came and went again, nor wake the
- * worker.  So DDL that changes a metric's entries also voids it, at commit,
- * through the queue.
+ * DDL that adds or removes rows fires no row trigger.  So it is watched, mostly
+ * through the object access hook, and its commit invalidates the boards concerned.
+ * Our row trigger is cloned to each partition, which tells when one comes or goes.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "commands/trigger.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_attrdef.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_subscription.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_type.h"
+#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "metric/metric.h"
+#include "metric/partitions.h"
 #include "shared/registry.h"
 #include "write/ddl.h"
-#include "write/pending.h"
-#include "write/trigger.h"
+#include "write/order.h"
 
 static object_access_hook_type previous_hook;
+
+/* The tables that TRUNCATE has named; in TopTransactionContext */
+static List *truncated;
+
+/*
+ * Invalidate the boards that the table of a row trigger can hold.  The lowest
+ * partition bound that says anything about them decides.
+ */
+static void
+invalidate_rows_of(const TriggerRow *trigger, bool adds_rows)
+{
+	const TriggerRow *root = catalog_root_trigger(trigger->oid, true);
+	const TriggerRow *defining;
+	Definition definition;
+	List *changes = NIL;
+	ListCell *cell;
+
+	if (root == NULL || root->kind != KIND_ROW)
+		return;
+	order_forget();
+	defining =
+		catalog_pick(catalog_table_triggers(root->relid, true), root->metric, KIND_DEFINITION);
+	if (defining != NULL && definition_parse(defining, &definition).sqlstate == 0)
+		while (changes == NIL && OidIsValid(trigger->parent))
+		{
+			const TriggerRow *parent = catalog_trigger(trigger->parent, true);
+
+			changes =
+				partitions_invalidations(&definition, parent->relid, trigger->relid, adds_rows);
+			trigger = parent;
+		}
+	foreach(cell, changes)
+		pending_invalidate_some(metric_key(MyDatabaseId, root->oid), lfirst(cell));
+	if (changes == NIL)
+		pending_invalidate(metric_key(MyDatabaseId, root->oid));
+}
+
+static void
+invalidate_table(Oid relid, const char *metric, bool adds_rows)
+{
+	List *triggers = catalog_table_triggers(relid, true);
+	ListCell *cell;
+
+	foreach(cell, triggers)
+	{
+		const TriggerRow *trigger = lfirst(cell);
+
+		if (trigger->kind == KIND_ROW && (metric == NULL || strcmp(trigger->metric, metric) == 0))
+			invalidate_rows_of(trigger, adds_rows);
+	}
+}
+
+/* Note that a table's rows changed unseen, for every metric that counts them or just one. */
+void
+ddl_invalidate_table(Oid relid, const char *metric)
+{
+	invalidate_table(relid, metric, true);
+}
+
+/*
+ * Can a locked partition come or go without changing any board?  One that has
+ * partitions of its own can come, since each of them is then looked at.
+ */
+static bool
+is_empty_partition(Oid relid, bool comes)
+{
+	Relation table = relation_open(relid, NoLock);
+	bool empty;
+
+	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+		empty = comes || !table->rd_rel->relhassubclass;
+	else
+		empty = table->rd_rel->relam == HEAP_TABLE_AM_OID && RelationGetNumberOfBlocks(table) == 0;
+	relation_close(table, NoLock);
+	return empty;
+}
 
 static void
 trigger_changed(ObjectAccessType access, Oid oid)
@@ -34,17 +120,23 @@ trigger_changed(ObjectAccessType access, Oid oid)
 
 	if (trigger == NULL)
 		return;
-	if (!OidIsValid(trigger->parent) && access != OAT_POST_ALTER)
-		metric_announce_names();
-	trigger_invalidate_table(trigger->relid, trigger->metric);
+	if (!OidIsValid(trigger->parent))
+	{
+		if (access != OAT_POST_ALTER)
+			metric_announce_names();
+		invalidate_table(trigger->relid, trigger->metric, true);
+	}
+	else if (access == OAT_POST_ALTER || trigger->enabled == TRIGGER_DISABLED ||
+			 !is_empty_partition(trigger->relid, access == OAT_POST_CREATE))
+		invalidate_rows_of(trigger, access != OAT_DROP);
 }
 
 /*
- * Triggers that fire on ORIGIN miss a subscription's rows, and images hold an
- * enum's values by name.
+ * Invalidate each metric that has this enum among its board columns or, with
+ * InvalidOid, each whose triggers would miss a subscription's rows.
  */
 static void
-reset_dependent_metrics(Oid class, Oid object)
+invalidate_dependent_metrics(Oid enum_type)
 {
 	List *names = metric_names();
 	ListCell *cell;
@@ -53,11 +145,9 @@ reset_dependent_metrics(Oid class, Oid object)
 	{
 		const Metric *metric = metric_find(lfirst(cell));
 
-		if (metric == NULL || !metric->defined)
-			continue;
-		if (class == SubscriptionRelationId
-				? !metric->fires_always
-				: label_type_has_enum(&metric->definition.label_type, object))
+		if (metric != NULL && metric->defined &&
+			(OidIsValid(enum_type) ? label_type_has_enum(&metric->definition.label_type, enum_type)
+								   : !metric_inspect(metric).fires_always))
 			pending_invalidate(metric->key);
 	}
 }
@@ -66,24 +156,30 @@ static void
 database_dropped(Oid database)
 {
 	int position = 0;
-	SharedMetric *shared;
+	MetricKey key;
 
-	while ((shared = registry_lock_next(&position, database)) != NULL)
-	{
-		MetricKey key = shared->key;
-
-		shared_unlock(shared);
+	while (registry_next(&position, database, &key) != NULL)
 		pending_invalidate(key);
-	}
 }
 
-/* SET EXPRESSION gives such a column new values, and fires no trigger. */
 static bool
 is_generated(Oid relid, int column)
 {
 	HeapTuple tuple = column > 0 ? SearchSysCacheCopyAttNum(relid, (int16) column) : NULL;
 
 	return HeapTupleIsValid(tuple) && ((Form_pg_attribute) GETSTRUCT(tuple))->attgenerated != '\0';
+}
+
+/* TRUNCATE calls the hook before it has the table's lock, so we look again before commit. */
+static void
+table_truncated(Oid relid)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+	if (get_rel_relispartition(relid))
+		truncated = list_append_unique_oid(truncated, relid);
+	MemoryContextSwitchTo(caller);
+	invalidate_table(relid, NULL, false);
 }
 
 static void
@@ -94,16 +190,61 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 	if (previous_hook != NULL)
 		previous_hook(access, class, object, subobject, argument);
 
-	if (access == OAT_TRUNCATE || (access == OAT_POST_ALTER && class == RelationRelationId &&
-								   is_generated(object, subobject)))
-		trigger_invalidate_table(object, NULL);
+	if (access == OAT_TRUNCATE)
+		table_truncated(object);
 	else if (changes && class == TriggerRelationId)
+	{
+		order_forget();
 		trigger_changed(access, object);
-	else if ((changes && class == SubscriptionRelationId) ||
-			 (access == OAT_POST_ALTER && class == TypeRelationId && type_is_enum(object)))
-		reset_dependent_metrics(class, object);
+	}
+	else if (access == OAT_POST_ALTER && class == RelationRelationId)
+		order_forget(); /* a rewrite moves rows */
+	else if (access == OAT_POST_CREATE && class == AttrDefaultRelationId &&
+			 is_generated(object, subobject))
+		invalidate_table(object, NULL, true); /* SET EXPRESSION */
+	else if (changes && class == SubscriptionRelationId)
+		invalidate_dependent_metrics(InvalidOid);
 	else if (access == OAT_DROP && class == DatabaseRelationId)
 		database_dropped(object);
+}
+
+/*
+ * Deal with what no hook reports.  DETACH CONCURRENTLY takes the rows out of the
+ * table with its first commit.  Images hold an enum's values by name, so a
+ * renamed one must be published again.  If the statement is refused, all of this
+ * is rolled back with it.
+ */
+void
+ddl_before_statement(Node *statement)
+{
+	if (IsA(statement, AlterTableStmt))
+	{
+		const AlterTableCmd *command = linitial(((AlterTableStmt *) statement)->cmds);
+		const PartitionCmd *detach =
+			command->subtype == AT_DetachPartition ? (const PartitionCmd *) command->def : NULL;
+
+		if (detach != NULL && detach->concurrent)
+			invalidate_table(RangeVarGetRelid(detach->name, NoLock, true), NULL, false);
+	}
+	else if (IsA(statement, AlterEnumStmt) && ((AlterEnumStmt *) statement)->oldVal != NULL)
+		invalidate_dependent_metrics(typenameTypeId(
+			NULL, makeTypeNameFromNameList(((AlterEnumStmt *) statement)->typeName)));
+}
+
+/* Invalidate for the truncated partitions again, as they are now that we have them locked. */
+void
+ddl_before_commit(void)
+{
+	ListCell *cell;
+
+	foreach(cell, truncated)
+		invalidate_table(lfirst_oid(cell), NULL, false);
+}
+
+void
+ddl_end_transaction(void)
+{
+	truncated = NIL;
 }
 
 void

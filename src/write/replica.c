@@ -23,8 +23,8 @@
 #include "utils/rel.h"
 
 #include "metric/catalog.h"
+#include "write/ddl.h"
 #include "write/replica.h"
-#include "write/trigger.h"
 
 static ExecutorFinish_hook_type previous_hook;
 
@@ -54,7 +54,7 @@ invalidate_skipped_metrics(Oid relid)
 		const TriggerRow *trigger = lfirst(cell);
 
 		if (trigger->kind == KIND_ROW && trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
-			trigger_invalidate_table(relid, trigger->metric);
+			ddl_invalidate_table(relid, trigger->metric);
 	}
 }
 

@@ -6,8 +6,7 @@
  * A subscription's worker does not call the object access hook for the tables that
  * it truncates, and a partition has no statement trigger of ours.  What does show
  * is that the table's relation cache entry is invalidated while the worker holds
- * an AccessExclusiveLock on it.  Readers would notice the new storage by
- * themselves, but nothing would make the publisher replace its image.
+ * an AccessExclusiveLock on it.
  *
  *-------------------------------------------------------------------------
  */
@@ -21,8 +20,8 @@
 #include "utils/memutils.h"
 
 #include "util/compat.h"
+#include "write/ddl.h"
 #include "write/replicated_truncate.h"
-#include "write/trigger.h"
 
 static List *truncated; /* OIDs, in TopTransactionContext */
 
@@ -57,7 +56,7 @@ replicated_truncate_report(void)
 	ListCell *cell;
 
 	foreach(cell, truncated)
-		trigger_invalidate_table(lfirst_oid(cell), NULL);
+		ddl_invalidate_table(lfirst_oid(cell), NULL);
 }
 
 void

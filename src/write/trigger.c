@@ -8,57 +8,88 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/rel.h"
 
 #include "shared/control.h"
 #include "write/commit.h"
+#include "write/ddl.h"
+#include "write/order.h"
 #include "write/trigger.h"
 #include "write/writer.h"
 
-/* The tuple knows; by now the command counter may have moved on. */
+/* Return the command that made a change.  The tuple knows; the command counter may have moved on.
+ */
 static CommandId
-command_of(const TriggerData *event)
+command_of(const TriggerData *data)
 {
-	if (TRIGGER_FIRED_BY_DELETE(event->tg_event))
-		return HeapTupleHeaderGetCmax(event->tg_trigtuple->t_data);
-	if (TRIGGER_FIRED_BY_UPDATE(event->tg_event))
-		return HeapTupleHeaderGetCmin(event->tg_newtuple->t_data);
+	if (TRIGGER_FIRED_BY_DELETE(data->tg_event))
+		return HeapTupleHeaderGetCmax(data->tg_trigtuple->t_data);
+	if (TRIGGER_FIRED_BY_UPDATE(data->tg_event))
+		return HeapTupleHeaderGetCmin(data->tg_newtuple->t_data);
 	/* COPY FREEZE follows a TRUNCATE, and its rows show to every command. */
-	if (HeapTupleHeaderXminFrozen(event->tg_trigtuple->t_data))
+	if (HeapTupleHeaderXminFrozen(data->tg_trigtuple->t_data))
 		return FirstCommandId;
-	return HeapTupleHeaderGetCmin(event->tg_trigtuple->t_data);
+	return HeapTupleHeaderGetCmin(data->tg_trigtuple->t_data);
 }
 
+/* Read a tuple, if there is one, as an entry.  Return NULL if it is none. */
+static const Row *
+read_entry(const Writer *writer, TupleTableSlot *tuple, Row *row)
+{
+	return tuple != NULL && definition_read_row(&writer->definition, writer->columns, tuple, row)
+			   ? row
+			   : NULL;
+}
+
+static bool
+same_entry(const Row *a, const Row *b)
+{
+	if (a == NULL || b == NULL)
+		return a == b;
+	return a->entry.key == b->entry.key && board_entry_compare(&a->entry, &b->entry) == 0 &&
+		   label_equal(a->label, b->label);
+}
+
+/* Turn a row's insert, update or delete into the removal of one entry and the addition of another.
+ */
 static void
-note_row(Writer *writer, const TriggerData *event)
+note_row(Writer *writer, const TriggerData *data)
 {
-	if (TRIGGER_FIRED_BY_INSERT(event->tg_event))
-		writer_note_row(writer, command_of(event), NULL, event->tg_trigslot);
-	else
-		writer_note_row(writer, command_of(event), event->tg_trigslot,
-						TRIGGER_FIRED_BY_UPDATE(event->tg_event) ? event->tg_newslot : NULL);
-}
+	bool inserts = TRIGGER_FIRED_BY_INSERT(data->tg_event);
+	TupleTableSlot *before = inserts ? NULL : data->tg_trigslot;
+	TupleTableSlot *after = inserts ? data->tg_trigslot : NULL;
+	RowEvent event = {writer->trigger, command_of(data)};
+	Row old;
+	Row new;
 
-/* Tells the metrics that count a table's rows, or just the one named. */
-void
-trigger_invalidate_table(Oid relid, const char *metric)
-{
-	List *triggers = catalog_table_triggers(relid, true);
-	ListCell *cell;
-
-	foreach(cell, triggers)
+	if (writer->pending_epoch == pending_epoch && pending_ignores(writer->pending, event.command))
 	{
-		const TriggerRow *row = lfirst(cell);
-
-		if (row->kind != KIND_ROW || (metric != NULL && strcmp(row->metric, metric) != 0))
-			continue;
-		row = catalog_root_trigger(row->oid, true);
-		if (row != NULL)
-			pending_invalidate(metric_key(MyDatabaseId, row->oid));
+		order_skip_command(event.command);
+		return;
 	}
+	if (TRIGGER_FIRED_BY_UPDATE(data->tg_event))
+		after = data->tg_newslot;
+	if (after != NULL)
+		event.new_version = &after->tts_tid;
+	if (before != NULL && event.command > FirstCommandId &&
+		TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(data->tg_trigtuple->t_data)))
+	{
+		event.old_version = &before->tts_tid;
+		event.old_command = HeapTupleHeaderGetCmin(data->tg_trigtuple->t_data);
+	}
+
+	event.removed = read_entry(writer, before, &old);
+	event.added = read_entry(writer, after, &new);
+	if (same_entry(event.removed, event.added))
+		event.removed = event.added = NULL;
+	else
+		event.pending = writer_pending(writer);
+	order_note_event(&event);
 }
 
+/* Do the work of one of a metric's two triggers. */
 void
 trigger_fire(const TriggerData *event)
 {
@@ -77,10 +108,13 @@ trigger_fire(const TriggerData *event)
 		if (likely(writer->usable))
 			note_row(writer, event);
 		else if (writer->key != 0)
+		{
+			order_forget();
 			pending_invalidate(writer->key);
+		}
 	}
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
-		trigger_invalidate_table(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
+		ddl_invalidate_table(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
 
 	/* Another extension's pre-commit callback may write after ours has run. */
 	if (unlikely(commit_has_staged))

@@ -11,6 +11,5 @@
 #include "commands/trigger.h"
 
 extern void trigger_fire(const TriggerData *event);
-extern void trigger_invalidate_table(Oid relid, const char *metric);
 
 #endif

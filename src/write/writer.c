@@ -23,7 +23,7 @@ static Writer *writers;
 
 static const Label no_label = {NULL, 0};
 
-/* A subpartition's writer depends on tables in between too, so it takes no chances. */
+/* Outdate a table's writers.  A subpartition's goes with any table, as it depends on several. */
 static void
 relation_changed(Datum unused, Oid relid)
 {
@@ -51,7 +51,7 @@ forget_outdated_writers(void)
 	}
 }
 
-/* Loads into the current context, which the executor resets after each row. */
+/* Fill in a writer.  This allocates in the current context, which is reset after each row. */
 static void
 read_catalogs(Writer *writer, Relation table)
 {
@@ -105,56 +105,13 @@ load_writer(Relation table, Oid trigger)
 	return writer;
 }
 
-/* NULL unless it is loaded and current.  Reads no catalog. */
+/* Return a row trigger's writer, which lasts until the next call. */
 Writer *
-writer_find(Oid trigger)
+writer_get(Relation table, Oid trigger)
 {
 	Writer *writer = writers;
 
 	if (writer != NULL && writer->trigger != trigger)
 		writer = map_get(writers_by_trigger, trigger, no_label);
-	return writer != NULL && writer->current ? writer : NULL;
-}
-
-Writer *
-writer_get(Relation table, Oid trigger)
-{
-	Writer *writer = writer_find(trigger);
-
-	return likely(writer != NULL) ? writer : load_writer(table, trigger);
-}
-
-static bool
-same_row(const Row *a, const Row *b)
-{
-	return a->entry.key == b->entry.key && board_entry_compare(&a->entry, &b->entry) == 0 &&
-		   label_equal(a->label, b->label);
-}
-
-/* An insert has no row "before", and a delete none "after". */
-void
-writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before, TupleTableSlot *after)
-{
-	const Definition *definition = &writer->definition;
-	bool is_open = writer->pending_epoch == pending_epoch;
-	Row old;
-	Row new;
-	bool removes;
-	bool adds;
-
-	if (is_open && pending_passes_over(writer->pending, command))
-		return;
-	removes = !TupIsNull(before) && definition_read_row(definition, writer->columns, before, &old);
-	adds = !TupIsNull(after) && definition_read_row(definition, writer->columns, after, &new);
-	if (removes == adds && (!adds || same_row(&old, &new)))
-		return;
-	if (!is_open)
-	{
-		writer->pending = pending_open(writer->key);
-		writer->pending_epoch = pending_epoch;
-	}
-	if (removes)
-		pending_note(writer->pending, command, old.label, &old.entry, false);
-	if (adds)
-		pending_note(writer->pending, command, new.label, &new.entry, true);
+	return likely(writer != NULL && writer->current) ? writer : load_writer(table, trigger);
 }

@@ -13,12 +13,12 @@
 #include "metric/definition.h"
 #include "write/pending.h"
 
-/* Unlike a Metric, it knows of one partition only, so it loads quickly. */
+/* The definition, with its columns as one table or partition numbers them */
 typedef struct Writer
 {
 	Oid trigger;
 	bool current;
-	bool usable; /* if not, any write voids the metric */
+	bool usable; /* if not, any write invalidates the metric */
 	bool in_subpartition;
 	Oid relid;
 	MetricKey key;
@@ -29,11 +29,18 @@ typedef struct Writer
 	struct Writer *next;
 } Writer;
 
-/* Each result lasts until the next writer_get(). */
-extern Writer *writer_find(Oid trigger);
 extern Writer *writer_get(Relation table, Oid trigger);
 
-extern void writer_note_row(Writer *writer, CommandId command, TupleTableSlot *before,
-							TupleTableSlot *after);
+/* Return the transaction's log for the writer's metric. */
+static inline Pending *
+writer_pending(Writer *writer)
+{
+	if (writer->pending_epoch != pending_epoch)
+	{
+		writer->pending = pending_open(writer->key);
+		writer->pending_epoch = pending_epoch;
+	}
+	return writer->pending;
+}
 
 #endif

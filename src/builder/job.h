@@ -1,0 +1,57 @@
+/*-------------------------------------------------------------------------
+ *
+ * job.h
+ *	  One metric's share of a build: which boards it wants, and installing them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_JOB_H
+#define APPROX_RANK_JOB_H
+
+#include "lib/bloomfilter.h"
+
+#include "builder/swap.h"
+
+typedef enum BuildGoal
+{
+	GOAL_SERVE,	 /* what readers would have to wait for */
+	GOAL_UPKEEP, /* that, and the refits and refills that are wanted */
+	GOAL_REBUILD /* every board */
+} BuildGoal;
+
+typedef struct BuildJob
+{
+	TableSet *tables;
+	Scope scope;
+	BuildGoal goal;
+	const Label *label; /* the board that was asked for, if any */
+
+	BuildReason reason;
+	SwapResult result; /* for that board, or else the worst for any */
+	Size needed;	   /* if that is SWAP_TOO_LARGE */
+	bool refills;	   /* it reads only the best entries, along an index */
+
+	/* private to job.c */
+	Swap swap;
+	ScanTarget target;
+	bool every_board; /* it collects all boards in scope, not just the wanted ones */
+	bool whole;		  /* and the scope is the whole table */
+	List *unseen;	  /* Label: the wanted ones, unless every_board */
+	bloom_filter *seen;
+	bool label_seen;
+	bool memory_full;
+	bool incomplete;
+	uint64 invalidations;
+	uint64 losses;
+	TimestampTz started_at;
+} BuildJob;
+
+extern bool job_begin(BuildJob *job);
+extern void job_prepare(BuildJob *job, Size memory, Snapshot snapshot);
+extern void job_refill(BuildJob *job);
+extern void job_install(BuildJob *job);
+extern void job_finish(BuildJob *job);
+extern void job_end(BuildJob *job);
+extern bool job_would_fail_again(const SharedMetric *shared, Label label);
+
+#endif

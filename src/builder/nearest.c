@@ -1,0 +1,130 @@
+/*-------------------------------------------------------------------------
+ *
+ * nearest.c
+ *	  Keeping the entries nearest to a point in the list, on one side of it.
+ *
+ * Entries come in any order.  They pile up to twice the number wanted, and the
+ * farther half is then dropped.  All is allocated in the current memory context.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "builder/nearest.h"
+
+static inline int
+compare_distances(const BoardEntry *a, const BoardEntry *b, const Nearest *nearest)
+{
+	int order = a->key != b->key ? (a->key > b->key ? -1 : 1) : board_entry_compare(a, b);
+
+	return nearest->backwards ? -order : order;
+}
+
+#define ST_SORT sort_by_distance
+#define ST_ELEMENT_TYPE BoardEntry
+#define ST_COMPARE(a, b, nearest) compare_distances(a, b, nearest)
+#define ST_COMPARE_ARG_TYPE const Nearest
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/* Return an entry with its own copy of the id, in the current memory context. */
+BoardEntry
+entry_copy(const BoardEntry *entry)
+{
+	BoardEntry copy = *entry;
+
+	if (entry->id.length > 0)
+		copy.id.bytes = memcpy(palloc(entry->id.length), entry->id.bytes, entry->id.length);
+	return copy;
+}
+
+void
+entry_free(const BoardEntry *entry)
+{
+	if (entry->id.length > 0)
+		pfree(unconstify(char *, entry->id.bytes));
+}
+
+/* Sort, and drop all but the nearest that are wanted. */
+static void
+trim(Nearest *nearest)
+{
+	sort_by_distance(nearest->entries, nearest->count, nearest);
+	if (nearest->count < nearest->wanted || nearest->wanted == 0)
+		return;
+	nearest->full = true;
+	if (nearest->ties_key != nearest->entries[nearest->wanted - 1].key)
+		nearest->more_ties = 0;
+	nearest->ties_key = nearest->entries[nearest->wanted - 1].key;
+	while (nearest->count > nearest->wanted)
+	{
+		const BoardEntry *dropped = &nearest->entries[--nearest->count];
+
+		nearest->more_ties += dropped->key == nearest->ties_key;
+		entry_free(dropped);
+	}
+}
+
+/* Take an entry that is on the side. */
+void
+nearest_add(Nearest *nearest, const BoardEntry *entry)
+{
+	Assert(nearest_is_on_side(nearest, entry));
+	if (nearest->counts && !nearest_is_beyond(nearest, entry->key, nearest->count_to))
+		nearest->counted++;
+	if (nearest->wanted == 0)
+		return;
+	if (nearest->full &&
+		compare_distances(entry, &nearest->entries[nearest->wanted - 1], nearest) >= 0)
+	{
+		nearest->more_ties += entry->key == nearest->ties_key;
+		return;
+	}
+	if (nearest->count == nearest->capacity)
+	{
+		Size size;
+
+		nearest->capacity = Min(Max(4 * nearest->capacity, 64), 2 * nearest->wanted);
+		size = nearest->capacity * sizeof(BoardEntry);
+		nearest->entries = nearest->entries != NULL
+							   ? repalloc_huge(nearest->entries, size)
+							   : MemoryContextAllocHuge(CurrentMemoryContext, size);
+	}
+	nearest->entries[nearest->count++] = entry_copy(entry);
+	if (nearest->count == 2 * nearest->wanted)
+		trim(nearest);
+}
+
+/* Return how many entries have a key, if the board knows; otherwise -1. */
+int64
+nearest_known_ties(const Nearest *nearest, BoardKey key)
+{
+	BoardSegment segment;
+
+	if (nearest->board == NULL)
+		return -1;
+	segment = board_segment_of(nearest->board, key);
+	return segment.ceiling == segment.floor ? segment.count : -1;
+}
+
+/*
+ * Must a search that has passed on enough entries, the farthest with
+ * "last_key", still pass on all those with "key"?
+ */
+bool
+nearest_needs_every(const Nearest *nearest, BoardKey key, BoardKey last_key)
+{
+	return (nearest->counts && !nearest_is_beyond(nearest, key, nearest->count_to)) ||
+		   (nearest->whole_ties && key == last_key && nearest_known_ties(nearest, key) < 0);
+}
+
+void
+nearest_finish(Nearest *nearest)
+{
+	trim(nearest);
+}

@@ -1,0 +1,20 @@
+/*-------------------------------------------------------------------------
+ *
+ * search.h
+ *	  Finding entries in the table: by id, or beside a point in the list.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_SEARCH_H
+#define APPROX_RANK_SEARCH_H
+
+#include "builder/nearest.h"
+#include "metric/tables.h"
+
+extern bool search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot,
+						 BoardEntry *entry);
+extern bool search_is_indexed(const Table *table);
+extern void search_sides(const TableSet *set, Label label, Snapshot snapshot, Nearest *sides,
+						 int count);
+
+#endif

@@ -1,0 +1,243 @@
+/*-------------------------------------------------------------------------
+ *
+ * indexes.c
+ *	  The indexes of a table that lead to a board's rows.
+ *
+ * Only the catalogs are read.  Opening an index could wait for a REINDEX, and
+ * asking the relation cache for its predicate would evaluate its owner's functions.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "access/htup_details.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_index.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "metric/indexes.h"
+
+typedef struct Candidate
+{
+	const Definition *definition;
+	Relation table;
+	const AttrNumber *columns;
+	HeapTuple tuple; /* of pg_index */
+	IndexPath path;
+} Candidate;
+
+static bool
+is_column(const void *node, AttrNumber column)
+{
+	return column != InvalidAttrNumber && IsA(node, Var) &&
+		   ((const Var *) node)->varattno == column;
+}
+
+/* Does every entry pass one clause of an index's predicate? */
+static bool
+entries_pass(Candidate *candidate, const Node *clause)
+{
+	const AttrNumber *columns = candidate->columns;
+	AttrNumber exclude = columns[COLUMN_EXCLUDE];
+	const Node *tested = NULL;
+	bool needs_not_null = true;
+
+	if (IsA(clause, NullTest) && ((const NullTest *) clause)->nulltesttype == IS_NOT_NULL)
+	{
+		for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+			if (kind != COLUMN_EXCLUDE && kind != COLUMN_TIE_BREAK &&
+				is_column(((const NullTest *) clause)->arg, columns[kind]))
+				return true;
+		return false;
+	}
+	if (is_notclause(clause))
+		tested = (const Node *) get_notclausearg(clause);
+	else if (IsA(clause, BooleanTest))
+	{
+		const BooleanTest *test = (const BooleanTest *) clause;
+
+		needs_not_null = test->booltesttype != IS_NOT_TRUE;
+		if (test->booltesttype == IS_NOT_TRUE || test->booltesttype == IS_FALSE)
+			tested = (const Node *) test->arg;
+	}
+	if (tested == NULL || !is_column(tested, exclude) ||
+		(needs_not_null &&
+		 !TupleDescAttr(RelationGetDescr(candidate->table), exclude - 1)->attnotnull))
+		return false;
+	candidate->path.omits_excluded = true;
+	return true;
+}
+
+static bool
+has_every_entry(Candidate *candidate)
+{
+	bool is_null;
+	Datum stored = SysCacheGetAttr(INDEXRELID, candidate->tuple, Anum_pg_index_indpred, &is_null);
+	List *clauses = is_null ? NIL : make_ands_implicit(stringToNode(TextDatumGetCString(stored)));
+	ListCell *cell;
+
+	foreach(cell, clauses)
+		if (!entries_pass(candidate, lfirst(cell)))
+			return false;
+	return true;
+}
+
+static void *
+index_array(const Candidate *candidate, AttrNumber column)
+{
+	bool is_null;
+
+	return DatumGetPointer(SysCacheGetAttr(INDEXRELID, candidate->tuple, column, &is_null));
+}
+
+/* Extend a path by the index's next key, if that is this column in its usual order. */
+static bool
+take_key(const Candidate *candidate, IndexPath *path, ColumnKind kind)
+{
+	Form_pg_index index = (Form_pg_index) GETSTRUCT(candidate->tuple);
+	int at = path->nkeys;
+	PathKey *key = &path->keys[at];
+	TypeCacheEntry *type;
+
+	if (at == Min(index->indnkeyatts, MAX_PATH_KEYS) ||
+		candidate->columns[kind] == InvalidAttrNumber ||
+		index->indkey.values[at] != candidate->columns[kind])
+		return false;
+	type = lookup_type_cache(candidate->definition->types[kind], TYPECACHE_BTREE_OPFAMILY);
+	if (get_opclass_family(
+			((oidvector *) index_array(candidate, Anum_pg_index_indclass))->values[at]) !=
+		type->btree_opf)
+		return false;
+	key->kind = kind;
+	key->descending =
+		(((int2vector *) index_array(candidate, Anum_pg_index_indoption))->values[at] &
+		 INDOPTION_DESC) != 0;
+	key->collation = ((oidvector *) index_array(candidate, Anum_pg_index_indcollation))->values[at];
+	for (int strategy = 1; strategy <= BTMaxStrategyNumber; strategy++)
+		key->operators[strategy - 1] = get_opcode(get_opfamily_member(
+			type->btree_opf, type->btree_opintype, type->btree_opintype, (int16) strategy));
+	path->nkeys++;
+	return true;
+}
+
+static void
+take_board_keys(const Candidate *candidate, IndexPath *path)
+{
+	for (int field = 0; field < candidate->definition->label_type.nfields; field++)
+		if (path->nkeys < MAX_BOARD_COLUMNS && take_key(candidate, path, COLUMN_BOARD + field))
+			field = -1;
+}
+
+/* Is the last key taken, an id, in the order of its bytes? */
+static bool
+sorts_as_ids_do(const IndexPath *path)
+{
+	Oid collation = path->keys[path->nkeys - 1].collation;
+
+	return !OidIsValid(collation) || compat_collation_is_c(collation);
+}
+
+static bool
+covers_entries(const IndexPath *path)
+{
+	return path->columns[COLUMN_ID] != InvalidAttrNumber &&
+		   path->columns[COLUMN_SCORE] != InvalidAttrNumber;
+}
+
+/* Prefer more board columns, then more of the list order, then an index that spares the table. */
+static void
+keep_better(IndexPath *best, const IndexPath *path)
+{
+	if (!OidIsValid(best->oid) || path->prefix > best->prefix ||
+		(path->prefix == best->prefix &&
+		 (path->nkeys > best->nkeys ||
+		  (path->nkeys == best->nkeys && covers_entries(path) && !covers_entries(best)))))
+		*best = *path;
+}
+
+static void
+consider(Candidate *candidate, IndexChoice *choice)
+{
+	Form_pg_index index = (Form_pg_index) GETSTRUCT(candidate->tuple);
+	IndexPath *path = &candidate->path;
+	IndexPath longer;
+
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+		for (int i = 0; i < index->indnatts; i++)
+			if (candidate->columns[kind] != InvalidAttrNumber &&
+				index->indkey.values[i] == candidate->columns[kind])
+				path->columns[kind] = (AttrNumber) (i + 1);
+	take_board_keys(candidate, path);
+	path->prefix = path->nkeys;
+	if (path->prefix > 0)
+		keep_better(&choice->by_board, path);
+
+	longer = *path;
+	if (take_key(candidate, &longer, COLUMN_ID))
+	{
+		longer.levels = sorts_as_ids_do(&longer);
+		take_board_keys(candidate, &longer);
+		keep_better(&choice->by_id, &longer);
+	}
+
+	longer = *path;
+	if (!take_key(candidate, &longer, COLUMN_SCORE))
+		return;
+	if ((!candidate->definition->shape.spec.tie_break ||
+		 take_key(candidate, &longer, COLUMN_TIE_BREAK)) &&
+		take_key(candidate, &longer, COLUMN_ID) && !sorts_as_ids_do(&longer))
+		longer.nkeys--;
+	longer.levels = longer.nkeys - longer.prefix;
+	keep_better(&choice->by_score, &longer);
+}
+
+static bool
+is_btree(Oid index)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index));
+
+	return HeapTupleIsValid(tuple) && ((Form_pg_class) GETSTRUCT(tuple))->relam == BTREE_AM_OID;
+}
+
+/* Choose among a locked table's indexes.  "columns" are numbered as in that table. */
+void
+indexes_choose(const Definition *definition, Relation table, const AttrNumber *columns,
+			   IndexChoice *choice)
+{
+	List *oids = RelationGetIndexList(table);
+	ListCell *cell;
+
+	memset(choice, 0, sizeof(IndexChoice));
+	foreach(cell, oids)
+	{
+		Candidate candidate = {definition,
+							   table,
+							   columns,
+							   SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell))),
+							   {lfirst_oid(cell)}};
+		Form_pg_index index;
+
+		if (!HeapTupleIsValid(candidate.tuple))
+			continue;
+		index = (Form_pg_index) GETSTRUCT(candidate.tuple);
+		if (!index->indisvalid || !is_btree(lfirst_oid(cell)) || !has_every_entry(&candidate))
+			continue;
+
+		/* As for the planner, a new index may lack versions of rows that our snapshots see. */
+		if (index->indcheckxmin &&
+			!TransactionIdPrecedes(HeapTupleHeaderGetXmin(candidate.tuple->t_data),
+								   TransactionXmin))
+			choice->transient = true;
+		else
+			consider(&candidate, choice);
+	}
+}

@@ -1,0 +1,50 @@
+/*-------------------------------------------------------------------------
+ *
+ * indexes.h
+ *	  The indexes of a table that lead to a board's rows.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_INDEXES_H
+#define APPROX_RANK_INDEXES_H
+
+#include "access/stratnum.h"
+#include "utils/relcache.h"
+
+#include "metric/definition.h"
+
+/* The board columns, the score, the tie-break and the id */
+#define MAX_PATH_KEYS (MAX_BOARD_COLUMNS + 3)
+
+typedef struct PathKey
+{
+	ColumnKind kind;
+	bool descending;
+	Oid collation;
+	RegProcedure operators[BTMaxStrategyNumber]; /* by strategy number, less one */
+} PathKey;
+
+/* A B-tree, and the leading keys of it that we can use */
+typedef struct IndexPath
+{
+	Oid oid; /* InvalidOid if there is none */
+	int nkeys;
+	int prefix; /* the first so many keys are board columns */
+	int levels; /* the next so many are in list order, or its reverse */
+	PathKey keys[MAX_PATH_KEYS];
+	AttrNumber columns[NUM_COLUMN_KINDS]; /* where the index stores each; zero if it does not */
+	bool omits_excluded;				  /* its predicate leaves out the excluded rows */
+} IndexPath;
+
+typedef struct IndexChoice
+{
+	IndexPath by_board; /* leads with board columns */
+	IndexPath by_score; /* has the score after any board columns, then perhaps tie-break and id */
+	IndexPath by_id;	/* has the id among its leading board columns */
+	bool transient;		/* an index was passed over that will be usable later */
+} IndexChoice;
+
+extern void indexes_choose(const Definition *definition, Relation table, const AttrNumber *columns,
+						   IndexChoice *choice);
+
+#endif

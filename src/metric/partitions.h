@@ -1,0 +1,40 @@
+/*-------------------------------------------------------------------------
+ *
+ * partitions.h
+ *	  Which partitions can hold a board, and which boards a partition can hold.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_PARTITIONS_H
+#define APPROX_RANK_PARTITIONS_H
+
+#include "utils/relcache.h"
+
+#include "metric/definition.h"
+#include "shared/change.h"
+
+/* The values that every wanted row has, by ColumnKind, in the columns' base types */
+typedef struct KnownValues
+{
+	uint32 kinds; /* a bit for each that is known */
+	Datum values[NUM_COLUMN_KINDS];
+} KnownValues;
+
+#define column_bit(kind) (1U << (kind))
+
+typedef struct Pruning
+{
+	List *partitions; /* oids of those that can hold the rows */
+	uint32 used;	  /* the kinds of column that decided */
+	uint32 sole;	  /* those of which the partition holds no other value */
+	uint64 signature; /* of all partitions; see partitions_signature() */
+	uint64 detaching; /* nonzero if one of them is left out as it is being detached */
+} Pruning;
+
+extern Pruning partitions_prune(Relation table, const AttrNumber *columns,
+								const KnownValues *known);
+extern uint64 partitions_signature(Oid relid, Snapshot snapshot);
+extern List *partitions_invalidations(const Definition *definition, Oid parent, Oid partition,
+									  bool adds_rows);
+
+#endif

@@ -1,0 +1,391 @@
+/*-------------------------------------------------------------------------
+ *
+ * tables.c
+ *	  Finding and locking the tables that hold a board's rows.
+ *
+ * Only those tables are looked at, so the cost does not grow with the other
+ * partitions.  What is learnt of each is cached until the table is invalidated.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "commands/trigger.h"
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "metric/tables.h"
+
+/* A guess for a table that has never been analysed */
+#define ROWS_PER_PAGE 150
+
+/* One metric's knowledge of a table */
+typedef struct CachedTable
+{
+	MetricKey key;
+	uint64 fingerprint;
+	Table table;
+	struct CachedTable *next;
+} CachedTable;
+
+typedef struct CacheEntry
+{
+	Oid relid;
+	CachedTable *first;
+} CacheEntry;
+
+static MemoryContext cache_context;
+static HTAB *cache;
+static uint64 invalidations;
+static uint64 last_serial;
+
+static void
+forget(CacheEntry *entry)
+{
+	while (entry->first != NULL)
+	{
+		CachedTable *cached = entry->first;
+
+		entry->first = cached->next;
+		pfree(cached);
+	}
+	hash_search(cache, &entry->relid, HASH_REMOVE, NULL);
+}
+
+static void
+relation_changed(Datum unused, Oid relid)
+{
+	HASH_SEQ_STATUS all;
+	CacheEntry *entry;
+
+	invalidations++;
+	if (OidIsValid(relid))
+	{
+		entry = hash_search(cache, &relid, HASH_FIND, NULL);
+		if (entry != NULL)
+			forget(entry);
+		return;
+	}
+	hash_seq_init(&all, cache);
+	while ((entry = hash_seq_search(&all)) != NULL)
+		forget(entry);
+}
+
+static void
+create_cache(void)
+{
+	HASHCTL settings = {.keysize = sizeof(Oid), .entrysize = sizeof(CacheEntry)};
+
+	settings.hcxt = cache_context =
+		AllocSetContextCreate(TopMemoryContext, "approx_rank tables", ALLOCSET_SMALL_SIZES);
+	cache = hash_create("approx_rank tables", 8, &settings, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
+}
+
+static bool
+find_cached(const Metric *metric, Oid relid, Table *table)
+{
+	const CacheEntry *entry;
+
+	if (unlikely(cache == NULL))
+		create_cache();
+	entry = hash_search(cache, &relid, HASH_FIND, NULL);
+	for (const CachedTable *cached = entry != NULL ? entry->first : NULL; cached != NULL;
+		 cached = cached->next)
+		if (cached->key == metric->key && cached->fingerprint == metric->fingerprint)
+		{
+			*table = cached->table;
+			return true;
+		}
+	return false;
+}
+
+static void
+remember(const Metric *metric, const Table *table)
+{
+	CachedTable *cached = MemoryContextAlloc(cache_context, sizeof(CachedTable));
+	bool found;
+	CacheEntry *entry = hash_search(cache, &table->relid, HASH_ENTER, &found);
+
+	*cached = (CachedTable){metric->key, metric->fingerprint, *table, found ? entry->first : NULL};
+	entry->first = cached;
+}
+
+/* While ALTER TABLE evaluates USING, the old rows do not match the new columns. */
+static Problem
+check_not_rewriting(const Metric *metric, Relation relation)
+{
+	if (!CheckRelationLockedByMe(relation, AccessExclusiveLock, false) || !catalog_is_rewriting())
+		return (Problem){0};
+	return (Problem){ERRCODE_OBJECT_IN_USE,
+					 psprintf("metric \"%s\" cannot be built while ALTER TABLE rewrites its table",
+							  metric->definition.name),
+					 "Add a column, and fill it with UPDATE."};
+}
+
+/* Read what we need to know of a locked table from the catalogs. */
+static Problem
+load_table(const Metric *metric, Oid relid, Oid parent_trigger, Table *table)
+{
+	uint64 invalidations_before = invalidations;
+	Relation relation = relation_open(relid, NoLock);
+	const TriggerRow *trigger;
+	bool ours;
+	Problem problem;
+
+	memset(table, 0, sizeof(Table));
+	table->relid = relid;
+	table->partitioned = relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+	table->storage = relation->rd_rel->relfilenode;
+	problem = metric_check_table(metric, relid, parent_trigger, table->columns, &trigger);
+	if (problem.sqlstate == 0)
+		problem = check_not_rewriting(metric, relation);
+	if (problem.sqlstate == 0 && !table->partitioned)
+	{
+		indexes_choose(&metric->definition, relation, table->columns, &table->indexes);
+		table->rows = relation->rd_rel->reltuples > 0
+						  ? relation->rd_rel->reltuples
+						  : (double) RelationGetNumberOfBlocks(relation) * ROWS_PER_PAGE;
+	}
+
+	/* DDL of our own transaction may be newer than a cursor's command, so it is never "known". */
+	ours = CheckRelationLockedByMe(relation, ShareUpdateExclusiveLock, true);
+	relation_close(relation, NoLock);
+	if (problem.sqlstate != 0)
+		return problem;
+
+	table->serial = ++last_serial;
+	table->trigger = trigger->oid;
+	table->trigger_xmin = trigger->xmin;
+	if (!ours && !table->indexes.transient && invalidations == invalidations_before &&
+		(table->partitioned || trigger->enabled == TRIGGER_FIRES_ALWAYS))
+		remember(metric, table);
+	return problem;
+}
+
+static bool
+lock_table(TableSet *set, Oid relid, bool wait)
+{
+	if (wait)
+		LockRelationOid(relid, AccessShareLock);
+	else if (!ConditionalLockRelationOid(relid, AccessShareLock))
+	{
+		set->blocked = true;
+		return false;
+	}
+	set->locked = lappend_oid(set->locked, relid);
+	return true;
+}
+
+/* Add a locked table, and then those of its partitions that can hold the wanted rows. */
+static void
+add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
+{
+	Table *table = palloc(sizeof(Table));
+	uint32 board = set->known.kinds & ~column_bit(COLUMN_ID);
+	Relation relation;
+	Pruning pruning;
+	ListCell *cell;
+
+	if (!find_cached(set->metric, relid, table))
+		set->problem = load_table(set->metric, relid, parent_trigger, table);
+	if (set->problem.sqlstate != 0)
+		return;
+	set->tables = lappend(set->tables, table);
+	if (!table->partitioned)
+	{
+		table->one_board =
+			set->metric->definition.label_type.nfields == 0 || (board != 0 && (board & ~sole) == 0);
+		set->leaves = lappend(set->leaves, table);
+		return;
+	}
+
+	check_stack_depth();
+	relation = relation_open(relid, NoLock);
+	pruning = partitions_prune(relation, table->columns, &set->known);
+	relation_close(relation, NoLock);
+	table->partitions = pruning.signature;
+	set->pruned_by |= pruning.used;
+	set->detaching += pruning.detaching;
+	foreach(cell, pruning.partitions)
+	{
+		if (set->blocked || set->problem.sqlstate != 0 || !lock_table(set, lfirst_oid(cell), wait))
+			return;
+
+		/* It may have been detached and dropped while we waited. */
+		if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(lfirst_oid(cell))))
+			add_table(set, lfirst_oid(cell), table->trigger, sole | pruning.sole, wait);
+	}
+}
+
+/* Note a column's value, or return false if the column cannot hold it. */
+static bool
+add_known(KnownValues *known, const Definition *definition, ColumnKind kind, BoardId value)
+{
+	bool fits;
+
+	known->values[kind] = value_to_column_datum(definition->types[kind], value, &fits);
+	known->kinds |= column_bit(kind);
+	return fits;
+}
+
+/*
+ * Lock the tables that can hold the rows of one board, or without "label" of
+ * all, and if given with one id.  The caller looks at "problem" and, unless it
+ * would wait, at "blocked".  Lock before taking a snapshot: an older one sees a
+ * rewritten table as empty.
+ */
+TableSet *
+tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
+{
+	const Definition *definition = &metric->definition;
+	TableSet *set = palloc0(sizeof(TableSet));
+	bool possible = id == NULL || add_known(&set->known, definition, COLUMN_ID, *id);
+
+	for (int field = 0; label != NULL && field < definition->label_type.nfields; field++)
+		possible &= add_known(&set->known, definition, COLUMN_BOARD + field,
+							  label_field(&definition->label_type, *label, field));
+	set->metric = metric;
+	if (!lock_table(set, definition->relid, wait))
+		return set;
+	set->metric = metric_refresh(metric);
+	if (possible)
+		add_table(set, definition->relid, InvalidOid, 0, wait);
+	else
+		set->pruned_by = set->known.kinds;
+	return set;
+}
+
+/* Release the locks before the transaction ends.  It may be called twice. */
+void
+tables_unlock(TableSet *set)
+{
+	ListCell *cell;
+
+	foreach(cell, set->locked)
+		UnlockRelationOid(lfirst_oid(cell), AccessShareLock);
+	set->locked = NIL;
+}
+
+/* Is some process waiting for an AccessExclusiveLock on one of these tables? */
+static bool
+has_exclusive_waiter(List *relids)
+{
+	LockData *all = GetLockStatusData();
+	bool found = false;
+
+	for (int i = 0; i < all->nelements && !found; i++)
+	{
+		const LockInstanceData *lock = &all->locks[i];
+
+		found = lock->waitLockMode == AccessExclusiveLock &&
+				lock->locktag.locktag_type == LOCKTAG_RELATION &&
+				lock->locktag.locktag_field1 == MyDatabaseId &&
+				list_member_oid(relids, lock->locktag.locktag_field2);
+	}
+	pfree(all->locks);
+	pfree(all);
+	return found;
+}
+
+/*
+ * Is DDL waiting for one of our locks?  Writers would be queuing behind it.
+ *
+ * LockHasWaiters() cannot be asked about a lock that was taken by the fast path.
+ * So look at all the server's locks, but only if the main lock table has more
+ * than one request for a table of ours, as it does once DDL waits.
+ */
+bool
+tables_are_wanted(const TableSet *set)
+{
+	ListCell *cell;
+
+	foreach(cell, set->locked)
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		if (LockWaiterCount(&tag) > 1)
+			return has_exclusive_waiter(set->locked);
+	}
+	return false;
+}
+
+/* Return a number to note beside a new snapshot, for tables_known_before(). */
+uint64
+tables_serial(void)
+{
+	return last_serial;
+}
+
+/* Has no table changed since then?  If so, a reader can spare tables_match_snapshot(). */
+bool
+tables_known_before(const TableSet *set, uint64 serial)
+{
+	ListCell *cell;
+
+	foreach(cell, set->tables)
+		if (((const Table *) lfirst(cell))->serial > serial)
+			return false;
+	return true;
+}
+
+/* Return a copy of a catalog's row as a snapshot sees it, or NULL. */
+static HeapTuple
+catalog_row(Oid catalog_oid, Oid index, AttrNumber column, Oid oid, Snapshot snapshot)
+{
+	Relation catalog = table_open(catalog_oid, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(oid));
+	scan = systable_beginscan(catalog, index, true, snapshot, 1, &key);
+	tuple = heap_copytuple(systable_getnext(scan));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return tuple;
+}
+
+static bool
+table_matches_snapshot(const Table *table, Snapshot snapshot)
+{
+	HeapTuple class =
+		catalog_row(RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, table->relid, snapshot);
+	HeapTuple trigger = catalog_row(TriggerRelationId, TriggerOidIndexId, Anum_pg_trigger_oid,
+									table->trigger, snapshot);
+
+	return class != NULL && ((Form_pg_class) GETSTRUCT(class))->relfilenode == table->storage &&
+		   trigger != NULL && HeapTupleHeaderGetRawXmin(trigger->t_data) == table->trigger_xmin &&
+		   (!table->partitioned ||
+			partitions_signature(table->relid, snapshot) == table->partitions);
+}
+
+/*
+ * Does a snapshot see the same partitions, storage and triggers that we have
+ * locked?  If not, a scan with it could miss rows.  Our locks do not keep out
+ * ATTACH PARTITION, whose invalidation comes only after its commit.  And a
+ * snapshot's command may be older than this transaction's own DDL.
+ */
+bool
+tables_match_snapshot(const TableSet *set, Snapshot snapshot)
+{
+	ListCell *cell;
+
+	foreach(cell, set->tables)
+		if (!table_matches_snapshot(lfirst(cell), snapshot))
+			return false;
+	return true;
+}

@@ -1,0 +1,55 @@
+/*-------------------------------------------------------------------------
+ *
+ * tables.h
+ *	  Finding and locking the tables that hold a board's rows.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_TABLES_H
+#define APPROX_RANK_TABLES_H
+
+#include "utils/snapshot.h"
+
+#include "metric/indexes.h"
+#include "metric/metric.h"
+#include "metric/partitions.h"
+
+/* The tracked table, or a partition of it at any depth */
+typedef struct Table
+{
+	Oid relid;
+	bool partitioned;
+	AttrNumber columns[NUM_COLUMN_KINDS];
+	IndexChoice indexes;
+	bool one_board; /* its bounds admit no other board than the one asked for */
+	double rows;	/* an estimate */
+
+	/* What it was like when it was locked; see tables_match_snapshot() */
+	uint64 serial;
+	Oid storage;
+	Oid trigger;
+	TransactionId trigger_xmin;
+	uint64 partitions;
+} Table;
+
+typedef struct TableSet
+{
+	Metric *metric;	   /* as it is under the locks */
+	KnownValues known; /* the board's fields, and perhaps an id */
+	List *leaves;	   /* Table: those that hold rows */
+	List *tables;	   /* Table: all that were looked at */
+	List *locked;	   /* oids */
+	uint32 pruned_by;  /* the kinds of column that ruled out other partitions */
+	uint64 detaching;  /* nonzero if a partition is left out as it is being detached */
+	bool blocked;	   /* a lock was not to be had without waiting */
+	Problem problem;
+} TableSet;
+
+extern TableSet *tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait);
+extern void tables_unlock(TableSet *set);
+extern bool tables_are_wanted(const TableSet *set);
+extern uint64 tables_serial(void);
+extern bool tables_known_before(const TableSet *set, uint64 serial);
+extern bool tables_match_snapshot(const TableSet *set, Snapshot snapshot);
+
+#endif

@@ -1,0 +1,307 @@
+/*-------------------------------------------------------------------------
+ *
+ * apply.c
+ *	  Changing a metric's boards: by a commit, by a build, or by invalidation.
+ *
+ * Invalidating or dropping a board is always safe, because its next reader builds
+ * it.  Every shortage ends there.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/timestamp.h"
+
+#include "shared/apply.h"
+#include "shared/control.h"
+#include "shared/history.h"
+
+/* Tell the publisher that a board, and perhaps its top list, has changed. */
+void
+apply_note_unpublished(Directory *directory, BoardNode *node, bool top)
+{
+	if (!node_is_in(node, LIST_UNPUBLISHED))
+	{
+		node->published_through = directory->published_through;
+		directory_link(directory, node, LIST_UNPUBLISHED, false);
+	}
+	if (top)
+		directory_link(directory, node, LIST_TOP_UNPUBLISHED, false);
+}
+
+/* Ask the worker to build a board.  Stale ones go first, as their readers wait. */
+void
+apply_want(Directory *directory, BoardNode *node, BuildReason reason)
+{
+	if (node_is_stale(node))
+		directory_unlink(directory, node, LIST_WANTED);
+	node->reason = reason;
+	directory_link(directory, node, LIST_WANTED, node_is_stale(node));
+}
+
+/* Note that an absent board may have entries. */
+static void
+lose_completeness(Directory *directory)
+{
+	directory->complete = false;
+	directory->losses++;
+}
+
+/* Take a board out of memory.  It is built again when it is next read. */
+void
+apply_drop_board(SharedMetric *shared, BoardNode *node)
+{
+	Directory *directory = &shared->directory;
+
+	AssertLockedExclusive(shared);
+	lose_completeness(directory);
+	if (node_is_in(node, LIST_UNPUBLISHED))
+		directory->unaccounted = true;
+	directory_remove(directory, node);
+	shared_note_activity(shared);
+}
+
+/* Free what an empty board does not need: its block and, if absence says the same, its node. */
+void
+apply_tidy_board(Directory *directory, BoardNode *node)
+{
+	bool unpublished = node_is_in(node, LIST_UNPUBLISHED);
+
+	if (node->counted_entries > 0 || node_is_stale(node))
+		return;
+	block_free(&node->block);
+	directory_recount(directory, node);
+	if (directory->complete && !(unpublished && directory->published))
+	{
+		directory->unaccounted |= unpublished;
+		directory_remove(directory, node);
+	}
+}
+
+/* Mark a board as stale.  After a bulk change it keeps its block, for approx_rank.stale_reads. */
+static void
+invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason)
+{
+	Directory *directory = &shared->directory;
+
+	if (reason != REASON_BULK_CHANGE)
+		block_free(&node->block);
+	directory_set_stale(directory, node,
+						node_is_stale(node) ? node->stale_since : GetCurrentTimestamp());
+	directory_unlink(directory, node, LIST_UNINSPECTED);
+	apply_note_unpublished(directory, node, false);
+	apply_want(directory, node, reason);
+	node->changed_at = shared->history.end;
+	shared_note_activity(shared);
+	control_wake_launcher();
+}
+
+/*
+ * Invalidate one board.  If it is absent, it gets a stale node only where
+ * someone must know of it: a reader who would take it for empty, a build that is
+ * about to call the directory complete, or the publisher.
+ */
+void
+invalidate_board(SharedMetric *shared, Label label, BuildReason reason)
+{
+	Directory *directory = &shared->directory;
+	BoardNode *node = directory_find(directory, label);
+
+	AssertLockedExclusive(shared);
+	if (node == NULL && (directory->complete || shared->whole_builds > 0 ||
+						 (directory->published && shared->need == REASON_NONE)))
+		node = directory_add(directory, label);
+	if (node != NULL)
+		invalidate_node(shared, node, reason);
+	else
+	{
+		lose_completeness(directory);
+		directory->unaccounted = true;
+	}
+}
+
+/* Ask for a scan of the whole table, because there may be boards that we do not know of. */
+static void
+need_whole_build(SharedMetric *shared, BuildReason reason)
+{
+	if (shared->need == REASON_NONE)
+		shared->need = reason;
+	shared->invalidations++;
+	if (reason != REASON_LOST_CHANGES)
+		shared->stats.failure.retry_at = 0;
+	lose_completeness(&shared->directory);
+	shared_note_activity(shared);
+	control_wake_launcher();
+}
+
+/*
+ * Invalidate every board, outside a commit.  The next to settle does the work,
+ * in slices, so the caller must not use the directory until it has settled.
+ */
+void
+invalidate_all_boards(SharedMetric *shared, BuildReason reason)
+{
+	AssertLockedExclusive(shared);
+	shared->invalidating = reason;
+	shared->sweep = 0;
+	shared->condemned = 0;
+	need_whole_build(shared, reason);
+	history_begin_commit(shared, 0, 0);
+	history_add(shared, &(Change){.key = reason, .kind = CHANGE_INVALIDATE_ALL});
+}
+
+/*
+ * Invalidate a range of boards, or all, until *budget is spent.  Return true
+ * when done; otherwise call it again with the same record.
+ */
+bool
+apply_sweep(SharedMetric *shared, const Change *invalidation, int *budget)
+{
+	Directory *directory = &shared->directory;
+	BuildReason reason = invalidation->key;
+	bool all = invalidation->kind == CHANGE_INVALIDATE_ALL;
+	BoardNode *nodes[SLICE_NODES];
+
+	AssertLockedExclusive(shared);
+	while (shared->sweep < DIRECTORY_END)
+	{
+		int count;
+
+		if (*budget <= 0)
+			return false;
+		count = directory_slice(directory, &shared->sweep, SLICE_CELLS, nodes, SLICE_NODES);
+		*budget -= Max(count, 1);
+		for (int i = 0; i < count; i++)
+		{
+			if (all && reason != REASON_BULK_CHANGE)
+				directory_remove(directory, nodes[i]);
+			else if (change_concerns(invalidation, node_label(nodes[i])))
+				invalidate_node(shared, nodes[i], reason);
+		}
+	}
+	shared->sweep = 0;
+	directory->unaccounted |= !directory->complete;
+	directory_shrink(directory);
+	return true;
+}
+
+/* Add or remove an entry on a current board. */
+static void
+apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
+{
+	Directory *directory = &shared->directory;
+	const Board *board = block_board(&node->block);
+	uint64 top_version = board != NULL ? board_top_version(board) : 0;
+	BoardResult result;
+
+	if (board != NULL && change->kind == CHANGE_ADD)
+		history_add_note(shared, board, change);
+	history_add(shared, change);
+	result = block_apply(&node->block, &directory->spec, change);
+	if (unlikely(result != BOARD_OK))
+	{
+		if (result == BOARD_MISSING)
+			shared_count_fault(shared, "a commit removed an entry that its board did not count");
+		invalidate_node(shared, node, result == BOARD_MISSING ? REASON_FAULT : REASON_LOST_CHANGES);
+		return;
+	}
+	board = block_board(&node->block);
+	node->changed_at = shared->history.end;
+	directory_recount(directory, node);
+	apply_note_unpublished(directory, node, board_top_version(board) != top_version);
+	if (board_listed(board) < board_entries(board))
+		directory_link(directory, node, LIST_UNINSPECTED, false);
+	apply_tidy_board(directory, node);
+}
+
+/* Invalidate the board of an entry whose change is not to be believed. */
+static void
+apply_suspect(SharedMetric *shared, const Change *change)
+{
+	Label label = change_label(change);
+	Change *invalidation = change_make_invalidation(REASON_TABLE_CHANGED, NULL, &label);
+
+	history_add(shared, invalidation);
+	invalidate_board(shared, label, REASON_TABLE_CHANGED);
+	pfree(invalidation);
+}
+
+/*
+ * Apply one record of a committed batch, and take its cost off *budget.
+ * Return false if it is not finished; it must then be passed again.
+ */
+bool
+apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budget)
+{
+	Directory *directory = &shared->directory;
+	Label label = change_label(change);
+	BoardNode *node;
+
+	AssertLockedExclusive(shared);
+	(*budget)--;
+	if (unlikely(change_invalidates(change)))
+	{
+		history_add(shared, change);
+		if (change->kind == CHANGE_INVALIDATE_BOARD)
+		{
+			invalidate_board(shared, label, change->key);
+			return true;
+		}
+		if (change->kind == CHANGE_INVALIDATE_ALL || change_range(change).adds_rows)
+			need_whole_build(shared, change->key);
+		return apply_sweep(shared, change, budget);
+	}
+	if (unlikely(suspect))
+	{
+		apply_suspect(shared, change);
+		return true;
+	}
+
+	node = directory_find(directory, label);
+	if (node == NULL && directory->complete && (node = directory_add(directory, label)) != NULL)
+		pg_atomic_write_u64(&node->used_at, GetCurrentTimestamp());
+	if (node != NULL && !node_is_stale(node))
+		apply_entry(shared, node, change);
+	else
+	{
+		history_add(shared, change);
+		if (node == NULL)
+			invalidate_board(shared, label, REASON_ON_DEMAND);
+	}
+	return true;
+}
+
+/*
+ * Make a built block, or none for an empty board, the board's current state.
+ * The caller has applied every settled change to it, and gets the old block in
+ * exchange, to free.  Return false if there is no memory for a node.
+ */
+bool
+apply_built_board(SharedMetric *shared, Label label, SharedBlock *block)
+{
+	Directory *directory = &shared->directory;
+	BoardNode *node = directory_find(directory, label);
+	SharedBlock old;
+
+	/* A board that was merely out of memory has been published as it is. */
+	bool changed = node != NULL || directory->unaccounted || shared->need != REASON_NONE;
+
+	AssertLockedExclusive(shared);
+	if (node == NULL && (node = directory_add(directory, label)) == NULL)
+		return false;
+	old = node->block;
+	node->block = *block;
+	*block = old;
+	node->changed_at = shared->history.end;
+	directory_set_stale(directory, node, 0);
+	directory_unlink(directory, node, LIST_WANTED);
+	if (node->counted_entries > board_list_capacity(&directory->spec) || !node_is_servable(node))
+		directory_link(directory, node, LIST_UNINSPECTED, false);
+	if (changed)
+		apply_note_unpublished(directory, node, true);
+	apply_tidy_board(directory, node);
+	shared_note_activity(shared);
+	control_wake_launcher();
+	return true;
+}

@@ -1,0 +1,19 @@
+/*-------------------------------------------------------------------------
+ *
+ * evict.h
+ *	  Making room by dropping the boards that were least recently used.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_EVICT_H
+#define APPROX_RANK_EVICT_H
+
+#include "shared/shared_metric.h"
+
+/* None of these may be called with a metric's lock. */
+extern bool evict_has_room(Size size);
+extern bool evict_one_board(void);
+extern void evict_for(Size size);
+extern bool evict_for_writer(Size size);
+
+#endif

@@ -1,0 +1,15 @@
+/*-------------------------------------------------------------------------
+ *
+ * stage.h
+ *	  Putting a committing transaction's changes in a metric's queue.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_STAGE_H
+#define APPROX_RANK_STAGE_H
+
+#include "shared/shared_metric.h"
+
+extern void stage_batch(MetricKey key, const char *changes, Size length);
+
+#endif

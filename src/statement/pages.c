@@ -1,0 +1,371 @@
+/*-------------------------------------------------------------------------
+ *
+ * pages.c
+ *	  Entries by id and by place: from the list, or else from the table.
+ *
+ * Memory has no map from ids to scores.  A short list is searched; otherwise the
+ * table's index on the id gives the entry, under a snapshot that matches the board.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/inval.h"
+
+#include "statement/pages.h"
+#include "util/snapshot.h"
+
+/* How many entries are read from a list at once, in a search by id */
+#define SEARCH_STEP 256
+
+/* Are other shards' entries counted, or is there no table here at all? */
+static bool
+has_other_sources(const Ranking *ranking)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+
+	return resolved->metric == NULL || resolved->nsources > (resolved->standby ? 1 : 0);
+}
+
+static void
+refuse_below_list(const Ranking *ranking)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+
+	if (resolved->metric == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("metric \"%s\" is a clone, and that is not in its top list", resolved->name),
+				errhint("Ask a server that has the table."));
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("metric \"%s\" counts other servers' entries, and has places only in its top list",
+			   resolved->name),
+		errhint("Use approx_rank_of() or approx_rank_around(), or track with a larger top_size."));
+}
+
+/* Read a board's state anew, with a snapshot.  A standby, or a stale read, gets only the snapshot.
+ */
+static void
+take_matched_state(Ranking *ranking, bool with_board, CommandId command)
+{
+	const StatementMetric *metric = ranking->metric;
+	BoardState *state = &ranking->matched;
+	Moment moment = {0};
+
+	read_release(state);
+	ranking->matched_states++;
+	state->command = command;
+	if (with_board && !metric->resolved.standby)
+		read_board(metric->resolved.metric, ranking->label,
+				   (Reader){metric->reader.statement, command, false}, &moment, true, state);
+	snapshot_release(&moment.snapshot);
+	if (state->moment.snapshot != NULL)
+		return;
+
+	/* Without a board that matches, everything is counted in the table. */
+	command = state->command;
+	read_release(state);
+	state->command = command;
+	state->moment.tables_serial = tables_serial();
+	state->moment.snapshot = snapshot_take();
+}
+
+/*
+ * Lock the board's tables, for rows with one id if that is given, and pair them
+ * with a snapshot.  That is the one of the statement's own state if it has any.
+ * As for any query, the locks stay to the end of the transaction.
+ */
+static PlaceSource
+open_source(Ranking *ranking, const BoardId *id, bool with_board)
+{
+	CommandId command = ranking->metric->reader.command;
+
+	for (int tries = 0;; tries++)
+	{
+		bool own = ranking->own.moment.snapshot != NULL && ranking->matched.moment.snapshot == NULL;
+		const BoardState *state = own && tries == 0 ? &ranking->own : &ranking->matched;
+		TableSet *tables;
+
+		/* A second mismatch means that our own DDL is newer than the statement. */
+		if (tries > 0 || state->moment.snapshot == NULL)
+			take_matched_state(ranking, with_board,
+							   tries < 2 ? command : GetCurrentCommandId(false));
+		tables = tables_lock(ranking->metric->resolved.metric, &ranking->label, id, true);
+		problem_raise(tables->problem);
+		state->moment.snapshot->curcid = state->command;
+		if (tables_known_before(tables, state->moment.tables_serial) ||
+			tables_match_snapshot(tables, state->moment.snapshot))
+			return (PlaceSource){tables, ranking->label, state->moment.snapshot,
+								 state->local != NULL ? state->local->board : NULL};
+		CHECK_FOR_INTERRUPTS();
+		AcceptInvalidationMessages();
+	}
+}
+
+static bool
+is_indexed_by_id(const TableSet *tables)
+{
+	ListCell *cell;
+
+	foreach(cell, tables->leaves)
+		if (!OidIsValid(((const Table *) lfirst(cell))->indexes.by_id.oid))
+			return false;
+	return true;
+}
+
+/* Return the place, from 0, of an id's first entry in a board's list, or -1. */
+static int64
+search_list(const Board *board, BoardId id)
+{
+	BoardEntry entries[SEARCH_STEP];
+
+	for (int64 first = 0; first < board_listed(board); first += SEARCH_STEP)
+	{
+		int count = (int) Min(SEARCH_STEP, board_listed(board) - first);
+
+		CHECK_FOR_INTERRUPTS();
+		board_list_read(board, first, count, entries);
+		for (int i = 0; i < count; i++)
+			if (value_equal(entries[i].id, id))
+				return first + i;
+	}
+	return -1;
+}
+
+static bool
+lists_all(const Board *board)
+{
+	return board_listed(board) == board_entries(board);
+}
+
+/* Find an id's best entry in the table's own rows: in a board's list if that spares a scan. */
+static bool
+find_in_source(const PlaceSource *source, BoardId id, BoardEntry *entry)
+{
+	if (source->board != NULL && !is_indexed_by_id(source->tables))
+	{
+		int64 place = search_list(source->board, id);
+
+		if (place >= 0)
+			*entry = board_listed_entry(source->board, place);
+		if (place >= 0 || lists_all(source->board))
+			return place >= 0;
+	}
+	return search_by_id(source->tables, source->label, id, source->snapshot, entry);
+}
+
+/* Find an id's best entry, for its rank.  Of other servers' entries only the listed are known. */
+bool
+pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+	bool all_searched = true;
+	bool found = false;
+	PlaceSource source;
+	BoardEntry own;
+
+	for (int i = 0; i < ranking->nboards; i++)
+	{
+		const Board *board = ranking->boards[i]->board;
+		bool searched = i < resolved->nsources || (lists_all(board) && !board_has_tree(board));
+		int64 place = searched ? search_list(board, id) : -1;
+
+		all_searched = all_searched && searched && lists_all(board);
+		if (place < 0)
+			continue;
+		own = board_listed_entry(board, place);
+		if (!found || board_entry_compare(&own, entry) < 0)
+			*entry = own;
+		found = true;
+	}
+	if (all_searched || (found && (resolved->standby || resolved->metric == NULL)))
+		return found;
+	if (resolved->metric == NULL)
+		refuse_below_list(ranking);
+
+	source = open_source(ranking, &id, ranking->own.stale_since == 0);
+	if (!find_in_source(&source, id, &own))
+		return found;
+	if (!found || board_entry_compare(&own, entry) < 0)
+		*entry = own;
+	return true;
+}
+
+/* Read the places from "first" to before "end" from a list, or return false if it does not reach.
+ */
+static bool
+window_from_list(const Board *board, int64 first, int64 end, Window *window)
+{
+	end = Min(end, board_entries(board));
+	if (first < end && end > board_listed(board))
+		return false;
+	*window = (Window){.count = Max(end - first, 0), .before = first};
+	if (window->count == 0)
+		return true;
+	window->entries = palloc(window->count * sizeof(BoardEntry));
+	board_list_read(board, first, (int) window->count, window->entries);
+	window->better = first > 0 ? board_better(board, window->entries[0].key).least : 0;
+	return true;
+}
+
+/* The same from the merged list of several sources, cut short where that ends. */
+static Window
+window_from_merged(const Ranking *ranking, BoardEntry *entries, int64 count, int64 first, int64 end)
+{
+	Window window = {entries + Min(first, count), Max(Min(end, count) - first, 0), first};
+
+	if (window.count > 0)
+		window.better = ranking_bounds(ranking, (SearchKey){entries[first].key, false}).least;
+	return window;
+}
+
+/* Return the statement's one board, or NULL if it is stale and that will not do. */
+static const Board *
+listing_board(const Ranking *ranking, bool may_be_stale)
+{
+	Assert(ranking->nboards == 1);
+	return may_be_stale || ranking->own.stale_since == 0 ? ranking->boards[0]->board : NULL;
+}
+
+/* Return up to "count" entries after the first so many. */
+Window
+pages_at(Ranking *ranking, int64 before, int count, bool may_be_stale)
+{
+	const Board *board;
+	Window window = {0};
+	PlaceSource source;
+
+	if (ranking->nboards == 0 || count == 0 || before >= BOARD_MAX_ENTRIES * ranking->nboards)
+		return window;
+	if (has_other_sources(ranking))
+	{
+		int64 listed;
+		BoardEntry *entries = ranking_merged_list(ranking, before + count, &listed);
+
+		if (before < ranking->entries && listed < Min(before + count, ranking->entries))
+			refuse_below_list(ranking);
+		return window_from_merged(ranking, entries, listed, before, before + count);
+	}
+
+	/* A standby's table may have entries past the end of its image. */
+	board = listing_board(ranking, may_be_stale);
+	if (board != NULL &&
+		(!ranking->metric->resolved.standby || before < ranking->entries || lists_all(board)) &&
+		window_from_list(board, before, before + count, &window))
+		return window;
+	source = open_source(ranking, NULL, true);
+	if (source.board != NULL && window_from_list(source.board, before, before + count, &window))
+		return window;
+	return places_page(&source, before, count);
+}
+
+/* Work out the places, from 0, that a span covers around one of so many entries. */
+static void
+span_places(Span span, int64 place, int64 entries, int64 *first, int64 *end)
+{
+	*first = place - span.before;
+	*end = place + span.after + 1;
+	if (span.fills)
+	{
+		*first = Max(Min(*first, entries - span.before - span.after - 1), 0);
+		*end = *first + span.before + span.after + 1;
+	}
+	*first = Max(*first, 0);
+	*end = Min(*end, entries);
+}
+
+static bool
+window_around_place(const Board *board, int64 place, Span span, Window *window)
+{
+	int64 first;
+	int64 end;
+
+	span_places(span, place, board_entries(board), &first, &end);
+	return window_from_list(board, first, end, window);
+}
+
+/* Look for an id among several sources.  Return false if this server's table is to answer. */
+static bool
+around_in_merged(Ranking *ranking, BoardId id, Span span, Window *window)
+{
+	int64 listed;
+	BoardEntry *entries = ranking_merged_list(ranking, PG_INT64_MAX, &listed);
+
+	for (int64 place = 0; place < listed; place++)
+		if (value_equal(entries[place].id, id))
+		{
+			int64 first;
+			int64 end;
+
+			span_places(span, place, ranking->entries, &first, &end);
+			if (span.counted && end > listed)
+				refuse_below_list(ranking);
+			*window = window_from_merged(ranking, entries, listed, first, end);
+			return true;
+		}
+	if (listed < ranking->entries && (span.counted || ranking->metric->resolved.metric == NULL))
+		refuse_below_list(ranking);
+	return listed == ranking->entries;
+}
+
+/* Read a span from the table.  Either side may have to fill it alone, so both read that many. */
+static Window
+around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
+{
+	int extra_before = span.fills ? span.after : 0;
+	int extra_after = span.fills ? span.before : 0;
+	int64 centre;
+	int64 first;
+	int64 end;
+	Window window = places_around(source, entry, span.before + extra_before,
+								  span.after + extra_after, span.counted, &centre);
+
+	span_places(span, centre, window.count, &first, &end);
+	window.count = end;
+	window_advance(&window, first);
+	return window;
+}
+
+/* Get an id's best entry and those around it, or return false if it has none. */
+bool
+pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
+{
+	const Board *board = NULL;
+	PlaceSource source;
+	BoardEntry entry;
+	uint64 state;
+	bool listed = false;
+	int64 place;
+
+	*window = (Window){0};
+	if (ranking->nboards == 0)
+		return false;
+	if (!has_other_sources(ranking))
+		board = listing_board(ranking, !span.counted);
+	else if (around_in_merged(ranking, id, span, window))
+		return window->count > 0;
+	if (board != NULL && !board_has_tree(board))
+	{
+		place = search_list(board, id);
+		if (place < 0 ? lists_all(board) : window_around_place(board, place, span, window))
+			return place >= 0;
+	}
+
+	/* The entry and its neighbours must be of one state, which DDL can make us give up. */
+	do
+	{
+		source = open_source(ranking, &id, span.counted || ranking->own.stale_since == 0);
+		state = ranking->matched_states;
+		if (!find_in_source(&source, id, &entry))
+			return false;
+		place = source.board != NULL ? board_list_before(source.board, &entry, &listed) : 0;
+		if (source.board != NULL && listed &&
+			window_around_place(source.board, place, span, window))
+			return true;
+		source = open_source(ranking, NULL, span.counted || ranking->own.stale_since == 0);
+	} while (state != ranking->matched_states);
+	*window = around_in_table(&source, &entry, span);
+	return window->count > 0;
+}

@@ -1,0 +1,27 @@
+/*-------------------------------------------------------------------------
+ *
+ * pages.h
+ *	  Entries by id and by place: from the list, or else from the table.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_PAGES_H
+#define APPROX_RANK_PAGES_H
+
+#include "read/places.h"
+#include "statement/ranking.h"
+
+/* What is wanted around an entry */
+typedef struct Span
+{
+	int before;
+	int after;
+	bool fills;	  /* what one side lacks at the end of the board, the other makes up for */
+	bool counted; /* the places must be right; otherwise one shard's neighbours will do */
+} Span;
+
+extern bool pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry);
+extern Window pages_at(Ranking *ranking, int64 before, int count, bool may_be_stale);
+extern bool pages_around(Ranking *ranking, BoardId id, Span span, Window *window);
+
+#endif
