@@ -31,13 +31,13 @@ TABLE busy_ranks;
 UPDATE busy SET points = points + 2;
 TABLE busy_ranks;
 
--- More than a million boards fail reads, and no write.  With fewer the metric works again.
+-- There is no limit to the boards, but for an image.
 CREATE UNLOGGED TABLE crowd AS SELECT generate_series(0, 1000000) AS id;
 SELECT approx_rank_track('crowd', 'crowd', 'id', 'id', board_column => 'id');
-SELECT approx_rank_count('crowd', 1); \echo :SQLSTATE
-SELECT state, last_error FROM approx_rank_metrics WHERE metric = 'crowd';
+SELECT approx_rank_count('crowd', 1), approx_rank_count('crowd', 1000000), approx_rank_count('crowd', -1);
+SELECT approx_rank_export('crowd'); \echo :SQLSTATE
 INSERT INTO crowd VALUES (-1);
+SELECT approx_rank_count('crowd', -1);
 TRUNCATE crowd;
 INSERT INTO crowd VALUES (1);
-SELECT approx_rank_rebuild('crowd');
 CALL check_ranks('crowd');

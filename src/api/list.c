@@ -105,7 +105,7 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
 	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
-	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
 	Window window;
 	BoardId id;
 

@@ -82,6 +82,13 @@ try_index_only(RowScan *scan, const IndexPath *path)
 	scan->index_tuple = MakeSingleTupleTableSlot(RelationGetDescr(scan->index), &TTSOpsVirtual);
 }
 
+/* Only a scan under the statement's own snapshot counts as a read for SERIALIZABLE. */
+static bool
+is_statement_snapshot(Snapshot snapshot)
+{
+	return ActiveSnapshotSet() && snapshot == GetActiveSnapshot();
+}
+
 /*
  * Begin to read a table of a locked set: along an index if "keys" are given.
  * From a table with one board, the rows come with empty labels.
@@ -92,7 +99,7 @@ scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snap
 {
 	*scan = (RowScan){.set = set,
 					  .snapshot = snapshot,
-					  .test_each = IsolationIsSerializable(),
+					  .test_each = IsolationIsSerializable() && !is_statement_snapshot(snapshot),
 					  .one_board = table->one_board,
 					  .direction = direction,
 					  .table = table_open(table->relid, NoLock),

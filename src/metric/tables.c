@@ -385,7 +385,15 @@ tables_match_snapshot(const TableSet *set, Snapshot snapshot)
 	ListCell *cell;
 
 	foreach(cell, set->tables)
-		if (!table_matches_snapshot(lfirst(cell), snapshot))
+	{
+		const Table *table = lfirst(cell);
+
+		if (!table_matches_snapshot(table, snapshot))
+		{
+			/* A direct update of pg_trigger sends no invalidation, and callers retry. */
+			relation_changed((Datum) 0, table->relid);
 			return false;
+		}
+	}
 	return true;
 }

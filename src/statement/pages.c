@@ -13,6 +13,7 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
+#include "utils/snapmgr.h"
 
 #include "statement/pages.h"
 #include "util/snapshot.h"
@@ -328,6 +329,33 @@ around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
 	return window;
 }
 
+/*
+ * Read a span whose places are not counted, under the statement's own snapshot,
+ * as a sub-select would.  That needs no board to match.
+ */
+static bool
+around_in_snapshot(Ranking *ranking, const Board *board, BoardId id, Span span, Window *window)
+{
+	Metric *metric = ranking->metric->resolved.metric;
+	PlaceSource source = {tables_lock(metric, &ranking->label, &id, true), ranking->label,
+						  GetActiveSnapshot(), board};
+	BoardEntry entry;
+	bool listed = false;
+	int64 place;
+
+	problem_raise(source.tables->problem);
+	if (!find_in_source(&source, id, &entry))
+		return false;
+	place = board != NULL ? board_list_before(board, &entry, &listed) : 0;
+	if (listed && window_around_place(board, place, span, window))
+		return true;
+	source.tables = tables_lock(metric, &ranking->label, NULL, true);
+	source.board = NULL;
+	problem_raise(source.tables->problem);
+	*window = around_in_table(&source, &entry, span);
+	return window->count > 0;
+}
+
 /* Get an id's best entry and those around it, or return false if it has none. */
 bool
 pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
@@ -352,6 +380,9 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 		if (place < 0 ? lists_all(board) : window_around_place(board, place, span, window))
 			return place >= 0;
 	}
+
+	if (!span.counted && !ranking->shape->spec.exact)
+		return around_in_snapshot(ranking, board, id, span, window);
 
 	/* The entry and its neighbours must be of one state, which DDL can make us give up. */
 	do
