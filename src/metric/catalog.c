@@ -218,7 +218,8 @@ catalog_pick(List *triggers, const char *metric, TriggerKind kind)
 /*
  * Is this a trigger of ours that is enabled, but not for every replication role?
  * The row triggers on the extension's own tables count too.  Their TRUNCATE guard
- * does not, as it is meant to fire on ORIGIN only.
+ * does not, as it is meant to fire on ORIGIN only.  Nor does a trigger with a WHEN
+ * clause: we make none, and it could run the code of any role that has TRIGGER.
  */
 bool
 catalog_trigger_lacks_always(Oid oid)
@@ -229,7 +230,8 @@ catalog_trigger_lacks_always(Oid oid)
 	if (rows == NIL)
 		return false;
 	form = (Form_pg_trigger) GETSTRUCT((HeapTuple) linitial(rows));
-	if (form->tgenabled == TRIGGER_FIRES_ALWAYS || form->tgenabled == TRIGGER_DISABLED)
+	if (form->tgenabled == TRIGGER_FIRES_ALWAYS || form->tgenabled == TRIGGER_DISABLED ||
+		!heap_attisnull(linitial(rows), Anum_pg_trigger_tgqual, NULL))
 		return false;
 	return form->tgfoid == catalog_trigger_function() ||
 		   (TRIGGER_FOR_ROW(form->tgtype) && form->tgfoid == find_function(RECEIVE_FUNCTION));

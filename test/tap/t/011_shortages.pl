@@ -16,7 +16,6 @@ CREATE TABLE levels (board integer, id integer, score integer);
 SELECT approx_rank_track('levels', 'levels', 'id', 'score', board_column => 'board')}
 );
 my @levels = (from => 'levels', boards => 1);
-my $read = "SELECT approx_rank_count('levels', 1)";
 my $no_memory = [ '53200', 'approx_rank.max_memory' ];
 
 sub add_boards
@@ -35,11 +34,17 @@ ranks_match($reader, 'levels', 'boards that fit', @levels);
 
 add_boards($_ * 10, $_ * 10 + 9) for 1 .. 8;
 is(sql($node, 'SELECT count(*) FROM levels'), 24_600, 'writes pass the limit');
-fails_with($reader, $read, $no_memory, 'reads name the setting');
+ranks_match($reader, 'levels', 'boards that do not fit together', @levels);
+cmp_ok(sql($node, 'SELECT evictions FROM approx_rank_info'), '>', 0, 'took turns');
+
+sql($node, qq{
+CREATE TABLE long AS SELECT * FROM (@{[ scores_sql(1, 100_000) ]}) AS s;
+SELECT approx_rank_track('long', 'long', 'id', 'score', exact => true)});
+fails_with($reader, "SELECT approx_rank_count('long')",
+	$no_memory, 'a board that cannot fit names the setting');
 like(
-	sql($node,
-		"SELECT state, last_error FROM approx_rank_metrics WHERE metric = 'levels'"),
-	qr/^failed\|.*memory/,
+	sql($node, "SELECT state, last_error FROM approx_rank_metrics WHERE metric = 'long'"),
+	qr/^failed\|.*needs \d+ kB.*memory/,
 	'and so does the view');
 is(sql($node, 'SELECT memory_used <= memory_allowed FROM approx_rank_info'),
 	't', 'the limit holds');
@@ -49,16 +54,16 @@ is(sql($node, "SELECT approx_rank_finalize('levels', 'results')"),
 	24_600, 'finalize needs no shared memory');
 
 set_setting($node, 'approx_rank.max_memory', '64MB');
-wait_ready($node, 'levels');
-ranks_match($reader, 'levels', 'raising the limit is enough', @levels);
+wait_ready($node, 'long');
+is(sql($node, "SELECT approx_rank_count('long')"), 100_000, 'raising the limit is enough');
 
 set_setting($node, 'approx_rank.max_memory', '256kB');
-sql($node, 'UPDATE levels SET score = score + 1 WHERE board = 1');
+sql($node, 'UPDATE long SET score = score + 1 WHERE id < 9');
 fails_with(
-	$reader, "SELECT approx_rank_rebuild('levels')",
+	$reader, "SELECT approx_rank_rebuild('long')",
 	$no_memory, 'a limit lowered below what is in use');
-sql($node, 'DELETE FROM levels WHERE board > 2');
-ranks_match($reader, 'levels', 'deleting rows is enough', @levels);
+sql($node, 'DELETE FROM long WHERE id > 300');
+ranks_match($reader, 'long', 'deleting rows is enough', from => 'long');
 
 sql($node,
 	"BEGIN; UPDATE scores SET score = score + $_; UPDATE scores SET id = -id; COMMIT")
