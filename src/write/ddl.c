@@ -96,13 +96,14 @@ ddl_invalidate_table(Oid relid, const char *metric)
 }
 
 /*
- * Can a locked partition come or go without changing any board?  One that has
+ * Can a partition come or go without changing any board?  One that has
  * partitions of its own can come, since each of them is then looked at.
+ * A cascaded drop of its trigger has not locked it yet, so we take that lock early.
  */
 static bool
 is_empty_partition(Oid relid, bool comes)
 {
-	Relation table = relation_open(relid, NoLock);
+	Relation table = relation_open(relid, comes ? NoLock : AccessExclusiveLock);
 	bool empty;
 
 	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
