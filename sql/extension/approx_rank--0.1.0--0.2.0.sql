@@ -65,67 +65,68 @@ COMMENT ON FUNCTION approx_rank_get_info IS 'the first columns of the view appro
 CREATE OR REPLACE VIEW approx_rank_info AS SELECT * FROM approx_rank_get_info_v2();
 
 -- A board that is left out is an error where one is needed, while a NULL board gives NULL.  The
--- library tells the two apart by the default's collation.  Nothing else changes here.
+-- library tells the two apart by the default's collation, which the server would strip from a bare
+-- NULL.  Nothing else changes here.
 
 CREATE OR REPLACE FUNCTION approx_rank(
     metric text, score anyelement,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank(
     metric text, score text,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank_detail(
     metric text, score anyelement,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"),
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"),
     OUT rank bigint, OUT best bigint, OUT worst bigint, OUT entries bigint,
     OUT top_percent float8, OUT as_of timestamptz)
     AS 'MODULE_PATHNAME', 'approx_rank_detail_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank_detail(
     metric text, score text,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"),
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"),
     OUT rank bigint, OUT best bigint, OUT worst bigint, OUT entries bigint,
     OUT top_percent float8, OUT as_of timestamptz)
     AS 'MODULE_PATHNAME', 'approx_rank_detail_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank_count(
     metric text,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_count_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank_top(
     metric text, n bigint DEFAULT 100, skip bigint DEFAULT 0,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_top_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 100;
 
 CREATE OR REPLACE FUNCTION approx_rank_around(
     metric text, id anyelement, n bigint DEFAULT 5,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_around_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 11;
 
 CREATE OR REPLACE FUNCTION approx_rank_around(
     metric text, id text, n bigint DEFAULT 5,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_around_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 11;
 
 CREATE OR REPLACE FUNCTION approx_rank_score_at(
     metric text, rank bigint,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS numeric
     AS 'MODULE_PATHNAME', 'approx_rank_score_at_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 CREATE OR REPLACE FUNCTION approx_rank_histogram(
     metric text, bins bigint DEFAULT 20,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (low numeric, high numeric, entries bigint, bar text)
     AS 'MODULE_PATHNAME', 'approx_rank_histogram_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 20;
 
@@ -133,7 +134,7 @@ CREATE OR REPLACE FUNCTION approx_rank_histogram(
 
 CREATE FUNCTION approx_rank_of(
     metric text, id anyelement,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_of_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 50;
 COMMENT ON FUNCTION approx_rank_of(text, anyelement, anycompatible) IS
@@ -141,7 +142,7 @@ COMMENT ON FUNCTION approx_rank_of(text, anyelement, anycompatible) IS
 
 CREATE FUNCTION approx_rank_of(
     metric text, id text,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_of_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 50;
 COMMENT ON FUNCTION approx_rank_of(text, text, anycompatible) IS
@@ -149,7 +150,7 @@ COMMENT ON FUNCTION approx_rank_of(text, text, anycompatible) IS
 
 CREATE FUNCTION approx_rank_place(
     metric text, id anyelement,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_place_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 100;
 COMMENT ON FUNCTION approx_rank_place(text, anyelement, anycompatible) IS
@@ -157,7 +158,7 @@ COMMENT ON FUNCTION approx_rank_place(text, anyelement, anycompatible) IS
 
 CREATE FUNCTION approx_rank_place(
     metric text, id text,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'approx_rank_place_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 100;
 COMMENT ON FUNCTION approx_rank_place(text, text, anycompatible) IS
@@ -165,7 +166,7 @@ COMMENT ON FUNCTION approx_rank_place(text, text, anycompatible) IS
 
 CREATE FUNCTION approx_rank_page(
     metric text, n bigint DEFAULT 100, from_place bigint DEFAULT 1,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (place bigint, rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_page_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 100;
 COMMENT ON FUNCTION approx_rank_page(text, bigint, bigint, anycompatible) IS
@@ -173,7 +174,7 @@ COMMENT ON FUNCTION approx_rank_page(text, bigint, bigint, anycompatible) IS
 
 CREATE FUNCTION approx_rank_page_around(
     metric text, id anyelement, n bigint DEFAULT 11,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (place bigint, rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_page_around_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 11;
 COMMENT ON FUNCTION approx_rank_page_around(text, anyelement, bigint, anycompatible) IS
@@ -181,7 +182,7 @@ COMMENT ON FUNCTION approx_rank_page_around(text, anyelement, bigint, anycompati
 
 CREATE FUNCTION approx_rank_page_around(
     metric text, id text, n bigint DEFAULT 11,
-    board anycompatible DEFAULT (NULL::text COLLATE "POSIX"))
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX"))
     RETURNS TABLE (place bigint, rank bigint, id text, score numeric)
     AS 'MODULE_PATHNAME', 'approx_rank_page_around_v1' LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 11;
 COMMENT ON FUNCTION approx_rank_page_around(text, text, bigint, anycompatible) IS
