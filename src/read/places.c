@@ -127,7 +127,6 @@ page_from_ceiling(const PlaceSource *source, BoardSegment segment, int64 before,
 		window.count = side.count;
 		if (skip <= step || side.count < step)
 		{
-
 			window_advance(&window, skip);
 			return window;
 		}

@@ -46,8 +46,7 @@ refuse_below_list(const Ranking *ranking)
 		errhint("Use approx_rank_of() or approx_rank_around(), or track with a larger top_size."));
 }
 
-/* Read a board's state anew, with a snapshot.  A standby, or a stale read, gets only the snapshot.
- */
+/* Read a board's state anew, with a snapshot.  A standby or a stale read gets only the latter. */
 static void
 take_matched_state(Ranking *ranking, bool with_board, CommandId command)
 {
@@ -194,8 +193,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	return true;
 }
 
-/* Read the places from "first" to before "end" from a list, or return false if it does not reach.
- */
+/* Read the places in [first, end) from a list, or return false if it does not reach them. */
 static bool
 window_from_list(const Board *board, int64 first, int64 end, Window *window)
 {
@@ -331,7 +329,8 @@ around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
 
 /*
  * Read a span whose places are not counted, under the statement's own snapshot,
- * as a sub-select would.  That needs no board to match.
+ * as a sub-select would.  The board need not match that snapshot: below its list it
+ * only tells the search which ties are big.
  */
 static bool
 around_in_snapshot(Ranking *ranking, const Board *board, BoardId id, Span span, Window *window)
@@ -350,7 +349,6 @@ around_in_snapshot(Ranking *ranking, const Board *board, BoardId id, Span span, 
 	if (listed && window_around_place(board, place, span, window))
 		return true;
 	source.tables = tables_lock(metric, &ranking->label, NULL, true);
-	source.board = NULL;
 	problem_raise(source.tables->problem);
 	*window = around_in_table(&source, &entry, span);
 	return window->count > 0;
