@@ -51,3 +51,11 @@ SELECT pg_stat_get_xact_numscans('many'::regclass) + pg_stat_get_xact_numscans('
 COMMIT;
 CALL check_ranks();
 CALL check_faults();
+
+-- A backend keeps the rows that it formed.  Entries with the same bits do not share them.
+CREATE TABLE alike (id int, whole bigint, tenths numeric(5, 1));
+INSERT INTO alike VALUES (1, 15, 1.5);
+SELECT count(approx_rank_track(c, 'alike', 'id', c)) FROM unnest('{whole,tenths}'::name[]) c;
+SELECT * FROM approx_rank_top('whole') UNION ALL SELECT * FROM approx_rank_top('tenths');
+INSERT INTO alike VALUES (2, 16, 1.4);
+SELECT * FROM approx_rank_top('whole') UNION ALL SELECT * FROM approx_rank_top('tenths');

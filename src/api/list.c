@@ -10,12 +10,16 @@
 #include "api/arguments.h"
 #include "api/call_cache.h"
 #include "api/rows.h"
+#include "api/top_rows.h"
 #include "statement/pages.h"
 
 #define MAX_ROWS 100000
 
 /* The default of approx_rank_top()'s "n" */
 #define DEFAULT_TOP_ROWS 100
+
+/* Rows further down a list are seldom read twice, so they are not kept. */
+#define MAX_KEPT_PLACE 200
 
 PG_FUNCTION_INFO_V1(approx_rank_top_v1);
 PG_FUNCTION_INFO_V1(approx_rank_around_v1);
@@ -51,7 +55,9 @@ put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bo
 		if (i > 0 && window->entries[i].key != window->entries[i - 1].key)
 			rank = place;
 
-		put_entry(fcinfo, shape, with_places ? place : 0, rank, &window->entries[i]);
+		if (with_places || place > MAX_KEPT_PLACE ||
+			!top_rows_put(fcinfo, shape, rank, &window->entries[i]))
+			put_entry(fcinfo, shape, with_places ? place : 0, rank, &window->entries[i]);
 	}
 }
 

@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ *
+ * top_rows.h
+ *	  The rows of approx_rank_top() that this backend formed last.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_TOP_ROWS_H
+#define APPROX_RANK_TOP_ROWS_H
+
+#include "fmgr.h"
+
+#include "image/image.h"
+
+extern bool top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 rank,
+						 const BoardEntry *entry);
+
+#endif
