@@ -121,9 +121,9 @@ def write_docs(context: Context, results: dict[str, Result]) -> None:
     command = "bench/run" if context.scale == FULL else f"bench/run --{context.scale.name}"
     if "accuracy" in results and set(results["accuracy"].curves) - set(accuracy.SHAPES):
         command += " --data DIR"
-    parts = {name: report.for_markdown(result.figures) for name, result in results.items()}
-    parts["hardware"] = f"Measured by `{command}` on {report.hardware(context)}."
-    report.rewrite(DOCS / "performance.md", parts)
+    figures = [figure for result in results.values() for figure in result.figures]
+    caption = f"Measured by `{command}` on {report.hardware(context)}."
+    report.rewrite(DOCS / "performance.md", figures, caption)
     draw_plots(results, DOCS)
 
 

@@ -85,15 +85,22 @@ def inverses(rates: Sequence[float]) -> list[float]:
     return [1 / rate for rate in rates]
 
 
+def _middle_round(ours: list[float], theirs: list[float]) -> list[float]:
+    """Both sides in the round that has the median ratio, so that they agree with it."""
+    rounds = sorted(zip(ours, theirs, strict=True), key=lambda pair: pair[0] / pair[1])
+    middle = rounds[(len(rounds) - 1) // 2 : len(rounds) // 2 + 1]
+    return [statistics.fmean(side) for side in zip(*middle)]
+
+
 def rate_ratio(
     label: str, ours: list[float], theirs: list[float], target: Target | None = None
 ) -> Figure:
-    note = " against ".join(f"{short(statistics.median(rates))}/s" for rates in (ours, theirs))
+    note = " against ".join(f"{short(rate)}/s" for rate in _middle_round(ours, theirs))
     return Figure(label, ratios(ours, theirs), "×", target, note)
 
 
 def time_ratio(
     label: str, ours: list[float], theirs: list[float], target: Target | None = None
 ) -> Figure:
-    note = " against ".join(duration(statistics.median(times)) for times in (ours, theirs))
+    note = " against ".join(map(duration, _middle_round(ours, theirs)))
     return Figure(label, ratios(ours, theirs), "×", target, note)

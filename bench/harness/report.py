@@ -10,8 +10,6 @@ from pathlib import Path
 from .context import Context
 from .figures import Figure, Result
 
-_HEADINGS = ["Figure", "Median", "Spread", "Target", "Behind it"]
-
 
 def read(path: Path) -> dict[str, Result]:
     stored = json.loads(path.read_text()) if path.exists() else {}
@@ -31,11 +29,6 @@ def for_terminal(figures: list[Figure]) -> str:
     return "\n".join("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in rows)
 
 
-def for_markdown(figures: list[Figure]) -> str:
-    rows = [_HEADINGS, ["---"] * len(_HEADINGS), *(figure.cells() for figure in figures)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
 def _version(program: Path) -> str:
     output = subprocess.run([program, "--version"], check=True, capture_output=True, text=True)
     return str(re.findall(r"\d+(?:\.\d+)+", output.stdout)[0])
@@ -53,13 +46,18 @@ def hardware(context: Context) -> str:
     )
 
 
-def rewrite(page: Path, parts: dict[str, str]) -> None:
-    """Replaces what stands between each part's two markers."""
-    text = page.read_text()
-    for name, part in parts.items():
-        before, begin, rest = text.partition(f"<!-- begin {name} -->\n")
-        _, end, after = rest.partition(f"<!-- end {name} -->\n")
-        if not end:
-            raise RuntimeError(f"{page} has no markers for {name}")
-        text = f"{before}{begin}{part}\n{end}{after}"
-    page.write_text(text)
+def rewrite(page: Path, figures: list[Figure], caption: str) -> None:
+    """Refreshes the line that names the machine, and each table row that has a figure's label.
+
+    So the page chooses its figures.  Targets mean nothing to its readers, and are left out.
+    """
+    by_label = {figure.label: figure for figure in figures}
+    lines = page.read_text().splitlines()
+    for number, line in enumerate(lines):
+        figure = by_label.get(line.split("|")[1].strip()) if line.startswith("|") else None
+        if figure:
+            label, median, spread, _, note = figure.cells()
+            lines[number] = f"| {label} | {median} | {spread} | {note} |"
+        elif line.startswith("Measured by "):
+            lines[number] = caption
+    page.write_text("\n".join(lines) + "\n")
