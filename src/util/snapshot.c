@@ -18,19 +18,35 @@
 
 #include "util/snapshot.h"
 
-/* One element for each registration, in TopTransactionContext */
+/*
+ * A snapshot is registered once, and its references are counted here.  A resource
+ * owner takes quadratic time to remember the same one again and again.
+ */
+typedef struct Registration
+{
+	Snapshot snapshot; /* NULL if an error kept it from being registered */
+	int64 references;
+} Registration;
+
+/* The newest last; in TopTransactionContext */
 static List *registered;
+
+/* Return a snapshot's place in the list, or -1. */
+static int
+find_registration(Snapshot snapshot)
+{
+	int i = list_length(registered) - 1;
+
+	while (i >= 0 && ((Registration *) list_nth(registered, i))->snapshot != snapshot)
+		i--;
+	return i;
+}
 
 /* Return another reference to a snapshot from snapshot_take(). */
 Snapshot
 snapshot_share(Snapshot snapshot)
 {
-	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-
-	registered = lappend(registered, NULL);
-	MemoryContextSwitchTo(caller);
-	snapshot = RegisterSnapshotOnOwner(snapshot, TopTransactionResourceOwner);
-	llast(registered) = snapshot;
+	((Registration *) list_nth(registered, find_registration(snapshot)))->references++;
 	return snapshot;
 }
 
@@ -41,26 +57,33 @@ snapshot_share(Snapshot snapshot)
 Snapshot
 snapshot_take(void)
 {
-	Snapshot snapshot;
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+	Registration *registration = palloc0(sizeof(Registration));
+
+	registered = lappend(registered, registration);
+	MemoryContextSwitchTo(caller);
 
 	InvalidateCatalogSnapshot();
-	snapshot = snapshot_share(GetNonHistoricCatalogSnapshot(InvalidOid));
+	registration->snapshot = RegisterSnapshotOnOwner(GetNonHistoricCatalogSnapshot(InvalidOid),
+													 TopTransactionResourceOwner);
+	registration->references = 1;
 	InvalidateCatalogSnapshot();
-	return snapshot;
+	return registration->snapshot;
 }
 
 /* Release a reference, if there is one, and clear it. */
 void
 snapshot_release(Snapshot *snapshot)
 {
-	for (int i = list_length(registered) - 1; *snapshot != NULL && i >= 0; i--)
-		if (list_nth(registered, i) == *snapshot)
-		{
-			registered = list_delete_nth_cell(registered, i);
-			UnregisterSnapshotFromOwner(*snapshot, TopTransactionResourceOwner);
-			break;
-		}
+	int i = *snapshot != NULL ? find_registration(*snapshot) : -1;
+	Registration *registration = i >= 0 ? list_nth(registered, i) : NULL;
+
 	*snapshot = NULL;
+	if (registration == NULL || --registration->references > 0)
+		return;
+	registered = list_delete_nth_cell(registered, i);
+	UnregisterSnapshotFromOwner(registration->snapshot, TopTransactionResourceOwner);
+	pfree(registration);
 }
 
 void
@@ -71,5 +94,6 @@ snapshot_end_transaction(void)
 
 	registered = NIL;
 	foreach(cell, left)
-		UnregisterSnapshotFromOwner(lfirst(cell), TopTransactionResourceOwner);
+		UnregisterSnapshotFromOwner(((Registration *) lfirst(cell))->snapshot,
+									TopTransactionResourceOwner);
 }
