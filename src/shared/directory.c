@@ -121,7 +121,20 @@ node_size(uint32 label_length)
 	return offsetof(BoardNode, label) + label_length;
 }
 
-/* Add a current, empty board, or return NULL if memory is short. */
+/* Do as many labels have this hash as one slice can list? */
+static bool
+hash_is_full(const Directory *directory, uint32 hash)
+{
+	const DirectoryCell *cells = cells_of(directory);
+	uint32 mask = directory->capacity - 1;
+	int count = 0;
+
+	for (uint32 i = home_cell(hash, mask + 1); DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
+		count += cells[i].hash == hash;
+	return count >= SLICE_NODES;
+}
+
+/* Add a current, empty board, or return NULL if there is no room for it. */
 BoardNode *
 directory_add(Directory *directory, Label label)
 {
@@ -131,6 +144,8 @@ directory_add(Directory *directory, Label label)
 	Assert(find_cell(directory, label) == NULL);
 	if (directory->nodes >= directory->capacity / 4 * 3 &&
 		!resize(directory, Max(directory->capacity * 2, FIRST_CAPACITY)))
+		return NULL;
+	if (hash_is_full(directory, label_hash(label)))
 		return NULL;
 	pointer = memory_allocate(node_size(label.length));
 	if (!DsaPointerIsValid(pointer))
@@ -198,6 +213,31 @@ directory_set_stale(Directory *directory, BoardNode *node, TimestampTz since)
 	directory_recount(directory, node);
 }
 
+/* List the nodes with hashes in [first, end), and return their number; -1 if there is no room. */
+static int
+list_hashes(const Directory *directory, uint64 first, uint64 end, BoardNode **nodes, int room)
+{
+	const DirectoryCell *all = cells_of(directory);
+	uint32 capacity = directory->capacity;
+	uint32 start = home_cell(first, capacity);
+	uint32 last = home_cell(end - 1, capacity);
+	int count = 0;
+
+	for (uint32 step = 0; step < capacity; step++)
+	{
+		const DirectoryCell *cell = &all[(start + step) & (capacity - 1)];
+
+		if (!DsaPointerIsValid(cell->node) && start + step >= last)
+			break;
+		if (!DsaPointerIsValid(cell->node) || cell->hash < first || cell->hash >= end)
+			continue;
+		if (count == room)
+			return -1;
+		nodes[count++] = memory_address(cell->node);
+	}
+	return count;
+}
+
 /*
  * List the nodes at home in the next so many cells, and return their number.
  * Start with *cursor at zero, and go on until it is DIRECTORY_END.  The
@@ -206,34 +246,20 @@ directory_set_stale(Directory *directory, BoardNode *node, TimestampTz since)
 int
 directory_slice(const Directory *directory, uint64 *cursor, int cells, BoardNode **nodes, int room)
 {
-	const DirectoryCell *all = cells_of(directory);
 	uint32 capacity = directory->capacity;
 	uint64 first = *cursor;
-	uint32 start = home_cell(first, capacity);
-	int count = 0;
+	int count;
 
+	Assert(room >= SLICE_NODES);
 	*cursor = DIRECTORY_END;
 	if (directory->nodes == 0)
 		return 0;
-	*cursor = Min(((uint64) start + cells) * (DIRECTORY_END / capacity), DIRECTORY_END);
-	for (uint32 step = 0; step < capacity; step++)
-	{
-		const DirectoryCell *cell = &all[(start + step) & (capacity - 1)];
+	*cursor = Min(((uint64) home_cell(first, capacity) + cells) * (DIRECTORY_END / capacity),
+				  DIRECTORY_END);
 
-		if (!DsaPointerIsValid(cell->node) && step >= cells)
-			break;
-		if (!DsaPointerIsValid(cell->node) || cell->hash < first || cell->hash >= *cursor)
-			continue;
-		if (count == room && cells > 1)
-		{
-			/* Hashes crowd here, so take a narrower slice. */
-			*cursor = first;
-			return directory_slice(directory, cursor, cells / 2, nodes, room);
-		}
-		if (count == room)
-			elog(ERROR, "too many boards have labels with the same hash");
-		nodes[count++] = memory_address(cell->node);
-	}
+	/* Where hashes crowd, take a narrower slice.  Those of a single hash always fit. */
+	while ((count = list_hashes(directory, first, *cursor, nodes, room)) < 0)
+		*cursor = first + (*cursor - first) / 2;
 	return count;
 }
 
