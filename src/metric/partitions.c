@@ -144,7 +144,9 @@ prune_range(PartitionKey key, PartitionDesc partitions, Datum *values, int count
 		if (order > 0)
 			break;
 	}
-	return oids;
+
+	/* A row with a NULL in the rest of the key is in the default partition, whatever the bounds. */
+	return add_partition(oids, partitions, -1);
 }
 
 static List *
@@ -314,7 +316,7 @@ range_end(Oid type, List *datums, int64 if_unbounded)
  * hold, or NIL if its bound does not narrow them down.
  */
 List *
-partitions_invalidations(const Definition *definition, Oid parent, Oid partition, bool adds_rows)
+partitions_invalidations(const Definition *definition, Oid parent, Oid partition, RowsFate fate)
 {
 	const LabelType *type = &definition->label_type;
 	int key_columns = 0;
@@ -327,7 +329,7 @@ partitions_invalidations(const Definition *definition, Oid parent, Oid partition
 		return NIL;
 	memset(&range, 0, sizeof(range));
 	range.field = field;
-	range.adds_rows = adds_rows;
+	range.fate = fate;
 	for (int i = 0; i < type->nfields; i++)
 		if (type->fields[i] != VALUE_TEXT)
 			range.widths[i] = type->fields[i] == VALUE_UUID ? UUID_LEN : sizeof(int64);

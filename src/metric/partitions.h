@@ -35,6 +35,6 @@ extern Pruning partitions_prune(Relation table, const AttrNumber *columns,
 								const KnownValues *known);
 extern uint64 partitions_signature(Oid relid, Snapshot snapshot);
 extern List *partitions_invalidations(const Definition *definition, Oid parent, Oid partition,
-									  bool adds_rows);
+									  RowsFate fate);
 
 #endif

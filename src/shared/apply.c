@@ -16,6 +16,7 @@
 #include "shared/apply.h"
 #include "shared/control.h"
 #include "shared/history.h"
+#include "shared/queue.h"
 
 /* Tell the publisher that a board, and perhaps its top list, has changed. */
 void
@@ -228,6 +229,20 @@ apply_suspect(SharedMetric *shared, const Change *change)
 }
 
 /*
+ * Prepare for the older writers of a partition that DDL may be detaching.  A build
+ * suspects them, even if it did so for that partition before.  But a board that
+ * they start in a range would need no build, so a range suspects them at once.
+ */
+static void
+note_table_changed(SharedMetric *shared, const Change *change)
+{
+	shared->suspected_for = 0;
+	if (change->kind == CHANGE_INVALIDATE_RANGE && shared->sweep == 0 &&
+		change_range(change).fate == ROWS_GO_CONCURRENTLY)
+		queue_suspect_running(shared, shared->history.end);
+}
+
+/*
  * Apply one record of a committed batch, and take its cost off *budget.
  * Return false if it is not finished; it must then be passed again.
  */
@@ -243,12 +258,14 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 	if (unlikely(change_invalidates(change)))
 	{
 		history_add(shared, change);
+		if (change->key == REASON_TABLE_CHANGED)
+			note_table_changed(shared, change);
 		if (change->kind == CHANGE_INVALIDATE_BOARD)
 		{
 			invalidate_board(shared, label, change->key);
 			return true;
 		}
-		if (change->kind == CHANGE_INVALIDATE_ALL || change_range(change).adds_rows)
+		if (change->kind == CHANGE_INVALIDATE_ALL || change_range(change).fate == ROWS_COME)
 			need_whole_build(shared, change->key);
 		return apply_sweep(shared, change, budget);
 	}

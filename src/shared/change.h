@@ -63,6 +63,14 @@ typedef struct Change
 	char bytes[FLEXIBLE_ARRAY_MEMBER]; /* the tie if stored, the id, then the label */
 } Change;
 
+/* What DDL does to a table's rows */
+typedef enum RowsFate
+{
+	ROWS_COME, /* or change, so there may be new boards */
+	ROWS_GO,
+	ROWS_GO_CONCURRENTLY /* older transactions may still write them */
+} RowsFate;
+
 /*
  * The boards that one partition can hold: those whose label has, in one field,
  * a number from "low" to "high", or else the bytes of the record's label.
@@ -74,7 +82,7 @@ typedef struct BoardRange
 	uint8 field;
 	uint8 widths[MAX_BOARD_COLUMNS]; /* of each field; zero for a text */
 	bool is_number;
-	bool adds_rows; /* so it may have made new boards */
+	uint8 fate; /* a RowsFate */
 } BoardRange;
 
 static inline Size

@@ -45,7 +45,7 @@ static List *truncated;
  * partition bound that says anything about them decides.
  */
 static void
-invalidate_rows_of(const TriggerRow *trigger, bool adds_rows)
+invalidate_rows_of(const TriggerRow *trigger, RowsFate fate)
 {
 	const TriggerRow *root = catalog_root_trigger(trigger->oid, true);
 	const TriggerRow *defining;
@@ -63,8 +63,7 @@ invalidate_rows_of(const TriggerRow *trigger, bool adds_rows)
 		{
 			const TriggerRow *parent = catalog_trigger(trigger->parent, true);
 
-			changes =
-				partitions_invalidations(&definition, parent->relid, trigger->relid, adds_rows);
+			changes = partitions_invalidations(&definition, parent->relid, trigger->relid, fate);
 			trigger = parent;
 		}
 	foreach(cell, changes)
@@ -74,7 +73,7 @@ invalidate_rows_of(const TriggerRow *trigger, bool adds_rows)
 }
 
 static void
-invalidate_table(Oid relid, const char *metric, bool adds_rows)
+invalidate_table(Oid relid, const char *metric, RowsFate fate)
 {
 	List *triggers = catalog_table_triggers(relid, true);
 	ListCell *cell;
@@ -84,7 +83,7 @@ invalidate_table(Oid relid, const char *metric, bool adds_rows)
 		const TriggerRow *trigger = lfirst(cell);
 
 		if (trigger->kind == KIND_ROW && (metric == NULL || strcmp(trigger->metric, metric) == 0))
-			invalidate_rows_of(trigger, adds_rows);
+			invalidate_rows_of(trigger, fate);
 	}
 }
 
@@ -92,7 +91,7 @@ invalidate_table(Oid relid, const char *metric, bool adds_rows)
 void
 ddl_invalidate_table(Oid relid, const char *metric)
 {
-	invalidate_table(relid, metric, true);
+	invalidate_table(relid, metric, ROWS_COME);
 }
 
 /*
@@ -125,11 +124,11 @@ trigger_changed(ObjectAccessType access, Oid oid)
 	{
 		if (access != OAT_POST_ALTER)
 			metric_announce_names();
-		invalidate_table(trigger->relid, trigger->metric, true);
+		invalidate_table(trigger->relid, trigger->metric, ROWS_COME);
 	}
 	else if (access == OAT_POST_ALTER || trigger->enabled == TRIGGER_DISABLED ||
 			 !is_empty_partition(trigger->relid, access == OAT_POST_CREATE))
-		invalidate_rows_of(trigger, access != OAT_DROP);
+		invalidate_rows_of(trigger, access == OAT_DROP ? ROWS_GO : ROWS_COME);
 }
 
 /*
@@ -180,7 +179,7 @@ table_truncated(Oid relid)
 	if (get_rel_relispartition(relid))
 		truncated = list_append_unique_oid(truncated, relid);
 	MemoryContextSwitchTo(caller);
-	invalidate_table(relid, NULL, false);
+	invalidate_table(relid, NULL, ROWS_GO);
 }
 
 static void
@@ -202,7 +201,7 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 		order_forget(); /* a rewrite moves rows */
 	else if (access == OAT_POST_CREATE && class == AttrDefaultRelationId &&
 			 is_generated(object, subobject))
-		invalidate_table(object, NULL, true); /* SET EXPRESSION */
+		invalidate_table(object, NULL, ROWS_COME); /* SET EXPRESSION */
 	else if (changes && class == SubscriptionRelationId)
 		invalidate_dependent_metrics(InvalidOid);
 	else if (access == OAT_DROP && class == DatabaseRelationId)
@@ -225,7 +224,8 @@ ddl_before_statement(Node *statement)
 			command->subtype == AT_DetachPartition ? (const PartitionCmd *) command->def : NULL;
 
 		if (detach != NULL && detach->concurrent)
-			invalidate_table(RangeVarGetRelid(detach->name, NoLock, true), NULL, false);
+			invalidate_table(RangeVarGetRelid(detach->name, NoLock, true), NULL,
+							 ROWS_GO_CONCURRENTLY);
 	}
 	else if (IsA(statement, AlterEnumStmt) && ((AlterEnumStmt *) statement)->oldVal != NULL)
 		invalidate_dependent_metrics(typenameTypeId(
@@ -239,7 +239,7 @@ ddl_before_commit(void)
 	ListCell *cell;
 
 	foreach(cell, truncated)
-		invalidate_table(lfirst_oid(cell), NULL, false);
+		invalidate_table(lfirst_oid(cell), NULL, ROWS_GO);
 }
 
 void

@@ -172,5 +172,36 @@ $bystander->query('COMMIT');
 $admin->end_query;
 check($reader, 'DETACH CONCURRENTLY', 'scores');
 
+# Commits an older transaction's write while DETACH waits, and counts a board before and after.
+sub counts_during_detach
+{
+	my ($write, $board, $read_before) = @_;
+	my $count = "SELECT approx_rank_count('events', $board)";
+	my @counts;
+
+	$admin->query('ALTER TABLE events ATTACH PARTITION early FOR VALUES FROM (1) TO (10)');
+	$admin->query("SELECT approx_rank_rebuild('events')");
+	$writer->query("BEGIN; $write");
+	$bystander->query('BEGIN; SELECT count(*) FROM events');
+	$admin->block_on('Lock', 'ALTER TABLE events DETACH PARTITION early CONCURRENTLY');
+	push @counts, $reader->query($count) if $read_before;
+	$writer->query('COMMIT');
+	push @counts, $reader->query($count);
+	$bystander->query('COMMIT');
+	$admin->end_query;
+	return "@counts";
+}
+
+$admin->query(
+	q{
+CREATE TABLE events (id integer, score integer, event integer) PARTITION BY RANGE (event);
+CREATE TABLE early (LIKE events);
+SELECT approx_rank_track('events', 'events', 'id', 'score', board_column => 'event')});
+is(counts_during_detach('INSERT INTO events VALUES (1, 1, 1)', 1, 0),
+	'0', 'an older write starts no board in a partition that is being detached');
+is(counts_during_detach("INSERT INTO events VALUES ($_, 1, 1)", 1, 1),
+	'0 0', "nor does it add to one, when the partition is detached again ($_)")
+  for 2, 3;
+
 stop_clean($node);
 done_testing();
