@@ -73,9 +73,22 @@ update_scores() {
 
 compare_ranks() {
 	heading "Live ranks beside exact ones"
-	note "The exact rank is a count(*) over an index on the score, which approx_rank does not need."
-	sql -c 'CREATE INDEX ON scores (points)' -c 'VACUUM ANALYZE scores'
+	note "The exact rank is a count(*) over an index on the score, which a live rank does not need."
+	run "CREATE INDEX ON scores (points$([[ $1 == true ]] || echo ' DESC'), player_id)"
+	sql -c 'VACUUM ANALYZE scores'
 	sql -v ascending="$1" -f "$ROOT/scripts/lib/demo/compare.sql" | sed '/^$/d; s/^/  /'
+}
+
+# show_places ASCENDING: the player in the middle of the board, and those around.
+show_places() {
+	local player place=$(((PLAYERS + 1) / 2))
+	heading "Exact places at any depth"
+	note "Below the top 1000 they come from the board's counts and a short range of that index."
+	player=$(value "SELECT player_id FROM scores
+		ORDER BY CASE WHEN $1 THEN points END, points DESC, player_id OFFSET $place - 1 LIMIT 1")
+	show "SELECT approx_rank_of('weekly', $player), approx_rank_place('weekly', $player)"
+	note ''
+	show "SELECT * FROM approx_rank_page_around('weekly', $player, 5)"
 }
 
 # The view shows only shared boards, and this connection has built none of its own.
@@ -100,8 +113,9 @@ play_event() {
 	update_scores "$1"
 
 	heading "The top ten"
-	show "SELECT * FROM approx_rank_top('weekly', 10)"
+	show "SELECT * FROM approx_rank_page('weekly', 10)"
 	compare_ranks "$1"
+	show_places "$1"
 	confirm_shared_memory
 
 	heading "Ending the event with exact results"
