@@ -8,4 +8,7 @@ CREATE TABLE scores (
     PRIMARY KEY (week, player)
 );
 
+-- For places below the top 1000.  Ranks alone do not need it.
+CREATE INDEX ON scores (week, points DESC, player COLLATE "C");
+
 SELECT approx_rank_track('weekly', 'scores', 'player', 'points', board_column => 'week');

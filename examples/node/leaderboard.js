@@ -3,7 +3,7 @@
 const { Client } = require("pg");
 
 const USAGE =
-  "Usage: leaderboard.js WEEK (submit PLAYER POINTS | rank PLAYER | top | around PLAYER | end)";
+  "Usage: leaderboard.js WEEK (submit PLAYER POINTS | rank PLAYER | page N | around PLAYER | end)";
 const METRIC = "weekly";
 
 /** One week's board. */
@@ -29,33 +29,33 @@ class Leaderboard {
   }
 
   rank(player) {
-    const sql = `SELECT rank, entries FROM scores, approx_rank_detail($1, points, week)
-                 WHERE week = $2 AND player = $3`;
-    return this.query(sql, METRIC, this.week, player);
+    const sql = "SELECT approx_rank_of($1, $2, $3), approx_rank_count($1, $3)";
+    return this.query(sql, METRIC, player, this.week);
   }
 
-  top(count = 10, skip = 0) {
-    const sql = "SELECT rank, id, score FROM approx_rank_top($1, $2, $3, $4)";
-    return this.query(sql, METRIC, count, skip, this.week);
+  page(number, size = 10) {
+    const sql = "SELECT place, rank, id, score FROM approx_rank_page($1, $2, $3, $4)";
+    return this.query(sql, METRIC, size, (number - 1) * size + 1, this.week);
   }
 
-  around(player, eachSide = 2) {
-    const sql = "SELECT rank, id, score FROM approx_rank_around($1, $2, $3, $4)";
-    return this.query(sql, METRIC, player, eachSide, this.week);
+  around(player, size = 5) {
+    const sql = "SELECT place, rank, id, score FROM approx_rank_page_around($1, $2, $3, $4)";
+    return this.query(sql, METRIC, player, size, this.week);
   }
 
   end() {
-    const sql = "SELECT approx_rank_finalize($1, $2, board => $3)";
-    return this.query(sql, METRIC, `results_${this.week}`, this.week);
+    const sql = `SELECT approx_rank_finalize($1, 'results', board => $2,
+                                             wait => true, append => true)`;
+    return this.query(sql, METRIC, this.week);
   }
 }
 
-function run(board, [command, player, points]) {
+function run(board, [command, argument, points]) {
   // A Number would round a score above 2^53.
-  if (command === "submit" && points) return board.submit(player, BigInt(points));
-  if (command === "rank" && player) return board.rank(player);
-  if (command === "top") return board.top();
-  if (command === "around" && player) return board.around(player);
+  if (command === "submit" && points) return board.submit(argument, BigInt(points));
+  if (command === "rank" && argument) return board.rank(argument);
+  if (command === "page" && argument) return board.page(Number(argument));
+  if (command === "around" && argument) return board.around(argument);
   if (command === "end") return board.end();
   throw new Error(USAGE);
 }

@@ -1,4 +1,4 @@
-"""Usage: leaderboard.py WEEK (submit PLAYER POINTS | rank PLAYER | top | around PLAYER | end)"""
+"""Usage: leaderboard.py WEEK (submit PLAYER POINTS | rank PLAYER | page N | around PLAYER | end)"""
 
 import sys
 from typing import Any
@@ -31,25 +31,21 @@ class Leaderboard:
         return self.query("SELECT approx_rank(%s, %s, %s)", METRIC, points, self.week)
 
     def rank(self, player: str) -> Rows:
-        return self.query(
-            """SELECT rank, entries FROM scores, approx_rank_detail(%s, points, week)
-               WHERE week = %s AND player = %s""",
-            METRIC,
-            self.week,
-            player,
-        )
+        sql = "SELECT approx_rank_of(%s, %s, %s), approx_rank_count(%s, %s)"
+        return self.query(sql, METRIC, player, self.week, METRIC, self.week)
 
-    def top(self, count: int = 10, skip: int = 0) -> Rows:
-        sql = "SELECT rank, id, score FROM approx_rank_top(%s, %s, %s, %s)"
-        return self.query(sql, METRIC, count, skip, self.week)
+    def page(self, number: int, size: int = 10) -> Rows:
+        sql = "SELECT place, rank, id, score FROM approx_rank_page(%s, %s, %s, %s)"
+        return self.query(sql, METRIC, size, (number - 1) * size + 1, self.week)
 
-    def around(self, player: str, each_side: int = 2) -> Rows:
-        sql = "SELECT rank, id, score FROM approx_rank_around(%s, %s, %s, %s)"
-        return self.query(sql, METRIC, player, each_side, self.week)
+    def around(self, player: str, size: int = 5) -> Rows:
+        sql = "SELECT place, rank, id, score FROM approx_rank_page_around(%s, %s, %s, %s)"
+        return self.query(sql, METRIC, player, size, self.week)
 
     def end(self) -> Rows:
-        sql = "SELECT approx_rank_finalize(%s, %s, board => %s)"
-        return self.query(sql, METRIC, f"results_{self.week}", self.week)
+        sql = """SELECT approx_rank_finalize(%s, 'results', board => %s,
+                                             wait => true, append => true)"""
+        return self.query(sql, METRIC, self.week)
 
 
 def run(board: Leaderboard, command: list[str]) -> Rows:
@@ -58,8 +54,8 @@ def run(board: Leaderboard, command: list[str]) -> Rows:
             return board.submit(player, int(points))
         case ["rank", player]:
             return board.rank(player)
-        case ["top"]:
-            return board.top()
+        case ["page", number]:
+            return board.page(int(number))
         case ["around", player]:
             return board.around(player)
         case ["end"]:

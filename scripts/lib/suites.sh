@@ -150,6 +150,7 @@ suite_demo() {
 
 suite_clients() {
 	count_script "$ROOT/test/clients/run"
+	count_script "$ROOT/test/clients/event"
 }
 
 suite_frameworks() {
