@@ -34,6 +34,18 @@ like($dump, qr/CREATE PUBLICATION ranks/, 'a dump has the publication');
 is($dump =~ /ALTER PUBLICATION ranks ADD TABLE \S* ?public.approx_rank_images/ ? 'with' : 'without',
 	$version >= 180000 ? 'with' : 'without', 'with the images only from 18 on');
 
+# The page's repair of a shard that was restored from such a dump, and then written to.
+sql($eu, 'ALTER PUBLICATION ranks DROP TABLE approx_rank_images');
+my $published = sql($eu, 'SELECT md5(array_agg(i)::text) FROM approx_rank_images i WHERE source = $$eu$$');
+sql($eu, 'DELETE FROM scores WHERE id <= 50');
+wait_until($eu, "SELECT md5(array_agg(i)::text) <> '$published' FROM approx_rank_images i WHERE source = 'eu'", 't');
+is(sql($us, "SELECT approx_rank_count('m')"), 300, 'a publication without the images sends nothing');
+sql($eu, 'ALTER PUBLICATION ranks ADD TABLE approx_rank_images');
+sql($us, qq{
+DROP SUBSCRIPTION from_eu;
+CREATE SUBSCRIPTION from_eu CONNECTION '@{[ $eu->connstr ]} dbname=postgres' PUBLICATION ranks $options});
+comes_to_match($us, 'm', 'a new subscription catches up', from => '(' . scores_sql(51, 300) . ') s');
+
 # A publisher stays for a few seconds after a write, and then there is nobody else.
 my $force = 'SET ROLE keeper; DROP DATABASE game WITH (FORCE)';
 sql($eu, 'CREATE ROLE keeper; CREATE DATABASE game OWNER keeper');
