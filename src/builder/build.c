@@ -97,6 +97,7 @@ new_job(TableSet *tables, const Label *label, BuildGoal goal)
 	job->tables = tables;
 	job->label = tables->metric->definition.label_type.nfields == 0 ? &only_board : label;
 	job->scope = scope_choose(tables, job->label);
+	scope_widen(&job->scope, tables);
 	job->goal = goal;
 	return job;
 }

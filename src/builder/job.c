@@ -314,6 +314,8 @@ install_unseen(BuildJob *job)
 
 	if (job->label != NULL && !job->label_seen)
 		consider_board(job, *job->label, NULL);
+	if (OidIsValid(job->scope.partition))
+		return; /* the others may have their rows elsewhere */
 	foreach(cell, job->unseen)
 		if (map_get(job->target.only, 0, *(Label *) lfirst(cell)) != NULL &&
 			(job->label == NULL || !label_equal(*(Label *) lfirst(cell), *job->label)))

@@ -43,6 +43,25 @@ scope_choose(const TableSet *set, const Label *label)
 	return scope;
 }
 
+/*
+ * If the scan has to read through partitions that hold other boards whole, take
+ * those in too.  Otherwise each of them would cost the same scan again.
+ */
+void
+scope_widen(Scope *scope, const TableSet *set)
+{
+	ListCell *cell;
+
+	if (!set->shared_leaf || set->splits_boards || set->leaves == NIL)
+		return;
+	foreach(cell, set->leaves)
+		if (OidIsValid(((const Table *) lfirst(cell))->indexes.by_board.oid))
+			return;
+	scope->fields = 0;
+	scope->partition = ((const Table *) linitial(set->leaves))->relid;
+}
+
+/* Could the scan serve this board?  In a widened scope, it does only if it finds a row of it. */
 bool
 scope_contains(const Scope *scope, Label label)
 {
@@ -60,7 +79,7 @@ scope_contains(const Scope *scope, Label label)
 uint32
 scope_hash(const Scope *scope)
 {
-	uint32 hash = 0;
+	uint32 hash = scope->partition;
 
 	for (int field = 0; field < scope->type.nfields; field++)
 		if ((scope->fields & (1U << field)) != 0)

@@ -14,13 +14,15 @@
 
 /*
  * The boards whose labels agree with one in some fields: with all fields just
- * that board, and with none every board.
+ * that board, and with none every board.  Or, if "partition" is set, the one
+ * board and whichever others the scan comes across.
  */
 typedef struct Scope
 {
 	LabelType type;
 	Label label;
 	uint32 fields; /* a bit for each */
+	Oid partition; /* the first that is scanned */
 } Scope;
 
 /* One metric's part in a scan */
@@ -34,7 +36,7 @@ typedef struct ScanTarget
 static inline bool
 scope_is_everything(const Scope *scope)
 {
-	return scope->fields == 0;
+	return scope->fields == 0 && !OidIsValid(scope->partition);
 }
 
 static inline bool
@@ -44,6 +46,7 @@ scope_is_one_board(const Scope *scope)
 }
 
 extern Scope scope_choose(const TableSet *set, const Label *label);
+extern void scope_widen(Scope *scope, const TableSet *set);
 extern bool scope_contains(const Scope *scope, Label label);
 extern uint32 scope_hash(const Scope *scope);
 extern void scope_scan(const Scope *scope, ScanTarget *targets, int count, Snapshot snapshot,

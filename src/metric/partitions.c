@@ -183,6 +183,7 @@ prune_by_bounds(Relation table, PartitionDesc partitions, const AttrNumber *colu
 		pruning.partitions = prune_range(key, partitions, values, count);
 	else
 		pruning.partitions = prune_hash(key, partitions, values);
+	pruning.whole_key = pruning.used != 0 && count == key->partnatts;
 	pruning.sole = sole ? pruning.used : 0;
 	return pruning;
 }

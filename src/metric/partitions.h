@@ -27,6 +27,7 @@ typedef struct Pruning
 	List *partitions; /* oids of those that can hold the rows */
 	uint32 used;	  /* the kinds of column that decided */
 	uint32 sole;	  /* those of which the partition holds no other value */
+	bool whole_key;	  /* every column of the key decided */
 	uint64 signature; /* of all partitions; see partitions_signature() */
 	uint64 detaching; /* nonzero if one of them is left out as it is being detached */
 } Pruning;

@@ -218,6 +218,9 @@ add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 	relation_close(relation, NoLock);
 	table->partitions = pruning.signature;
 	set->pruned_by |= pruning.used;
+	set->fanned_out |= pruning.used == 0;
+	set->shared_leaf |= pruning.used != pruning.sole;
+	set->splits_boards |= pruning.used != 0 && (set->fanned_out || !pruning.whole_key);
 	set->detaching += pruning.detaching;
 	foreach(cell, pruning.partitions)
 	{

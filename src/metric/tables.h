@@ -34,14 +34,17 @@ typedef struct Table
 
 typedef struct TableSet
 {
-	Metric *metric;	   /* as it is under the locks */
-	KnownValues known; /* the board's fields, and perhaps an id */
-	List *leaves;	   /* Table: those that hold rows */
-	List *tables;	   /* Table: all that were looked at */
-	List *locked;	   /* oids */
-	uint32 pruned_by;  /* the kinds of column that ruled out other partitions */
-	uint64 detaching;  /* nonzero if a partition is left out as it is being detached */
-	bool blocked;	   /* a lock was not to be had without waiting */
+	Metric *metric;		/* as it is under the locks */
+	KnownValues known;	/* the board's fields, and perhaps an id */
+	List *leaves;		/* Table: those that hold rows */
+	List *tables;		/* Table: all that were looked at */
+	List *locked;		/* oids */
+	uint32 pruned_by;	/* the kinds of column that ruled out other partitions */
+	bool fanned_out;	/* at some level, no partition was ruled out */
+	bool shared_leaf;	/* at some level, the partition takes other values too */
+	bool splits_boards; /* the leaves may hold just a part of another board */
+	uint64 detaching;	/* nonzero if a partition is left out as it is being detached */
+	bool blocked;		/* a lock was not to be had without waiting */
 	Problem problem;
 } TableSet;
 
