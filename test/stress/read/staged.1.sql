@@ -3,4 +3,5 @@
 SELECT expect(state <> 'failed' AND coalesce(last_build_reason, '') NOT IN
 	('bulk change', 'lost changes', 'table changed', 'fault'),
 	format('%s is %s after %s', metric, state, last_build_reason))
-FROM approx_rank_metrics WHERE metric <> 'seasons';
+FROM approx_rank_metrics WHERE metric NOT IN ('seasons', 'weeks', 'exact weeks')
+	AND NOT (:short_of_memory = 1 AND last_build_reason = 'lost changes');

@@ -14,11 +14,12 @@ my %GROUPS = (
 	write => [qw(--client=12)],
 	read => [qw(--client=4 --rate=200)],
 	ddl => [qw(--client=2 --rate=10)],
+	partitions => [qw(--client=1 --rate=20)],
 	admin => [qw(--client=2 --rate=5)]);
 
 sub _start_group
 {
-	my ($node, $group, $seconds, $seed) = @_;
+	my ($node, $group, $seconds, $seed, $short_of_memory) = @_;
 	my @scripts =
 	  map { /\.(\d+)\.sql\z/ ? "--file=$_\@$1" : () } glob "'$SCRIPTS/$group/*.sql'";
 	my $job = { output => '' };
@@ -27,6 +28,7 @@ sub _start_group
 		[
 			$node->installed_command('pgbench'), '--no-vacuum',
 			"--time=$seconds", "--random-seed=$seed",
+			"--define=short_of_memory=$short_of_memory",
 			@{ $GROUPS{$group} }, @scripts,
 			$node->connstr('postgres')
 		],
@@ -37,12 +39,11 @@ sub _start_group
 	return $job;
 }
 
+# After the node: seconds, a seed, and 1 or 0 for whether memory is short.
 sub start
 {
-	my ($class, $node, $seconds, $seed) = @_;
-	return bless
-	  [ map { _start_group($node, $_, $seconds, $seed) } sort keys %GROUPS ],
-	  $class;
+	my ($class, $node, @round) = @_;
+	return bless [ map { _start_group($node, $_, @round) } sort keys %GROUPS ], $class;
 }
 
 # Waits for the connections to end, and gives the errors that they met.  A

@@ -1,6 +1,7 @@
 #!/usr/bin/env perl
-# 20 connections write, read, rebuild, track and alter, while readers check the
-# promises.  scripts/stress sets the variables for a long run with crashes.
+# 21 connections write, read, rebuild, track and alter, while readers check the
+# promises.  Every second round is short of memory, so that boards are evicted.
+# scripts/stress sets the variables for a long run with crashes.
 # The longest test has the first number so that it overlaps with the others.
 use strict;
 use warnings FATAL => 'all';
@@ -15,7 +16,8 @@ use Time::HiRes qw(sleep);
 my $seed = $ENV{STRESS_SEED} // 1;
 my $wanted_changes = $ENV{STRESS_CHANGES} // 1;
 my $wanted_crashes = $ENV{STRESS_CRASHES} // 0;
-my $ROUND_SECONDS = 20;
+my $ROUND_SECONDS = 10;
+my @MAX_MEMORY = ('256MB', '1200kB');
 srand $seed;
 
 my $node = start_node(
@@ -30,7 +32,7 @@ approx_rank.publish = on
 );
 sql($node, slurp_file("$ApproxRank::Load::SCRIPTS/schema.sql"));
 
-my $builds = 0;
+my %total = map { $_ => 0 } qw(builds evictions loads crashes restarts prepared);
 my %METRICS = (
 	global => {
 		from => '(SELECT * FROM players WHERE NOT banned) AS p',
@@ -46,15 +48,39 @@ my %METRICS = (
 	swaps => { from => 'swaps', top_size => 20 },
 	seasons => { from => 'seasons', top_size => 5 },
 	teams => { from => 'members', boards => 1 },
-	tallies => { from => 'tallies' });
+	tallies => { from => 'tallies' },
+	leagues => { from => 'leagues', boards => 1 },
+	days => { from => 'days', boards => 1, top_size => 5 },
+	weeks => { from => 'weeks', boards => 1, top_size => 5 });
+
+# The metrics whose every place is compared: their rows, and their last board.
+my %PLACES = (
+	global => ['SELECT id, score, 0 AS tie FROM players WHERE NOT banned'],
+	event => ['SELECT id, score, reached AS tie FROM players WHERE NOT banned'],
+	(map { $_ => ['SELECT id, score, rung AS tie FROM ladder'] } 'ladder', 'exact ladder'),
+	'exact leagues' => [ 'SELECT id, score, 0 AS tie FROM leagues', 599 ],
+	(map { $_ => [ 'SELECT id, score, 0 AS tie FROM weeks', 5 ] } 'weeks', 'exact weeks'));
+
+sub wrong_places
+{
+	my ($on, $metric) = @_;
+	my ($rows, $last_board) = @{ $PLACES{$metric} };
+	my $wrong = sql($on,
+		defined $last_board
+		? "SELECT sum(wrong_places('$metric', '$rows WHERE board = ' || board, board))
+		   FROM generate_series(0, $last_board) AS board"
+		: "SELECT wrong_places('$metric', '$rows')");
+
+	return $wrong ? "$metric: $wrong places; " : '';
+}
 
 sub all_match
 {
 	my ($on, $when) = @_;
 	return is(
 		join('',
-			map { mismatches($on, $_, %{ $METRICS{$_} }) =~ s/(.+)/$_: $1; /r }
-			sort keys %METRICS),
+			(map { mismatches($on, $_, %{ $METRICS{$_} }) =~ s/(.+)/$_: $1; /r } sort keys %METRICS),
+			(map { wrong_places($on, $_) } sort keys %PLACES)),
 		'',
 		"every metric matches rank() $when");
 }
@@ -66,16 +92,20 @@ sub compare_under_load
 
 	$pause->query(
 		q{SET deadlock_timeout = '1h'; BEGIN;
-		LOCK players, laps, swaps, seasons, members, tallies IN SHARE MODE}
+		LOCK players, laps, swaps, seasons, members, ladder, leagues, days, weeks, tallies
+		IN SHARE MODE}
 	);
 	all_match($pause, 'under load');
 	$pause->query('COMMIT');
 	return $pause->quit;
 }
 
-sub count_builds
+# Call this before the server stops, which resets its counters.
+sub add_counters
 {
-	return $builds += sql($node, 'SELECT sum(builds) FROM approx_rank_metrics');
+	$total{builds} += sql($node, 'SELECT sum(builds) FROM approx_rank_metrics');
+	$total{$_} += sql($node, "SELECT $_ FROM approx_rank_info") for qw(evictions loads);
+	return;
 }
 
 sub crash
@@ -108,56 +138,81 @@ sub end_prepared_transactions
 	my @gids = split /\n/, sql($node, 'SELECT gid FROM pg_prepared_xacts');
 
 	sql($node, (/kept/ ? 'COMMIT' : 'ROLLBACK') . " PREPARED '$_'") for @gids;
-	all_match($node, 'after ending prepared transactions');
+	all_match($node, 'after ending prepared transactions') if @gids;
 	rebuild_all();
 	return scalar @gids;
 }
 
-# Gives the number of prepared transactions that outlived the crash.
-sub round_with_crash
-{
-	my ($round) = @_;
-	my $load = ApproxRank::Load->start($node, 3600, $seed + $round);
+my $round = 0;
 
-	sleep 1 + rand $ROUND_SECONDS;
-	compare_under_load();
-	sleep 0.2 + rand 0.5;
-	count_builds();
-	my $victim = crash();
-	is(join("\n", grep { /ERROR:/ } $load->finish), '', "round $round: no error");
-	$node->start if $victim eq 'server';
-	all_match($node, "after crashing the $victim");
-	return end_prepared_transactions();
+sub start_round
+{
+	my ($seconds) = @_;
+	my $short_of_memory = $round++ % 2;
+
+	set_setting($node, 'approx_rank.max_memory', $MAX_MEMORY[$short_of_memory]);
+	rebuild_all();
+	return ApproxRank::Load->start($node, $seconds, $seed + $round, $short_of_memory);
 }
 
-my ($round, $changes, $crashes, $survivors) = (0, 0, 0, 0);
-while ($crashes < $wanted_crashes || $crashes && $changes < $wanted_changes)
+# A round that ends under load, with one of the 'crashes' or the clean 'restarts'.
+sub interrupted_round
 {
-	$survivors += round_with_crash(++$round);
-	$crashes++;
-	$changes = sql($node, 'SELECT sum(score) FROM tallies');
-	diag "$changes changes, $crashes crashes";
-	last if !Test::More->builder->is_passing || faults($node);
+	my ($ending) = @_;
+	my $load = start_round(3600);
+	my $stopped = 'server';
+
+	sleep $ROUND_SECONDS * (0.5 + rand);
+	compare_under_load();
+	sleep 0.2 + rand 0.5;
+	add_counters();
+	$ending eq 'crashes' ? $stopped = crash() : $node->stop('fast');
+	is(join("\n", grep { /ERROR:/ } $load->finish), '', "round $round: no error");
+	$node->start if $stopped eq 'server';
+	all_match($node, "after round $round ($ending, $stopped)");
+	$total{prepared} += end_prepared_transactions();
+	$total{$ending}++;
+	return;
+}
+
+sub changes { return sql($node, 'SELECT sum(score) FROM tallies'); }
+sub all_is_well { return Test::More->builder->is_passing && !faults($node); }
+
+interrupted_round('restarts');
+while (all_is_well()
+	&& ($total{crashes} < $wanted_crashes || $total{crashes} && changes() < $wanted_changes))
+{
+	interrupted_round($round % 3 ? 'crashes' : 'restarts');
+	diag changes() . " changes, $total{crashes} crashes, $total{restarts} clean restarts";
 }
 
 do
 {
-	my $load = ApproxRank::Load->start($node, $ROUND_SECONDS, $seed + ++$round);
+	my $load = start_round($ROUND_SECONDS);
 	is(join("\n", $load->finish), '', "round $round: no error");
 	all_match($node, 'at the end');
-	$changes = sql($node, 'SELECT sum(score) FROM tallies');
-} while ($changes < $wanted_changes && Test::More->builder->is_passing);
+} while (changes() < $wanted_changes && all_is_well());
 
+my $changes = changes();
 cmp_ok($changes, '>=', $wanted_changes, 'rows were changed');
 rebuild_all();
-count_builds();
+add_counters();
 stop_clean($node);
 
 my $log = slurp_file($node->logfile);
-diag sprintf 'seed %d: %d committed changes, %d builds, %d crashes, %d prepared '
-  . 'transactions ended after a crash, %d deadlocks, %d mismatches, %d faults',
-  $seed, $changes, $builds, $crashes, $survivors,
+my %reached;
+$reached{$_}++ for $log =~ /LOG:  reached: (.*)/g;
+cmp_ok($total{$_}, '>', 0, "there were $_") for qw(evictions loads);
+ok($reached{$_}, "there were $_")
+  for 'partitions created', 'windows on an exact board', 'windows below the list';
+ok((grep { /partitions (?:dropped|detached)/ } keys %reached), 'partitions went');
+
+diag sprintf 'seed %d: %d committed changes, %d builds, %d evictions, %d loads, %d crashes, '
+  . '%d clean restarts, %d prepared transactions ended after those, '
+  . '%d deadlocks, %d mismatches, %d faults',
+  $seed, $changes, @total{qw(builds evictions loads crashes restarts prepared)},
   map { scalar @{$_} } [ $log =~ /ERROR:  deadlock/g ],
   [ $log =~ /ERROR:  mismatch/g ], [ faults($node) ];
+diag join ', ', map { "$reached{$_} $_" } sort keys %reached;
 
 done_testing();
