@@ -1,7 +1,11 @@
 # shellcheck shell=bash
-# A build swaps without having settled. It settles when it begins, with its snapshot and at the
-# swap, so all three go: a commit that the scan counted is then still in the queue.
-substitute src/builder/build.c 'queue_settle(shared); build->reason' 'build->reason'
-substitute src/shared/swap.c 'queue_settle_to_snapshot(shared);' 'queue_fresh_snapshot();'
-substitute src/shared/swap.c 'Directory old; queue_settle(shared);' 'Directory old;'
+# A rebuild swaps without having settled. It settles when it begins and at the swap, so both go: a
+# commit that the scan counted is then still in the queue.
+substitute src/builder/job.c '#include "shared/queue.h"' '#include "shared/queue.h"
+#include "shared/registry.h"'
+substitute src/builder/job.c '= lock_for_definition(job->tables->metric);' \
+	'= job->goal == GOAL_REBUILD ? registry_lock(job->tables->metric->key)
+		: lock_for_definition(job->tables->metric);'
+substitute src/builder/replay.c '!settle_and_lock(replay->shared, replay->key, mode, NULL)' \
+	'shared_lock(replay->shared, mode), false'
 caught_by 'a commit unsettled before a build counts once'
