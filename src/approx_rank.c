@@ -17,6 +17,7 @@
 #include "shared/memory.h"
 #include "shared/outcome.h"
 #include "shared/registry.h"
+#include "shared/save.h"
 #include "shared/settings.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
@@ -63,6 +64,7 @@ start_shmem(void)
 	unqueued_shmem_init();
 	schedule_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
+	save_at_startup();
 }
 
 static void

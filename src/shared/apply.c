@@ -147,6 +147,7 @@ invalidate_all_boards(SharedMetric *shared, BuildReason reason)
 	shared->invalidating = reason;
 	shared->sweep = 0;
 	shared->condemned = 0;
+	shared->saved = (SavedBoards){0};
 	need_whole_build(shared, reason);
 	history_begin_commit(shared, 0, 0);
 	history_add(shared, &(Change){.key = reason, .kind = CHANGE_INVALIDATE_ALL});

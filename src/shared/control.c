@@ -44,6 +44,7 @@ control_shmem_init(void)
 		pg_atomic_init_u32(&control->launcher_sleeping, 0);
 		pg_atomic_init_u32(&control->launcher_starved, 0);
 		control->launcher_latch = NULL;
+		control->save = (SaveState){0};
 	}
 	for (int i = 0; i < NUM_TRANCHES; i++)
 		LWLockRegisterTranche(control->tranches[i], names[i]);

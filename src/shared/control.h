@@ -23,6 +23,15 @@ typedef enum Tranche
 
 #define NUM_TRANCHES (TRANCHE_MEMORY + 1)
 
+/* The file of saved boards.  The postmaster sets this at start-up, and the launcher at shutdown. */
+typedef struct SaveState
+{
+	uint64 stamp;
+	bool written;		/* the file waits for its seal, and the next two are valid */
+	uint64 index;		/* the offset of its index */
+	uint64 completions; /* how many transactions had ended before it was written */
+} SaveState;
+
 /* Every field is read and written without a lock. */
 typedef struct Control
 {
@@ -36,6 +45,7 @@ typedef struct Control
 	pg_atomic_uint32 launcher_sleeping; /* it wants waking when work turns up */
 	pg_atomic_uint32 launcher_starved;	/* it found no free background worker slot */
 	Latch *volatile launcher_latch;
+	SaveState save;
 } Control;
 
 /* NULL unless the library is preloaded */

@@ -23,6 +23,7 @@
 #include "shared/outcome.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
+#include "shared/save.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
 #include "util/snapshot.h"
@@ -48,7 +49,8 @@ batch_outcome(const Batch *batch, Snapshot snapshot)
 static bool
 is_half_changed(const SharedMetric *shared)
 {
-	return shared->changing || shared->begun || shared->invalidating != REASON_NONE;
+	return shared->changing || shared->begun || shared->invalidating != REASON_NONE ||
+		   shared_is_loading(shared);
 }
 
 /* Has a commit that could not use the queue ended, and not been dealt with? */
@@ -110,12 +112,14 @@ find_begun_batch(SharedMetric *shared)
 	return batch;
 }
 
-/* Finish an invalidation of all boards, and then a batch, that an earlier slice began. */
+/* Load the saved boards.  Then finish an invalidation of all boards, and a batch, if begun. */
 static bool
 finish_begun_work(SharedMetric *shared, int *budget)
 {
 	Batch *batch;
 
+	if (shared_is_loading(shared) && !save_load_boards(shared, budget))
+		return false;
 	if (shared->invalidating != REASON_NONE &&
 		!apply_sweep(shared, &(Change){.key = shared->invalidating, .kind = CHANGE_INVALIDATE_ALL},
 					 budget))
@@ -251,13 +255,13 @@ settle_metric(MetricKey key, LWLockMode mode, Snapshot *snapshot)
 	}
 }
 
-/* Make some room in the queue, unless that would mean waiting for the boards lock. */
+/* Make some room in the queue, unless that would mean waiting for a lock or a file. */
 void
 settle_briefly(SharedMetric *shared)
 {
 	if (!shared_try_lock(shared, LW_EXCLUSIVE))
 		return;
-	if (shared->key != 0)
+	if (shared->key != 0 && !shared_is_loading(shared))
 		(void) settle_slice(shared, NULL, WRITER_BUDGET);
 	shared_unlock(shared);
 }

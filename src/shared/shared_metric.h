@@ -77,6 +77,15 @@ typedef struct BuildStats
 	char error[BUILD_ERROR_BYTES];
 } BuildStats;
 
+/* A metric's boards that are yet to be read from the file of saved boards; see save_load.c */
+typedef struct SavedBoards
+{
+	uint64 offset; /* of the frame that has the next one; zero once all are read */
+	uint32 used;   /* of that frame's bytes */
+	uint32 left;
+	bool complete; /* the directory will be, once it has them all */
+} SavedBoards;
+
 /* Room that the workers and the publisher lay out for themselves.  It starts as zeroes. */
 typedef struct OpaqueState
 {
@@ -102,6 +111,7 @@ typedef struct SharedMetric
 	uint32 applied;			  /* bytes done of the batch that is marked as begun */
 	bool begun;				  /* there is such a batch */
 	uint64 sweep;			  /* how far an invalidation has come */
+	SavedBoards saved;
 
 	uint64 fingerprint;	   /* of the definition that the boards were built for */
 	TimestampTz condemned; /* when approx_rank_verify() found them wrong, or zero */
@@ -154,6 +164,12 @@ static inline void
 shared_note_activity(SharedMetric *shared)
 {
 	pg_atomic_fetch_add_u64(&shared->activity, 1);
+}
+
+static inline bool
+shared_is_loading(const SharedMetric *shared)
+{
+	return shared->saved.offset != 0;
 }
 
 /* May the boards be used for a definition with this fingerprint? */

@@ -17,6 +17,7 @@
 #include "postmaster/autovacuum.h"
 #include "replication/walsender.h"
 #include "storage/proc.h"
+#include "storage/procarray.h"
 #include "storage/shmem.h"
 
 #include "shared/control.h"
@@ -26,13 +27,6 @@
 #include "util/compat.h"
 
 #define ALL_DATABASES PG_UINT64_MAX
-
-typedef struct UnqueuedXact
-{
-	FullTransactionId xid;
-	Oid database; /* InvalidOid: any */
-	Oid trigger;  /* InvalidOid: any in the database */
-} UnqueuedXact;
 
 typedef struct UnqueuedList
 {
@@ -96,6 +90,44 @@ note_databases(void)
 	pg_atomic_write_u64(&list->databases, databases);
 }
 
+/* Store the transactions that are prepared now, at most max_prepared_xacts, and count them. */
+int
+unqueued_list_prepared(UnqueuedXact *xacts)
+{
+	int count = 0;
+
+	for (int i = 0; i < max_prepared_xacts; i++)
+	{
+		const volatile PGPROC *proc = &PreparedXactProcs[i];
+		TransactionId xid = proc->xid;
+		uint64 next;
+
+		/* A PGPROC keeps its xid after the transaction has ended. */
+		if (!TransactionIdIsNormal(xid) || !TransactionIdIsInProgress(xid))
+			continue;
+
+		/* Give the xid its epoch. */
+		next = ReadNextFullTransactionId().value;
+		xacts[count++] = (UnqueuedXact){{next - (uint32) (next - xid)}, proc->databaseId, InvalidOid};
+	}
+	return count;
+}
+
+/*
+ * At start-up, list the transactions that were prepared when the boards were
+ * saved.  Looking for them later would miss one that has committed meanwhile.
+ */
+void
+unqueued_adopt(const UnqueuedXact *xacts, int count)
+{
+	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
+	memcpy(list->xacts, xacts, count * sizeof(UnqueuedXact));
+	list->count = count;
+	note_databases();
+	pg_atomic_write_u32(&list->adopted, true);
+	LWLockRelease(&list->lock);
+}
+
 /*
  * List the transactions that were prepared before the server started.  It runs
  * after recovery and before the first batch is staged, so it finds no others.
@@ -108,24 +140,7 @@ unqueued_adopt_prepared(void)
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
 	if (!pg_atomic_read_u32(&list->adopted))
 	{
-		LWLockAcquire(ProcArrayLock, LW_SHARED);
-		for (int i = 0; i < max_prepared_xacts; i++)
-		{
-			const PGPROC *proc = &PreparedXactProcs[i];
-
-			if (TransactionIdIsNormal(proc->xid))
-				list->xacts[list->count++] =
-					(UnqueuedXact){{proc->xid}, proc->databaseId, InvalidOid};
-		}
-		LWLockRelease(ProcArrayLock);
-
-		/* Give each xid its epoch. */
-		for (int i = 0; i < list->count; i++)
-		{
-			uint64 next = ReadNextFullTransactionId().value;
-
-			list->xacts[i].xid.value = next - (uint32) (next - list->xacts[i].xid.value);
-		}
+		list->count = unqueued_list_prepared(list->xacts);
 		note_databases();
 		pg_atomic_write_u32(&list->adopted, true);
 	}

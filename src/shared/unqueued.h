@@ -12,8 +12,17 @@
 
 #include "shared/shared_metric.h"
 
+typedef struct UnqueuedXact
+{
+	FullTransactionId xid;
+	Oid database; /* InvalidOid: any */
+	Oid trigger;  /* InvalidOid: any in the database */
+} UnqueuedXact;
+
 extern Size unqueued_shmem_size(void);
 extern void unqueued_shmem_init(void);
+extern int unqueued_list_prepared(UnqueuedXact *xacts);
+extern void unqueued_adopt(const UnqueuedXact *xacts, int count);
 extern void unqueued_adopt_prepared(void);
 extern void unqueued_add(FullTransactionId xid, MetricKey key);
 extern void unqueued_settle(MetricKey key);

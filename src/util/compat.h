@@ -99,6 +99,13 @@
 #define compat_collation_is_c(collation) lc_collate_is_c(collation)
 #endif
 
+/* The LocalPgBackendStatus at an index, counted from one; needs pgstat.h */
+#if PG_VERSION_NUM >= 160000
+#define compat_backend_entry(index) pgstat_get_local_beentry_by_index(index)
+#else
+#define compat_backend_entry(index) pgstat_fetch_stat_local_beentry(index)
+#endif
+
 /* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
 #define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
 #define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)

@@ -29,10 +29,12 @@
 #include "shared/history.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
+#include "shared/save_file.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
+#include "worker/shutdown.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
@@ -358,6 +360,7 @@ approx_rank_launcher_main(Datum unused)
 	worker_connect(InvalidOid);
 	launcher_context =
 		AllocSetContextCreate(TopMemoryContext, "approx_rank launcher", ALLOCSET_SMALL_SIZES);
+	before_shmem_exit(shutdown_save_boards, (Datum) 0);
 	before_shmem_exit(sign_off, (Datum) 0);
 	control->launcher_latch = MyLatch;
 	pg_atomic_write_u32(&control->launcher_pid, MyProcPid);
@@ -379,6 +382,10 @@ approx_rank_launcher_main(Datum unused)
 		/* Set before looking, so that no change falls between look and nap. */
 		pg_atomic_exchange_u32(&control->launcher_sleeping, 1);
 		busy = run_round(first, reloaded);
+
+		/* Settling every metric has loaded all saved boards. */
+		if (first)
+			save_file_remove();
 		if (busy)
 		{
 			pg_atomic_write_u32(&control->launcher_sleeping, 0);

@@ -33,10 +33,12 @@ sub goes_on
 	return;
 }
 
-sql($node, $rise);
+launcher();
+sql($node, "SELECT approx_rank_count('quick'); $rise");
 $node->restart;
 is(sql($node, "SELECT approx_rank_count('quick')"),
 	2000, 'a clean restart keeps an unlogged table');
+is(builds($node, 'quick'), 0, 'and its board');
 goes_on('a restart');
 
 my $open = session($node);

@@ -5,6 +5,7 @@ use warnings FATAL => 'all';
 
 use ApproxRank::Test qw(:all);
 use Cwd qw(getcwd);
+use File::Copy qw(copy);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
@@ -135,6 +136,8 @@ ranks_match($twice, 'm', 'until one is dropped');
 
 sql($node, "DROP DATABASE $_") for qw(plain parallel single parts);
 stop_clean($node);
+copy($node->data_dir . '/pg_stat/approx_rank.boards', "$dir/boards")
+  or BAIL_OUT("could not copy the boards: $!");
 
 my $home = getcwd;
 my $new = new_node('new');
@@ -149,8 +152,14 @@ command_ok(
 	],
 	'pg_upgrade');
 chdir $home or BAIL_OUT("could not return to $home: $!");
+
+# pg_upgrade leaves saved boards behind.  They must be of no use even if copied.
+my $boards = 'pg_stat/approx_rank.boards';
+ok(!-e $new->data_dir . "/$boards", 'pg_upgrade brings no saved boards');
+copy("$dir/boards", $new->data_dir . "/$boards") or BAIL_OUT("could not copy the boards: $!");
 $new->start;
 wait_ready($new, 'm');
+is(builds($new, 'm'), 1, "the old server's boards are not used");
 is_restored($new, 'pg_upgrade');
 stop_clean($new);
 

@@ -1,0 +1,170 @@
+/*-------------------------------------------------------------------------
+ *
+ * save_file.c
+ *	  Writing and reading streams of bytes under checksums.
+ *
+ * Nothing is synced: a file that a power failure has damaged fails its checksums.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "storage/fd.h"
+
+#include "shared/save_file.h"
+
+#define FRAME_HEAD offsetof(Frame, bytes)
+
+static void
+fail(SaveFile *file, int error)
+{
+	file->failed = true;
+	file->error = error;
+}
+
+static SaveFile *
+open_file(int flags, uint64 stamp, uint64 offset)
+{
+	SaveFile *file = palloc(sizeof(SaveFile));
+
+	memset(file, 0, offsetof(SaveFile, frame) + FRAME_HEAD);
+	file->stamp = stamp;
+	file->offset = offset;
+	file->descriptor = OpenTransientFile(WORKING_FILE, flags | PG_BINARY);
+	if (file->descriptor < 0)
+		fail(file, errno);
+	return file;
+}
+
+static pg_crc32c
+frame_crc(const SaveFile *file)
+{
+	uint64 place[] = {file->stamp, file->offset, file->frame.length};
+	pg_crc32c crc;
+
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, place, sizeof(place));
+	COMP_CRC32C(crc, file->frame.bytes, file->frame.length);
+	FIN_CRC32C(crc);
+	return crc;
+}
+
+/* Make the working file anew, leaving room for the seal. */
+SaveFile *
+save_file_create(uint64 stamp)
+{
+	save_file_remove();
+	return open_file(O_WRONLY | O_CREAT | O_EXCL, stamp, sizeof(Seal));
+}
+
+/* Write out the frame, so that the next byte starts a new one at file->offset. */
+void
+save_file_end_stream(SaveFile *file)
+{
+	Size size = FRAME_HEAD + file->frame.length;
+
+	if (file->failed || file->frame.length == 0)
+		return;
+	file->frame.crc = frame_crc(file);
+
+	/* A short write sets no errno. */
+	errno = ENOSPC;
+	if (pwrite(file->descriptor, &file->frame, size, (off_t) file->offset) != (ssize_t) size)
+		fail(file, errno);
+	file->offset += size;
+	file->frame.length = 0;
+}
+
+void
+save_file_write(void *stream, const void *bytes, Size size)
+{
+	SaveFile *file = stream;
+
+	for (Size done = 0; done < size && !file->failed;)
+	{
+		Size part = Min(size - done, FRAME_BYTES - file->frame.length);
+
+		memcpy(file->frame.bytes + file->frame.length, (const char *) bytes + done, part);
+		file->frame.length += part;
+		done += part;
+		if (file->frame.length == FRAME_BYTES)
+			save_file_end_stream(file);
+	}
+}
+
+/* Read and verify the frame at file->offset. */
+static void
+read_frame(SaveFile *file)
+{
+	ssize_t size = pread(file->descriptor, &file->frame, sizeof(Frame), (off_t) file->offset);
+
+	if (size < 0)
+		fail(file, errno);
+	else if ((Size) size <= FRAME_HEAD || file->frame.length > size - FRAME_HEAD ||
+			 !EQ_CRC32C(file->frame.crc, frame_crc(file)))
+		fail(file, 0);
+}
+
+/* Open the working file, to read on from so many bytes into the frame at an offset. */
+SaveFile *
+save_file_open(uint64 stamp, uint64 offset, uint32 used)
+{
+	SaveFile *file = open_file(O_RDONLY, stamp, offset);
+
+	if (!file->failed)
+		read_frame(file);
+	file->used = used;
+	return file;
+}
+
+/* Read so many verified bytes, or with NULL skip them. */
+bool
+save_file_read(void *stream, void *bytes, Size size)
+{
+	SaveFile *file = stream;
+
+	for (Size done = 0; done < size && !file->failed;)
+	{
+		Size part = Min(size - done, file->frame.length - file->used);
+
+		if (part == 0)
+		{
+			file->offset += FRAME_HEAD + file->frame.length;
+			file->used = 0;
+			read_frame(file);
+			continue;
+		}
+		if (bytes != NULL)
+			memcpy((char *) bytes + done, file->frame.bytes + file->used, part);
+		file->used += part;
+		file->total += part;
+		done += part;
+	}
+	return !file->failed;
+}
+
+/* Close and free a file.  If anything failed, return false with its "error" in errno. */
+bool
+save_file_close(SaveFile *file)
+{
+	bool failed;
+	int error;
+
+	if (file->descriptor >= 0 && CloseTransientFile(file->descriptor) != 0 && !file->failed)
+		fail(file, errno);
+	failed = file->failed;
+	error = file->error;
+	pfree(file);
+	errno = error;
+	return !failed;
+}
+
+/* Remove the working file, if there is one.  Nothing trusts one that stays. */
+void
+save_file_remove(void)
+{
+	(void) unlink(WORKING_FILE);
+}
