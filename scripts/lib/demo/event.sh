@@ -115,8 +115,8 @@ play_event() {
 	heading "The top ten"
 	show "SELECT * FROM approx_rank_page('weekly', 10)"
 	compare_ranks "$1"
-	show_places "$1"
 	confirm_shared_memory
+	show_places "$1"
 
 	heading "Ending the event with exact results"
 	show "SELECT approx_rank_finalize('weekly', 'weekly_results') AS rows_written"
