@@ -59,7 +59,8 @@ board_dump(const Board *board, DumpWriter writer, void *stream)
 		dump_node(board_tree(board)->root, writer, stream);
 }
 
-/* Reads a node and all below it.  It is stored at "link", which holds zero, as soon as it exists. */
+/* Reads a node and all below it.  It is stored at "link", which holds zero, as soon as it exists.
+ */
 static bool
 undump_node(Tree *tree, char *link, DumpReader reader, void *stream)
 {

@@ -41,7 +41,8 @@ static pg_crc32c
 checksum_library(void)
 {
 	Dl_info library;
-	FILE *file = dladdr(&library_crc, &library) ? AllocateFile(library.dli_fname, PG_BINARY_R) : NULL;
+	FILE *file =
+		dladdr(&library_crc, &library) ? AllocateFile(library.dli_fname, PG_BINARY_R) : NULL;
 	char buffer[BLCKSZ];
 	pg_crc32c crc;
 	Size size;
@@ -100,7 +101,8 @@ transfer_seal(Seal *seal, bool writing)
 static void
 seal_file(int code, Datum unused)
 {
-	Seal seal = {.library = library_crc, .stamp = control->save.stamp, .index = control->save.index};
+	Seal seal = {
+		.library = library_crc, .stamp = control->save.stamp, .index = control->save.index};
 
 	if (code == 0 && control->save.written && read_shutdown(&seal.shutdown))
 	{
@@ -109,8 +111,9 @@ seal_file(int code, Datum unused)
 			ereport(LOG, errmsg("approx_rank did not save its boards"),
 					errdetail("A transaction ended after they were written."));
 		else if (!transfer_seal(&seal, true) || rename(WORKING_FILE, SEALED_FILE) != 0)
-			ereport(LOG, errcode_for_file_access(),
-					errmsg("approx_rank could not save its boards in file \"%s\": %m", SEALED_FILE));
+			ereport(
+				LOG, errcode_for_file_access(),
+				errmsg("approx_rank could not save its boards in file \"%s\": %m", SEALED_FILE));
 	}
 	save_file_remove();
 }
@@ -151,7 +154,8 @@ read_index(const Seal *seal)
 	control->save.stamp = seal->stamp;
 	if (usable)
 		unqueued_adopt(prepared, index.prepared);
-	for (int i = 0; usable && i < index.metrics && save_file_read(file, &metric, sizeof(metric)); i++)
+	for (int i = 0; usable && i < index.metrics && save_file_read(file, &metric, sizeof(metric));
+		 i++)
 		register_metric(&metric);
 	pfree(prepared);
 	return save_file_close(file) && usable;

@@ -108,7 +108,8 @@ unqueued_list_prepared(UnqueuedXact *xacts)
 
 		/* Give the xid its epoch. */
 		next = ReadNextFullTransactionId().value;
-		xacts[count++] = (UnqueuedXact){{next - (uint32) (next - xid)}, proc->databaseId, InvalidOid};
+		xacts[count++] =
+			(UnqueuedXact){{next - (uint32) (next - xid)}, proc->databaseId, InvalidOid};
 	}
 	return count;
 }

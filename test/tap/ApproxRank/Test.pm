@@ -15,7 +15,7 @@ use Test::More;
 use Time::HiRes qw(sleep time);
 
 our @EXPORT_OK = qw(
-  new_node start_node session sql wait_until set_setting
+  new_node start_node restart_without_boards session sql wait_until set_setting
   scores_sql track_scores mismatches ranks_match follows fails_with
   builds wait_ready faults stop_clean);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
@@ -50,6 +50,17 @@ sub start_node
 	$node->start;
 	sql($node, 'CREATE EXTENSION approx_rank');
 	return $node;
+}
+
+# Restarts cleanly, but so that every board must be built.
+sub restart_without_boards
+{
+	my ($node) = @_;
+
+	$node->stop;
+	unlink $node->data_dir . '/pg_stat/approx_rank.boards';
+	$node->start;
+	return;
 }
 
 sub session

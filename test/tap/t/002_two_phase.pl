@@ -62,7 +62,7 @@ for my $end ('COMMIT PREPARED', 'ROLLBACK PREPARED')
 	}
 
 	prepare('a');
-	$node->restart;
+	restart_without_boards($node);
 	$holder = hold_builds($node);
 	$builder = session($node);
 	$builder->block_on('Lock', "SELECT approx_rank_count('m')");

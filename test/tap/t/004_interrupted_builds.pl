@@ -50,7 +50,7 @@ follows($builder, \&write_row, 'the old board stays');
 $builder->quit;
 
 # After a restart there is no board to fall back on.
-$node->restart;
+restart_without_boards($node);
 $holder = hold_builds($node);
 ($builder, my $waiter) = (session($node), session($node));
 fails_with($node, "SET statement_timeout = '100ms'; $count",

@@ -52,7 +52,7 @@ $holder->quit;
 ranks_match($node, 'm', 'a database is dropped during a build');
 
 sql($node, 'ALTER DATABASE renamed ALLOW_CONNECTIONS false');
-$node->restart;
+restart_without_boards($node);
 wait_ready($node, 'm');
 sql($node, 'ALTER DATABASE renamed ALLOW_CONNECTIONS true');
 ranks_match([ $node, 'renamed' ], 'm', 'a database that was closed at start-up');

@@ -77,7 +77,7 @@ sub restart_with
 	my ($setting) = @_;
 
 	$node->append_conf('postgresql.conf', $setting);
-	$node->restart;
+	restart_without_boards($node);
 	return sql($node, 'DELETE FROM scores WHERE score = (SELECT max(score) FROM scores)');
 }
 

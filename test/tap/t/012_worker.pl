@@ -30,7 +30,7 @@ sql($node, 'CREATE TABLE scores AS ' . scores_sql(1, 20_000));
 worker_builds("SELECT approx_rank_track('m', 'scores', 'id', 'score')",
 	qr/first/, 'first build');
 
-$node->restart;
+restart_without_boards($node);
 wait_ready($node, 'm');
 follows($node, 'SELECT', 'build at start-up');
 

@@ -421,8 +421,22 @@ $standby->start;
 serves($standby, '', 'its first restart');
 stop_clean($standby);
 
-my $other = start_node('other');
-track_scores($other);
+# The crowd widens one bucket to about 6% of its rank.
+my $other = start_node('other', conf => 'approx_rank.tolerance = 1');
+sql($other, q{
+CREATE TABLE scores AS SELECT id, id * 1000 AS score FROM generate_series(1, 20000) AS id;
+SELECT approx_rank_track('m', 'scores', 'id', 'score')});
+wait_ready($other, 'm');
+sql($other, 'INSERT INTO scores SELECT -i, 15000000 + i FROM generate_series(1, 300) AS i');
+stop_saving($other);
+$other->start;
+is(sql($other, q{
+SELECT worst - best >= 300, builds FROM approx_rank_detail('m', 15000100), approx_rank_metrics}),
+	't|0', 'a loose tolerance keeps a crowded board');
+stop_saving($other);
+start_with($other, 'approx_rank.tolerance = 0.02');
+is(wait_until($other, 'SELECT last_build_reason FROM approx_rank_metrics', qr/\w/),
+	'refit', 'a tighter tolerance refits a saved board');
 stop_saving($other);
 stop_saving($node);
 copy(file_of($other), $file) or die "could not copy to $file: $!";
