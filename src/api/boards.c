@@ -29,7 +29,9 @@ typedef struct Summary
 	BoardKey best;
 } Summary;
 
-/* Build what is pending.  One metric that is failing, or locked, must not fail or block the view.
+/*
+ * Build a metric's pending boards, and say whether they can be listed.  A metric
+ * that is failing or locked must not fail or block the whole view.
  */
 static bool
 can_list(const ResolvedMetric *resolved)
@@ -161,7 +163,7 @@ approx_rank_list_boards_v1(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/* Only a source that counts comes under the rights of the metric. */
+/* Return a row for each source of a metric.  Those that count need the right to read it. */
 static void
 put_sources(FunctionCallInfo fcinfo, const char *metric)
 {

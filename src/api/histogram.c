@@ -28,12 +28,14 @@ typedef struct Bin
 	int64 entries;
 } Bin;
 
+/* Turn a key into an ordinal, or an ordinal into a key. */
 static uint64
 flip(const Ranking *ranking, uint64 key_or_ordinal)
 {
 	return board_key_flip(key_or_ordinal, ranking->shape->spec.ascending);
 }
 
+/* Estimate how many entries have a smaller ordinal. */
 static int64
 entries_below(const Ranking *ranking, uint64 ordinal)
 {
@@ -42,7 +44,7 @@ entries_below(const Ranking *ranking, uint64 ordinal)
 	return ordinal == 0 ? 0 : ranking->entries - ranking_better(ranking, ordinal - 1);
 }
 
-/* Of the nth lowest entry, from 1 */
+/* Return the ordinal of the nth lowest entry, counted from 1. */
 static uint64
 nth_lowest(const Ranking *ranking, int64 n)
 {
@@ -51,7 +53,7 @@ nth_lowest(const Ranking *ranking, int64 n)
 		ranking_key_at(ranking, ranking->shape->spec.ascending ? n : ranking->entries + 1 - n));
 }
 
-/* The range to divide: infinities and NaN join the bins at the ends. */
+/* Return the range to divide into bins.  Infinities and NaN join the bins at its ends. */
 static Bin
 finite_range(const Ranking *ranking, Bin whole)
 {
@@ -71,7 +73,7 @@ finite_range(const Ranking *ranking, Bin whole)
 	return whole;
 }
 
-/* Where bin number "index" starts, and where the one before it ends */
+/* Work out where bin number "index" starts, and where the one before it ends. */
 static void
 find_edge(const Shape *shape, Bin range, int index, int bins, uint64 *start, uint64 *before)
 {
@@ -93,7 +95,10 @@ find_edge(const Shape *shape, Bin range, int index, int bins, uint64 *start, uin
 	*before = *start - 1;
 }
 
-/* Fewer than asked for if the scores are too few to tell them apart. */
+/*
+ * Fill in the bins and return their number, which is less than wanted if the
+ * range is too narrow.
+ */
 static int
 lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
 {
@@ -123,7 +128,7 @@ lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
 	return count + 1;
 }
 
-/* Best first, like a board. */
+/* Return the bins with the best scores first, as in a list. */
 Datum
 approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 {

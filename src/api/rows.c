@@ -14,12 +14,14 @@
 
 #include "api/rows.h"
 
+/* Add a text column, or a NULL for a null pointer. */
 void
 row_add_text(ResultRow *row, const char *string)
 {
 	row_add_if(row, string != NULL, string != NULL ? CStringGetTextDatum(string) : (Datum) 0);
 }
 
+/* Return the function's row type.  An older SQL definition may have fewer columns than we fill. */
 static TupleDesc
 result_type(FunctionCallInfo fcinfo)
 {
@@ -38,6 +40,7 @@ pad(ResultRow *row, TupleDesc descriptor)
 		row_add_if(row, false, (Datum) 0);
 }
 
+/* Return a row as the value of a function that has OUT parameters. */
 Datum
 row_return(FunctionCallInfo fcinfo, ResultRow *row)
 {
@@ -47,6 +50,7 @@ row_return(FunctionCallInfo fcinfo, ResultRow *row)
 	return HeapTupleGetDatum(heap_form_tuple(descriptor, row->values, row->nulls));
 }
 
+/* Set up the tuple store that a set-returning function's rows go to. */
 void
 rows_begin(FunctionCallInfo fcinfo)
 {

@@ -54,7 +54,9 @@ append_branch(Inner *inner, const Branch *branch)
 	inner->ids[child] = branch->fence.id;
 }
 
-/* Makes these a node's only children, and returns their entries.  No count of references changes.
+/*
+ * Makes these a node's only children, and returns their entries.  No count of
+ * references changes.
  */
 static uint32
 pack_branches(Inner *inner, const Branch *branches, int count)

@@ -72,6 +72,12 @@ typedef struct ImageHeader
 } ImageHeader;
 
 /* Labels sort bytewise, the shorter first. */
+static inline bool
+label_equal(Label a, Label b)
+{
+	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
 extern int label_compare(Label a, Label b);
 
 /*

@@ -198,7 +198,9 @@ catalog_all_triggers(void)
 	return find_triggers(InvalidOid, Anum_pg_trigger_tgfoid, catalog_trigger_function(), false);
 }
 
-/* Return a metric's trigger of that kind from one table's triggers, or NULL.  Clones do not count.
+/*
+ * Return a metric's trigger of that kind from one table's triggers, or NULL.
+ * Clones do not count.
  */
 TriggerRow *
 catalog_pick(List *triggers, const char *metric, TriggerKind kind)

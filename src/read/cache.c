@@ -46,6 +46,7 @@ evict(CacheEntry *entry)
 	pfree(entry);
 }
 
+/* Return a cached board and mark it as recently used, or NULL.  The caller gets no reference. */
 LocalBoard *
 cache_find(CacheKind kind, uint64 owner, Label label)
 {

@@ -140,7 +140,9 @@ apply_entry(LocalBoard *local, const Change *change, bool adds)
 	return result == BOARD_OK;
 }
 
-/* Apply additions and removals, given in any order.  Return false if the result cannot be served.
+/*
+ * Apply additions and removals, given in any order.  Return false if the result
+ * cannot be served.
  */
 bool
 local_board_apply(LocalBoard *local, const Change **changes, Size count)

@@ -101,7 +101,9 @@ board_log(Pending *pending, Label label)
 	return map_get(index->by_label, 0, label);
 }
 
-/* Return the changes of commands in [from, before) not yet applied, and advance *origin past them.
+/*
+ * Return the changes of commands in [from, before) not yet applied, and advance
+ * *origin past them.
  */
 static const Change **
 select_changes(const Pending *pending, const BoardLog *log, CommandId from, CommandId before,

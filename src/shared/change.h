@@ -134,12 +134,6 @@ change_invalidates(const Change *change)
 	return change->kind >= CHANGE_INVALIDATE_BOARD && change->kind <= CHANGE_INVALIDATE_ALL;
 }
 
-static inline bool
-label_equal(Label a, Label b)
-{
-	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
-}
-
 extern uint32 label_hash(Label label);
 extern Label label_copy(Label label);
 

@@ -63,6 +63,7 @@ memory_shmem_init(void)
 	dsa_detach(area);
 }
 
+/* Return the DSA area, attaching to it on first use. */
 static dsa_area *
 get_area(void)
 {

@@ -38,6 +38,7 @@ outcome_shmem_init(void)
 		pg_atomic_init_u64(&commit_flags[i], 0);
 }
 
+/* Return this backend's number, which lets others see quickly that its transaction still runs. */
 int
 outcome_my_process(void)
 {

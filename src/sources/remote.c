@@ -80,7 +80,9 @@ fetch_missing(const char *metric, Fetch fetch)
 	}
 }
 
-/* Put a reference to each source's board in "boards", which hold NULLs.  The label is an image's.
+/*
+ * Put a reference to each source's board in "boards", which hold NULLs.  The
+ * label is an image's.
  */
 void
 remote_boards(const char *metric, const Shape *shape, const Source *sources, int nsources,

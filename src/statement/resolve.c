@@ -32,7 +32,7 @@ compare_names(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst(a), lfirst(b));
 }
 
-/* In order, every name that has triggers, an image or an attachment here */
+/* Return, in order, every name that has triggers, an image or an attachment here. */
 List *
 resolve_all_names(void)
 {
@@ -52,8 +52,9 @@ resolve_all_names(void)
 }
 
 /*
- * False if the name is neither a metric nor a clone.  A statement that locks
- * no table would not otherwise hear of a TRUNCATE, or of a new image.
+ * Find a name's metric and sources.  Return false if it is neither a metric nor
+ * a clone.  This accepts invalidations, because a statement that locks no table
+ * would not otherwise hear of a TRUNCATE or of a new image.
  */
 bool
 resolve_metric(const char *name, ResolvedMetric *resolved)
@@ -97,7 +98,7 @@ own_source(const ResolvedMetric *resolved)
 	return NULL;
 }
 
-/* Why this server's own boards cannot be served, if that is so */
+/* Return the reason why this server's own boards cannot be served, if there is one. */
 Problem
 resolved_problem(const ResolvedMetric *resolved)
 {
@@ -119,7 +120,7 @@ resolved_problem(const ResolvedMetric *resolved)
 	return resolved->metric->problem;
 }
 
-/* Why a source's image cannot count, or NULL */
+/* Return the reason why a source's image cannot count, or NULL. */
 const char *
 resolved_source_problem(const ResolvedMetric *resolved, const Source *source)
 {
@@ -127,6 +128,7 @@ resolved_source_problem(const ResolvedMetric *resolved, const Source *source)
 								  : codec_mismatch(&resolved->shape, &source->header.shape);
 }
 
+/* Raise an error unless the metric and all of its sources can be served. */
 void
 resolved_check(const ResolvedMetric *resolved)
 {
@@ -157,8 +159,8 @@ collect_boards(const ImageRow *row, void *state)
 }
 
 /*
- * The table's boards, or a clone's sources', as LabelledBoard with image labels
- * and in their order.  Only a clone can have a label twice.
+ * Return the table's boards, or those of a clone's sources, as LabelledBoards in
+ * the order of their image labels.  Only a clone can have a label twice.
  */
 List *
 resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_of)

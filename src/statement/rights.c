@@ -51,7 +51,10 @@ under_row_security(const Metric *metric)
 	return check_enable_rls(metric->definition.relid, InvalidOid, true) == RLS_ENABLED;
 }
 
-/* Whatever could change the answer also ends the metric's being current. */
+/*
+ * May the user read the metric's table? A yes is remembered while the metric is
+ * current, since whatever could change it also outdates the metric.
+ */
 static bool
 may_read_table(Metric *metric)
 {
@@ -77,7 +80,7 @@ rights_may_remove_images(void)
 	return pg_class_aclcheck(store_table(STORE_IMAGES), GetUserId(), ACL_DELETE) == ACLCHECK_OK;
 }
 
-/* A table under a clone's name would put its rows into the clone's ranks. */
+/* Refuse to track a table under a clone's name, which would put its rows into the clone's ranks. */
 void
 rights_check_name(const char *metric, Oid relid)
 {
@@ -92,7 +95,7 @@ rights_check_name(const char *metric, Oid relid)
 				errhint("Choose another name, or have its sources detached first."));
 }
 
-/* May the user see states and sizes, if not contents? */
+/* May the user see a metric's state and size, even without the right to read it? */
 bool
 rights_may_monitor(const ResolvedMetric *resolved)
 {
@@ -103,8 +106,9 @@ rights_may_monitor(const ResolvedMetric *resolved)
 }
 
 /*
- * A source takes the rights of the table that it was attached to.  No other
- * table will do: its readers were never meant to see that source.
+ * Return a source that the user may not read, or NULL.  A source takes the
+ * rights of the table that it was attached to, and of no other table that later
+ * has the metric's name.
  */
 static const Source *
 forbidden_source(const ResolvedMetric *resolved)
@@ -129,6 +133,7 @@ rights_may_read(const ResolvedMetric *resolved)
 		   forbidden_source(resolved) == NULL;
 }
 
+/* Raise an error, with the reason, unless the user may read the metric's table. */
 static void
 check_table(Metric *metric)
 {
@@ -173,7 +178,7 @@ rights_check_owner(Oid relid)
 				errhint("Call the function as the table's owner, or as a member of that role."));
 }
 
-/* For what shows its contents: forced row-level security binds the owner too. */
+/* Require ownership and the right to read: forced row-level security binds the owner too. */
 void
 rights_check_whole_table(Metric *metric)
 {

@@ -163,7 +163,9 @@ statement_reader(void)
 	return current_statement()->reader;
 }
 
-/* Resolve a name for a statement, and check that it can be read.  NULL if there is no such metric.
+/*
+ * Resolve a name for a statement, and check that it can be read.  NULL if there
+ * is no such metric.
  */
 static StatementMetric *
 new_metric(Statement *statement, const char *name)

@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_MAP_H
 #define APPROX_RANK_MAP_H
 
-#include "shared/change.h"
+#include "image/image.h"
 
 typedef struct Map Map;
 

@@ -200,7 +200,7 @@ release_metrics(Oid database)
 		(void) settle_and_release(key);
 }
 
-/* False if the server has no free worker slot. */
+/* Start a worker.  Return false if the server has no free slot for one. */
 static bool
 start_worker(Database *database, WorkerKind kind)
 {
@@ -232,7 +232,7 @@ start_worker(Database *database, WorkerKind kind)
 	return true;
 }
 
-/* Forgets the workers that have left, and counts the builders that have not. */
+/* Forget the workers that have left, and return how many builders are still running. */
 static int
 review_workers(void)
 {
@@ -283,7 +283,7 @@ compare_waits(const ListCell *a, const ListCell *b)
 	return (left_served > right_served) - (left_served < right_served);
 }
 
-/* When worker slots are short, the database that has waited longest goes first. */
+/* Start the workers that are wanted.  The database that has waited longest goes first. */
 static void
 start_workers(void)
 {
@@ -329,7 +329,7 @@ visit_new_databases(void)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Says whether to look again soon. */
+/* Survey all metrics and start workers.  Return true if the next round should come soon. */
 static bool
 run_round(bool first, bool reloaded)
 {

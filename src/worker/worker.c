@@ -81,7 +81,9 @@ attend_to_signals(void)
 	}
 }
 
-/* Run a task in a transaction, and return its result.  An error is logged, and noted for the view.
+/*
+ * Run a task in a transaction, and return its result.  An error is logged, and
+ * noted for the view.
  */
 static bool
 run_task(Task task, MetricKey key, const char *activity)

@@ -58,7 +58,9 @@ invalidate_skipped_metrics(Oid relid)
 	}
 }
 
-/* Do that for the tables in a list of ResultRelInfo.  Most have no such trigger, and cost little.
+/*
+ * Do that for the tables in a list of ResultRelInfo.  Most have no such trigger,
+ * and cost little.
  */
 static void
 check_result_relations(List *relations)

@@ -19,7 +19,9 @@
 #include "write/trigger.h"
 #include "write/writer.h"
 
-/* Return the command that made a change.  The tuple knows; the command counter may have moved on.
+/*
+ * Return the command that made a change.  The tuple knows; the command counter
+ * may have moved on.
  */
 static CommandId
 command_of(const TriggerData *data)
@@ -52,7 +54,9 @@ same_entry(const Row *a, const Row *b)
 		   label_equal(a->label, b->label);
 }
 
-/* Turn a row's insert, update or delete into the removal of one entry and the addition of another.
+/*
+ * Turn a row's insert, update or delete into the removal of one entry and the
+ * addition of another.
  */
 static void
 note_row(Writer *writer, const TriggerData *data)
