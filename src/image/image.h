@@ -71,13 +71,13 @@ typedef struct ImageHeader
 	uint32 boards;
 } ImageHeader;
 
-/* Labels sort bytewise, the shorter first. */
 static inline bool
 label_equal(Label a, Label b)
 {
 	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+/* Labels sort bytewise, the shorter first. */
 extern int label_compare(Label a, Label b);
 
 /*
