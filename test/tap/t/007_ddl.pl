@@ -203,5 +203,24 @@ is(counts_during_detach("INSERT INTO events VALUES ($_, 1, 1)", 1, 1),
 	'0 0', "nor does it add to one, when the partition is detached again ($_)")
   for 2, 3;
 
+SKIP:
+{
+	skip 'SET EXPRESSION came with PostgreSQL 17', 1
+	  if $admin->query('SHOW server_version_num') < 170_000;
+	my $best = "SELECT approx_rank_score_at('doubled', 1)";
+
+	$admin->query(
+		q{
+CREATE TABLE doubled (id integer, score integer GENERATED ALWAYS AS (id * 2) STORED);
+INSERT INTO doubled VALUES (1), (2);
+SELECT approx_rank_track('doubled', 'doubled', 'id', 'score')});
+	my @best = $reader->query($best);
+	$admin->query('BEGIN; ALTER TABLE doubled ALTER score SET EXPRESSION AS (id * 3)');
+	push @best, $admin->query($best);
+	$admin->query('COMMIT');
+	push @best, $reader->query($best);
+	is("@best", '4 6 6', 'SET EXPRESSION');
+}
+
 stop_clean($node);
 done_testing();
