@@ -184,6 +184,24 @@ next_request(MetricKey key, BuildRequest *request, Label *label)
 	return due;
 }
 
+/* Put a board that could not be built last in line, so that it does not hold up the others. */
+static void
+pass_over(MetricKey key, Label label)
+{
+	SharedMetric *shared = registry_lock(key);
+	BoardNode *node;
+
+	if (shared == NULL)
+		return;
+	node = directory_find(&shared->directory, label);
+	if (node != NULL && node_is_in(node, LIST_WANTED))
+	{
+		directory_unlink(&shared->directory, node, LIST_WANTED);
+		directory_link(&shared->directory, node, LIST_WANTED, false);
+	}
+	shared_unlock(shared);
+}
+
 /* Build what a metric wants, for a while.  Return true if it turned out to be dropped. */
 bool
 upkeep_run(MetricKey key)
@@ -210,6 +228,8 @@ upkeep_run(MetricKey key)
 		TimestampTz started_at = GetCurrentTimestamp();
 
 		outcome = build_shared(metric, &request);
+		if (outcome != BUILD_DONE && request.label != NULL)
+			pass_over(key, *request.label);
 		spent[request.reason == REASON_REFILL || request.reason == REASON_REFIT] +=
 			GetCurrentTimestamp() - started_at + 1;
 	}
