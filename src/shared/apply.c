@@ -80,16 +80,19 @@ apply_tidy_board(Directory *directory, BoardNode *node)
 	}
 }
 
-/* Mark a board as stale.  After a bulk change it keeps its block, for approx_rank.stale_reads. */
+/*
+ * Mark a board as stale.  After a bulk change it keeps its block, for
+ * approx_rank.stale_reads.  It is right as of "since", or with zero as of now.
+ */
 static void
-invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason)
+invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason, TimestampTz since)
 {
 	Directory *directory = &shared->directory;
 
 	if (reason != REASON_BULK_CHANGE)
 		block_free(&node->block);
-	directory_set_stale(directory, node,
-						node_is_stale(node) ? node->stale_since : GetCurrentTimestamp());
+	if (!node_is_stale(node))
+		directory_set_stale(directory, node, since != 0 ? since : GetCurrentTimestamp());
 	directory_unlink(directory, node, LIST_UNINSPECTED);
 	apply_note_unpublished(directory, node, false);
 	apply_want(directory, node, reason);
@@ -103,8 +106,8 @@ invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason)
  * someone must know of it: a reader who would take it for empty, a build that is
  * about to call the directory complete, or the publisher.
  */
-void
-invalidate_board(SharedMetric *shared, Label label, BuildReason reason)
+static void
+invalidate_label(SharedMetric *shared, Label label, BuildReason reason, TimestampTz since)
 {
 	Directory *directory = &shared->directory;
 	BoardNode *node = directory_find(directory, label);
@@ -114,12 +117,19 @@ invalidate_board(SharedMetric *shared, Label label, BuildReason reason)
 						 (directory->published && shared->need == REASON_NONE)))
 		node = directory_add(directory, label);
 	if (node != NULL)
-		invalidate_node(shared, node, reason);
+		invalidate_node(shared, node, reason, since);
 	else
 	{
 		lose_completeness(directory);
 		directory->unaccounted = true;
 	}
+}
+
+/* The same, outside a commit. */
+void
+invalidate_board(SharedMetric *shared, Label label, BuildReason reason)
+{
+	invalidate_label(shared, label, reason, 0);
 }
 
 /* Ask for a scan of the whole table, because there may be boards that we do not know of. */
@@ -179,7 +189,7 @@ apply_sweep(SharedMetric *shared, const Change *invalidation, int *budget)
 			if (all && reason != REASON_BULK_CHANGE)
 				directory_remove(directory, nodes[i]);
 			else if (change_concerns(invalidation, node_label(nodes[i])))
-				invalidate_node(shared, nodes[i], reason);
+				invalidate_node(shared, nodes[i], reason, invalidation->id_number);
 		}
 	}
 	shared->sweep = 0;
@@ -205,7 +215,8 @@ apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
 	{
 		if (result == BOARD_MISSING)
 			shared_count_fault(shared, "a commit removed an entry that its board did not count");
-		invalidate_node(shared, node, result == BOARD_MISSING ? REASON_FAULT : REASON_LOST_CHANGES);
+		invalidate_node(shared, node, result == BOARD_MISSING ? REASON_FAULT : REASON_LOST_CHANGES,
+						0);
 		return;
 	}
 	board = block_board(&node->block);
@@ -263,7 +274,7 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 			note_table_changed(shared, change);
 		if (change->kind == CHANGE_INVALIDATE_BOARD)
 		{
-			invalidate_board(shared, label, change->key);
+			invalidate_label(shared, label, change->key, change->id_number);
 			return true;
 		}
 		if (change->kind == CHANGE_INVALIDATE_ALL || change_range(change).fate == ROWS_COME)

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "common/hashfn.h"
 #include "port/pg_bswap.h"
 
@@ -61,7 +62,9 @@ change_write(Change *change, ChangeKind kind, Label label, const BoardEntry *ent
 Change *
 change_make_invalidation(BuildReason reason, const BoardRange *range, const Label *label)
 {
-	BoardEntry entry = {reason, {0, (const char *) range, range != NULL ? sizeof(BoardRange) : 0}};
+	BoardEntry entry = {reason,
+						{GetCurrentStatementStartTimestamp(), (const char *) range,
+						 range != NULL ? sizeof(BoardRange) : 0}};
 	Label bytes = label != NULL ? *label : (Label){NULL, 0};
 	Change *change = palloc0(change_size_for(bytes, &entry));
 	ChangeKind kind = label != NULL ? CHANGE_INVALIDATE_BOARD : CHANGE_INVALIDATE_ALL;

@@ -34,7 +34,10 @@ typedef enum ChangeKind
 	CHANGE_REMOVE, /* an entry left a board */
 	CHANGE_ADD,	   /* an entry joined a board */
 
-	/* Boards changed in a way that is not logged.  "key" is a BuildReason. */
+	/*
+	 * Boards changed in a way that is not logged.  "key" is a BuildReason, and
+	 * "id_number" a time before the commit, or zero.
+	 */
 	CHANGE_INVALIDATE_BOARD,
 	CHANGE_INVALIDATE_RANGE, /* the id's bytes are a BoardRange */
 	CHANGE_INVALIDATE_ALL,

@@ -89,7 +89,7 @@ stage_coalesced(Pending *pending)
 									 (int) change_size(changes[i]));
 	if (invalid->all)
 		stage_batch(pending->key,
-					(const char *) &(Change){.key = invalid->reason, .kind = CHANGE_INVALIDATE_ALL},
+					(const char *) change_make_invalidation(invalid->reason, NULL, NULL),
 					sizeof(Change));
 	else
 	{
