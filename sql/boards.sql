@@ -28,7 +28,7 @@ SELECT * FROM approx_rank_around('by_country', 1, board => 'jp');
 -- A board is required exactly when the metric has boards.
 SELECT approx_rank('by_country', 10); \echo :SQLSTATE
 SELECT approx_rank('world', 10, 'fi'); \echo :SQLSTATE
-SELECT call, outcome(format('SELECT ' || call, 'by_country', NULL)) AS missing,
+SELECT call, outcome(format('SELECT ' || call, 'by_country', NULL)) AS is_null,
        outcome(format('SELECT ' || call, 'world', 'fi')) AS unwanted
 FROM (VALUES ('approx_rank_detail(%L, 1, %L)'), ('approx_rank_count(%L, %L)'), ('approx_rank_top(%L, 1, 0, %L)'),
              ('approx_rank_around(%L, 1, 1, %L)'), ('approx_rank_score_at(%L, 1, %L)'),

@@ -50,3 +50,17 @@ SELECT * FROM approx_rank_page_around('m', 200000, 2);
 SELECT count(*), count(*) FILTER (WHERE rank = least(place, 30001) AND id::int =
                                   CASE WHEN place > 30000 THEN place - 30000 ELSE 230001 - place END) AS agree
 FROM approx_rank_top('exact', 1000000) WITH ORDINALITY t(rank, id, score, place);
+
+-- Far down, small ties lie inside the board's segments, so only the table knows where they begin.
+CREATE TABLE ties AS
+SELECT i AS id, (1e9 * noise(i % 4000))::int AS points, i % 3 AS reached FROM generate_series(1, 20000) i;
+CREATE INDEX ON ties (points DESC, reached, id);
+CREATE INDEX ON ties (id);
+SELECT approx_rank_track('ties', 'ties', 'id', 'points', tie_break_column => 'reached'),
+       approx_rank_track('ties ascending', 'ties', 'id', 'points', ascending => true);
+SELECT count(*) > 10000 AS mostly_estimated FROM ties, approx_rank_detail('ties', points) WHERE best < worst;
+CALL check_places('ties%', 100);
+BEGIN;
+UPDATE ties SET points = 1e9 * noise(id % 100) WHERE id % 40 = 0;
+CALL check_places('ties', 100);
+COMMIT;

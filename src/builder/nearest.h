@@ -21,11 +21,11 @@ typedef struct Nearest
 	bool at_edge;
 	bool backwards;
 
-	int64 wanted;
-	bool counts;		/* also count the entries from the anchor ... */
-	BoardKey count_to;	/* ... through this key */
+	bool counts;		/* also count the entries from the anchor through "count_to" */
 	bool whole_ties;	/* count all that share a key with the farthest entry ... */
 	const Board *board; /* ... unless this board, if given, knows how many they are */
+	BoardKey count_to;
+	int64 wanted;
 
 	/* The results, after nearest_finish() */
 	BoardEntry *entries; /* nearest first */

@@ -56,7 +56,8 @@ join_sides(const Nearest *backwards, const Nearest *forwards, int64 before)
 
 /*
  * Return an entry with up to so many before and after it.  *centre gets its index.
- * Unless "counted", the window's place is not worked out.
+ * Unless "counted", the window's place is not worked out; nor is its rank, unless
+ * "before" is at least 1.
  */
 Window
 places_around(const PlaceSource *source, const BoardEntry *entry, int before, int after,

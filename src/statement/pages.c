@@ -309,11 +309,14 @@ around_in_merged(Ranking *ranking, BoardId id, Span span, Window *window)
 	return listed == ranking->entries;
 }
 
-/* Read a span from the table.  Either side may have to fill it alone, so both read that many. */
+/*
+ * Read a span from the table.  Either side may have to fill it alone, so both read
+ * that many.  Even a window of one entry looks back, to find where its tie begins.
+ */
 static Window
 around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
 {
-	int extra_before = span.fills ? span.after : 0;
+	int extra_before = span.fills ? Max(span.after, 1) : 0;
 	int extra_after = span.fills ? span.before : 0;
 	int64 centre;
 	int64 first;
