@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "api/arguments.h"
 #include "api/call_cache.h"
 #include "api/rows.h"
@@ -83,6 +85,34 @@ top_rows(const ResolvedMetric *resolved, int64 wanted, int64 skip)
 			errhint("Ask for at most the first %d entries, or use approx_rank_page().", top_size));
 }
 
+/* Return up to "count" of the top's rows, and say how many there were. */
+static int64
+put_top(FunctionCallInfo fcinfo, Ranking *ranking, int64 skip, int count)
+{
+	Window window = pages_at(ranking, skip, count, true);
+
+	put_window(fcinfo, ranking->shape, &window, false);
+	return window.count;
+}
+
+/* The same in steps, so that all of an exact board takes no more memory than one step. */
+static void
+put_long_top(FunctionCallInfo fcinfo, Ranking *ranking, int64 skip, int64 left)
+{
+	MemoryContext step =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank top", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(step);
+
+	while (left > 0 && put_top(fcinfo, ranking, skip, (int) Min(left, MAX_ROWS)) == MAX_ROWS)
+	{
+		MemoryContextReset(step);
+		left -= MAX_ROWS;
+		skip += MAX_ROWS;
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(step);
+}
+
 Datum
 approx_rank_top_v1(PG_FUNCTION_ARGS)
 {
@@ -93,15 +123,10 @@ approx_rank_top_v1(PG_FUNCTION_ARGS)
 
 	left = top_rows(&call->metric->resolved, left, skip);
 	rows_begin(fcinfo);
-	while (ranking != NULL && left > 0)
-	{
-		int count = (int) Min(left, MAX_ROWS);
-		Window window = pages_at(ranking, skip, count, true);
-
-		put_window(fcinfo, ranking->shape, &window, false);
-		left = window.count == count ? left - count : 0;
-		skip += window.count;
-	}
+	if (ranking != NULL && left > MAX_ROWS)
+		put_long_top(fcinfo, ranking, skip, left);
+	else if (ranking != NULL)
+		put_top(fcinfo, ranking, skip, (int) left);
 	return (Datum) 0;
 }
 
