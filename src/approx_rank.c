@@ -67,11 +67,25 @@ start_shmem(void)
 	save_at_startup();
 }
 
+/*
+ * Let go of the boards that this transaction has read.  Freeing a tree may have
+ * to map a segment, and an error after commit would be a PANIC.  So this runs
+ * before the commit, and again at the end for an abort or a later callback's reads.
+ */
+static void
+release_boards(void)
+{
+	statement_end_transaction();
+	private_end_transaction();
+	cache_end_transaction();
+}
+
 static void
 transaction_event(XactEvent event, void *unused)
 {
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 	{
+		release_boards();
 		replicated_truncate_report();
 		ddl_before_commit();
 		commit_stage();
@@ -80,9 +94,7 @@ transaction_event(XactEvent event, void *unused)
 	{
 		commit_end_transaction(event == XACT_EVENT_COMMIT);
 		replicated_truncate_end_transaction();
-		statement_end_transaction();
-		private_end_transaction();
-		cache_end_transaction();
+		release_boards();
 		snapshot_end_transaction();
 		ddl_end_transaction();
 		metric_end_transaction();

@@ -48,8 +48,11 @@ can_list(const ResolvedMetric *resolved)
 	if (resolved->metric == NULL || resolved->standby || !build_is_pending(resolved->metric))
 		return true;
 	outcome = build_shared(resolved->metric, &request);
-	return outcome != BUILD_BLOCKED &&
-		   (outcome != BUILD_FAILED || request.problem.sqlstate == ERRCODE_OUT_OF_MEMORY);
+
+	/* The current boards need no table, unless this transaction has changed them. */
+	if (outcome == BUILD_BLOCKED)
+		return !all_boards_have_own_changes(resolved->metric);
+	return outcome != BUILD_FAILED || request.problem.sqlstate == ERRCODE_OUT_OF_MEMORY;
 }
 
 static void

@@ -300,6 +300,8 @@ build_shared(Metric *metric, BuildRequest *request)
 		MemoryContextReset(context);
 		AcceptInvalidationMessages();
 		tables = tables_lock(metric, request->label, NULL, request->wait);
+		if (request->label != NULL)
+			tables_lock_indexes(tables, request->wait);
 		request->problem = tables->problem;
 		if (tables->blocked || tables->problem.sqlstate != 0)
 			outcome = tables->blocked ? BUILD_BLOCKED : BUILD_FAILED;

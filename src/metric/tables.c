@@ -271,6 +271,26 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 	return set;
 }
 
+/*
+ * Also lock the indexes that a build of one board may use.  Waiting for one later,
+ * under the build's own lock, could deadlock with a REINDEX that goes on to read.
+ */
+void
+tables_lock_indexes(TableSet *set, bool wait)
+{
+	ListCell *cell;
+
+	foreach(cell, set->leaves)
+	{
+		const IndexChoice *indexes = &((const Table *) lfirst(cell))->indexes;
+
+		if (!set->blocked && OidIsValid(indexes->by_board.oid))
+			(void) lock_table(set, indexes->by_board.oid, wait);
+		if (!set->blocked && OidIsValid(indexes->by_score.oid))
+			(void) lock_table(set, indexes->by_score.oid, wait);
+	}
+}
+
 /* Release the locks before the transaction ends.  It may be called twice. */
 void
 tables_unlock(TableSet *set)

@@ -49,6 +49,7 @@ typedef struct TableSet
 } TableSet;
 
 extern TableSet *tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait);
+extern void tables_lock_indexes(TableSet *set, bool wait);
 extern void tables_unlock(TableSet *set);
 extern bool tables_are_wanted(const TableSet *set);
 extern uint64 tables_serial(void);

@@ -44,8 +44,8 @@ all_boards_from_table(Metric *metric, CommandId command, bool for_image, BoardVi
 }
 
 /* Do the shared boards lack something that this transaction has done? */
-static bool
-has_own_changes(const Metric *metric)
+bool
+all_boards_have_own_changes(const Metric *metric)
 {
 	const Pending *pending = pending_find(metric->key);
 
@@ -63,7 +63,7 @@ all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *st
 {
 	BoardNode *nodes[SLICE_NODES];
 
-	if (has_own_changes(metric))
+	if (all_boards_have_own_changes(metric))
 	{
 		all_boards_from_table(metric, reader.command, false, visit, state);
 		return;
@@ -139,7 +139,7 @@ all_boards_for_image(Metric *metric, Reader reader)
 	bool copied = false;
 	ListCell *cell;
 
-	if (!has_own_changes(metric))
+	if (!all_boards_have_own_changes(metric))
 	{
 		if (build_is_pending(metric))
 			(void) build_shared(metric, &request);

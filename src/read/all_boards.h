@@ -21,6 +21,7 @@ typedef void (*BoardVisitor)(Label label, const Board *board, Size bytes, void *
 
 extern void all_boards_from_table(Metric *metric, CommandId command, bool for_image,
 								  BoardVisitor visit, void *state);
+extern bool all_boards_have_own_changes(const Metric *metric);
 extern void all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *state);
 extern List *all_boards_for_image(Metric *metric, Reader reader);
 

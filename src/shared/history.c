@@ -104,7 +104,11 @@ append(SharedMetric *shared, Size size)
 	return NULL;
 }
 
-/* Start on the records of a commit, which take "length" bytes.  The xid is zero if unknown. */
+/*
+ * Start on the records of a commit, which take "length" bytes.  The xid is zero
+ * when all boards are invalidated outside a commit.  No statement can undo that,
+ * and it may be the recovery from a shortage, so it is kept only for builds.
+ */
 void
 history_begin_commit(SharedMetric *shared, uint64 full_xid, Size length)
 {
@@ -113,8 +117,8 @@ history_begin_commit(SharedMetric *shared, uint64 full_xid, Size length)
 	history->idle_since = 0;
 	if (history->end - history->start > MAX_RECENT_BYTES)
 		trim(history);
-	history->keeping =
-		is_held(history) || (shared->directory.labelled && length <= MAX_RECENT_BATCH);
+	history->keeping = is_held(history) ||
+					   (shared->directory.labelled && full_xid != 0 && length <= MAX_RECENT_BATCH);
 	history_add(shared, &(Change){.key = full_xid, .kind = CHANGE_COMMIT});
 }
 

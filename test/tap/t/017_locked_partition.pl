@@ -1,9 +1,10 @@
 #!/usr/bin/env perl
-# A partition that stays locked does not keep the worker from the other boards.
+# A locked partition does not keep anyone from the other boards, and a locked index causes no deadlock.
 use strict;
 use warnings FATAL => 'all';
 
 use ApproxRank::Test qw(:all);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = start_node('main', conf => 'autovacuum = off');
@@ -31,8 +32,26 @@ $locker->end_query;
 wait_until($node, "SELECT builds > $before FROM approx_rank_metrics");
 is(sql($node, "SELECT approx_rank_count('m', 2)"), 2, 'the other board is right');
 is(builds($node, 'm'), $before + 1, 'and the worker had built it');
+is(sql($node, 'SELECT board, entries FROM approx_rank_boards'), '2|2', 'and the view lists it');
 $locker->query('COMMIT');
 ok(wait_ready($node, 'm'), 'it builds the first once the lock is gone');
+
+# With no worker and nothing saved, the readers build.
+$_->quit for $writer, $locker;
+sql($node, q{
+CREATE TABLE flat AS TABLE scores;
+CREATE INDEX by_event ON flat (event);
+SELECT approx_rank_track('flat', 'flat', 'id', 'score', board_column => 'event')});
+$node->append_conf('postgresql.conf', "max_worker_processes = 0\napprox_rank.save = off");
+$node->restart;
+my $count = "SELECT approx_rank_count('flat', 1)";
+my ($reader, $reindexer) = (session($node), session($node));
+$reindexer->query('BEGIN; REINDEX INDEX by_event');
+$reader->block_on('Lock', $count);
+is(sql($reindexer, $count), 2, 'a REINDEX can read the board that waits for it');
+$reindexer->query('COMMIT');
+is($reader->end_query, 2, 'and so can the waiting reader afterwards');
+unlike(slurp_file($node->logfile), qr/deadlock/, 'with no deadlock');
 
 stop_clean($node);
 done_testing();
