@@ -32,7 +32,7 @@ approx_rank.publish = on
 );
 sql($node, slurp_file("$ApproxRank::Load::SCRIPTS/schema.sql"));
 
-my %total = map { $_ => 0 } qw(builds evictions loads crashes restarts prepared);
+my %total = map { $_ => 0 } qw(builds evictions loads crashes restarts restored prepared);
 my %METRICS = (
 	global => {
 		from => '(SELECT * FROM players WHERE NOT banned) AS p',
@@ -169,6 +169,8 @@ sub interrupted_round
 	$ending eq 'crashes' ? $stopped = crash() : $node->stop('fast');
 	is(join("\n", grep { /ERROR:/ } $load->finish), '', "round $round: no error");
 	$node->start if $stopped eq 'server';
+	$total{restored} +=
+	  sql($node, 'SELECT count(*) FROM approx_rank_metrics WHERE builds = 0 AND entries > 0');
 	all_match($node, "after round $round ($ending, $stopped)");
 	$total{prepared} += end_prepared_transactions();
 	$total{$ending}++;
@@ -207,10 +209,14 @@ ok($reached{$_}, "there were $_")
   for 'partitions created', 'windows on an exact board', 'windows below the list';
 ok((grep { /partitions (?:dropped|detached)/ } keys %reached), 'partitions went');
 
+# On a busy machine, a connection can outlast the launcher's wait at shutdown.
+ok($total{restored} || $log =~ /A transaction ended after they were written/,
+	'boards came back from a clean restart');
+
 diag sprintf 'seed %d: %d committed changes, %d builds, %d evictions, %d loads, %d crashes, '
-  . '%d clean restarts, %d prepared transactions ended after those, '
+  . '%d clean restarts, %d metrics restored, %d prepared transactions ended after a stop, '
   . '%d deadlocks, %d mismatches, %d faults',
-  $seed, $changes, @total{qw(builds evictions loads crashes restarts prepared)},
+  $seed, $changes, @total{qw(builds evictions loads crashes restarts restored prepared)},
   map { scalar @{$_} } [ $log =~ /ERROR:  deadlock/g ],
   [ $log =~ /ERROR:  mismatch/g ], [ faults($node) ];
 diag join ', ', map { "$reached{$_} $_" } sort keys %reached;
