@@ -165,7 +165,10 @@ add_status(ResultRow *row, const Status *status, bool may_read)
 	row_add_text(row, stats->error[0] != '\0' ? stats->error : NULL);
 }
 
-/* Add the options that come after the status, having been added later. */
+/*
+ * Add the options that come after the status, having been added later.  A single
+ * board column shows only as board_column, so a row can be passed back to track.
+ */
 static void
 add_later_options(ResultRow *row, const ResolvedMetric *resolved)
 {
@@ -178,7 +181,7 @@ add_later_options(ResultRow *row, const ResolvedMetric *resolved)
 	for (int field = 0; field < nfields; field++)
 		add_column_name(&names, metric, COLUMN_BOARD + field);
 	row_add_if(
-		row, nfields > 0,
+		row, nfields > 1,
 		PointerGetDatum(construct_md_array(names.values, names.nulls, 1, &nfields, (int[]){1},
 										   NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR)));
 }

@@ -173,11 +173,11 @@ pending_discard_log(Pending *pending)
 
 /* Discard the largest logs until so many more bytes fit.  False if it is this log's turn. */
 static bool
-fit_in_limit(const Pending *pending, Size more)
+fit_in_limit(Pending *pending, Size more)
 {
 	while (unlikely(pending_bytes + more > MAX_PENDING_BYTES))
 	{
-		Pending *largest = pendings;
+		Pending *largest = pending;
 
 		for (Pending *other = pendings; other != NULL; other = other->next)
 			if (bytes_in_use(other) > bytes_in_use(largest))
