@@ -173,7 +173,10 @@ settle_slice(SharedMetric *shared, Snapshot *snapshot, int budget)
 		*snapshot = snapshot_take();
 	cursor = queue_open(shared);
 
-	/* An unqueued commit may lie on either side of the snapshot.  No board outlives it. */
+	/*
+	 * An unqueued commit, or an error in an earlier slice, invalidates all boards.
+	 * Our snapshot may not see that commit, so end the slice and take another.
+	 */
 	if (has_unqueued_commit(shared) || shared->changing)
 	{
 		shared->unqueued_seen = pg_atomic_read_u32(&shared->unqueued);

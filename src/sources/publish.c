@@ -3,9 +3,9 @@
  * publish.c
  *	  Publishing this server's boards in approx_rank_images.
  *
- * Usually only the boards in the directory's lists have changed.  If a change is in
- * no list, all stored rows are compared: with memory if that has every board, and
- * otherwise with a scan of the table.
+ * Usually only the boards on LIST_UNPUBLISHED are written.  If a change could not
+ * be noted there (Directory.unaccounted), every stored row is compared: with memory
+ * if the directory is complete, and otherwise with a scan of the table.
  *
  *-------------------------------------------------------------------------
  */

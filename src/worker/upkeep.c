@@ -18,7 +18,7 @@
 #include "shared/settle.h"
 #include "worker/upkeep.h"
 
-/* Promise 4: bounds this narrow are always good enough. */
+/* Bounds this narrow need no refit; see promise 4 in docs/reference.md. */
 #define NARROW_BOUND 50
 
 /* How many boards are inspected under one hold of the lock */
@@ -112,8 +112,8 @@ upkeep_inspect_all(SharedMetric *shared, MetricKey key)
 }
 
 /*
- * Should a builder be started for this metric?  Also while a reader is building:
- * readers whose timeout is shorter than the build would take turns at it for ever.
+ * Should a builder be started for this metric?  A reader's running build is no
+ * reason to wait: a timeout may cancel it, and every later reader's too.
  */
 bool
 upkeep_is_due(SharedMetric *shared, TimestampTz now)

@@ -44,8 +44,9 @@ survey_log(const Pending *pending, bool *in_order)
 }
 
 /*
- * Return true if the commit invalidates a change's board.  A range is not enough
- * for that, since the board may be new: it then gets a record of its own.
+ * Return true if the commit invalidates a change's board.  If only a partition's
+ * range covers it, add a record for the board itself, which may not be in the
+ * directory yet.
  */
 static bool
 is_invalidated(Pending *pending, const Change *change, int ranges_length)
@@ -69,7 +70,7 @@ is_invalidated(Pending *pending, const Change *change, int ranges_length)
 	return false;
 }
 
-/* Stage the changes that do not cancel out, less those of invalidated boards, and then those. */
+/* Stage one batch: the net changes to the boards that stay valid, then the invalidations. */
 static void
 stage_coalesced(Pending *pending)
 {
