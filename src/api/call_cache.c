@@ -101,6 +101,7 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 	const ResolvedMetric *resolved = &call->metric->resolved;
 	ValueType kind = resolved->label_type.kind;
 	int number = PG_NARGS() - 1;
+	LabelReading reading;
 	LabelBuffer buffer;
 	Label label;
 	Ranking *ranking;
@@ -111,9 +112,10 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 		(call->board_given = call->board_given || !board_is_left_out(fcinfo)))
 		return NULL;
 	argument_check_board(resolved->name, kind, !PG_ARGISNULL(number), false);
-	if (!label_from_argument(&resolved->label_type, call->board_type, PG_GETARG_DATUM(number),
-							 &buffer, &label))
-		return statement_ranking(call->metric, NULL, purpose);
+	reading = label_from_argument(&resolved->label_type, call->board_type, PG_GETARG_DATUM(number),
+								  &buffer, &label);
+	if (reading != LABEL_READ)
+		return reading == LABEL_NULL ? NULL : statement_ranking(call->metric, NULL, purpose);
 	ranking = statement_ranking(call->metric, &label, purpose);
 	if (call->constant && ranking->loaded)
 		call->fixed = ranking;

@@ -106,8 +106,9 @@ read_board(FunctionCallInfo fcinfo, const Definition *definition)
 	Label *label = palloc(sizeof(Label));
 
 	argument_check_board(definition->name, definition->shape.label_type, true, true);
-	if (!label_from_argument(&definition->label_type, argument_type(fcinfo, FINALIZE_BOARD),
-							 PG_GETARG_DATUM(FINALIZE_BOARD), palloc(sizeof(LabelBuffer)), label))
+	if (label_from_argument(&definition->label_type, argument_type(fcinfo, FINALIZE_BOARD),
+							PG_GETARG_DATUM(FINALIZE_BOARD), palloc(sizeof(LabelBuffer)),
+							label) != LABEL_READ)
 		return NULL;
 	return label;
 }

@@ -73,7 +73,9 @@ build_size_problem(const Metric *metric, Size needed)
 		psprintf("a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory",
 				 name,
 				 TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(needed)))),
-		"Raise approx_rank.max_memory and reload, or track the metric with a shorter list."};
+		metric->definition.shape.spec.exact
+			? "Raise approx_rank.max_memory and reload, or track the metric without \"exact\"."
+			: "Raise approx_rank.max_memory and reload, or track the metric with a smaller top_size."};
 }
 
 /*

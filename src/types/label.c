@@ -227,27 +227,27 @@ split_text(const LabelType *type, const char *string, ArgumentFields *fields)
 
 /*
  * Read a "board" argument that is not null: a value for one board column, and
- * a row or its text for several.  Return false for a board that no row can
- * have.  "argument_type" comes from value_argument_type().  The label may point
- * into "buffer", the argument, or memory allocated in the current context.
+ * a row or its text for several.  "argument_type" comes from
+ * value_argument_type().  The label may point into "buffer", the argument, or
+ * memory allocated in the current context.
  */
-bool
+LabelReading
 label_from_argument(const LabelType *type, Oid argument_type, Datum argument, LabelBuffer *buffer,
 					Label *label)
 {
 	ArgumentFields given = {0};
 	BoardId fields[MAX_BOARD_COLUMNS] = {0};
-	bool possible = true;
+	LabelReading reading = LABEL_READ;
 
 	*label = (Label){NULL, 0};
 	if (type->kind == VALUE_NONE)
-		return true;
+		return LABEL_READ;
 	if (type->kind != VALUE_ROW)
 	{
 		if (!value_from_argument(type->kind, type->enum_types[0], argument_type, argument, fields))
-			return false;
+			return LABEL_IMPOSSIBLE;
 		*label = value_to_label(type->kind, fields[0], buffer);
-		return true;
+		return LABEL_READ;
 	}
 
 	if (argument_type == TEXTOID || argument_type == BPCHAROID)
@@ -262,12 +262,17 @@ label_from_argument(const LabelType *type, Oid argument_type, Datum argument, La
 
 	/* Read every field, so that a wrong type is reported whatever the others hold. */
 	for (int i = 0; i < type->nfields; i++)
-		if (given.nulls[i] || !value_from_argument(type->fields[i], type->enum_types[i],
-												   given.types[i], given.values[i], &fields[i]))
-			possible = false;
-	if (possible)
+	{
+		if (given.nulls[i])
+			reading = LABEL_NULL;
+		else if (!value_from_argument(type->fields[i], type->enum_types[i], given.types[i],
+									  given.values[i], &fields[i]) &&
+				 reading == LABEL_READ)
+			reading = LABEL_IMPOSSIBLE;
+	}
+	if (reading == LABEL_READ)
 		*label = label_from_fields(type, fields, buffer);
-	return possible;
+	return reading;
 }
 
 /* Append a field to a row's text, quoted where record_out() would quote it. */

@@ -44,6 +44,14 @@ value_to_label(ValueType kind, BoardId value, LabelBuffer *buffer)
 	return (Label){buffer->bytes, sizeof(big_endian)};
 }
 
+/* What a "board" argument turned out to be */
+typedef enum LabelReading
+{
+	LABEL_READ,
+	LABEL_IMPOSSIBLE, /* no row can have it, so its board is empty */
+	LABEL_NULL		  /* it has a NULL field, and counts as a NULL board */
+} LabelReading;
+
 extern void label_type_add_field(LabelType *type, ValueType kind, Oid base_type);
 extern LabelType label_type_of_image(const Shape *shape);
 extern bool label_type_has_enum(const LabelType *type, Oid enum_type);
@@ -51,8 +59,8 @@ extern bool label_type_has_enum(const LabelType *type, Oid enum_type);
 extern Label label_from_fields(const LabelType *type, const BoardId *fields, LabelBuffer *buffer);
 extern BoardId label_field(const LabelType *type, Label label, int field);
 
-extern bool label_from_argument(const LabelType *type, Oid argument_type, Datum argument,
-								LabelBuffer *buffer, Label *label);
+extern LabelReading label_from_argument(const LabelType *type, Oid argument_type, Datum argument,
+										LabelBuffer *buffer, Label *label);
 extern text *label_to_text(const LabelType *type, Label label);
 
 extern Label label_to_image(const LabelType *type, Label label);
