@@ -32,20 +32,20 @@ from sections import (
 # Each section, and about how many seconds it takes on two cores in a brief run of them all.
 # The first four share their tables, and take longer alone.
 SECTIONS = {
-    "reads": (reads, 30),
-    "places": (places, 45),
-    "size": (size, 80),
+    "reads": (reads, 40),
+    "places": (places, 60),
+    "size": (size, 160),
     "restart": (restart, 15),
-    "writes": (writes, 40),
+    "writes": (writes, 45),
     "cheap-writes": (cheap_writes, 25),
-    "bulk": (bulk, 40),
+    "bulk": (bulk, 50),
     "boards": (boards, 12),
-    "locks": (locks, 10),
-    "stalls": (stalls, 25),
+    "locks": (locks, 40),
+    "stalls": (stalls, 45),
     "metrics": (metrics, 20),
-    "servers": (servers, 50),
-    "history": (history, 55),
-    "cold": (cold, 110),
+    "servers": (servers, 70),
+    "history": (history, 70),
+    "cold": (cold, 140),
     "accuracy": (accuracy, 20),
     "event": (event, 170),
 }
@@ -80,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", metavar="section", help="default: all")
     scales = parser.add_mutually_exclusive_group()
     for scale, meaning in (
-        (BRIEF, "the full sizes with fewer and shorter rounds: about 12 minutes for all"),
+        (BRIEF, "the full sizes with fewer and shorter rounds: about 17 minutes for all"),
         (QUICK, "small tables too; the targets are meant for the full sizes"),
     ):
         scales.add_argument(

@@ -16,7 +16,7 @@ BATCH = 1000  # small enough to be applied as changes, and not by a rebuild
 # Each exact metric's options, its label, and the most bytes that an entry may take.
 EXACT = {
     "whole": ("exact => true", "Memory of an exact board after the event", 24),
-    "timed": (tables.EXACT_WITH_TIE_BREAK, "The same with a tie-break", 34),
+    "timed": (tables.EXACT_WITH_TIE_BREAK, "Memory of one with a tie-break after the event", 34),
 }
 
 

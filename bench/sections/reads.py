@@ -105,7 +105,7 @@ def whole_table(context: Context, server: Postgres, table: str) -> list[Figure]:
             plain,
             at_most(1.5),
         ),
-        Figure("Time that one call adds to that sum", calls, " ns"),
+        Figure("Time that each further call adds to a query", calls, " ns"),
     ]
 
 
