@@ -52,6 +52,13 @@ frame_crc(const SaveFile *file)
 	return crc;
 }
 
+/* Return the frame as bytes.  Given &file->frame, GCC can take it for its first field alone. */
+static pg_noinline char *
+frame_start(SaveFile *file)
+{
+	return (char *) &file->frame;
+}
+
 /* Make the working file anew, leaving room for the seal. */
 SaveFile *
 save_file_create(uint64 stamp)
@@ -72,7 +79,7 @@ save_file_end_stream(SaveFile *file)
 
 	/* A short write sets no errno. */
 	errno = ENOSPC;
-	if (pwrite(file->descriptor, &file->frame, size, (off_t) file->offset) != (ssize_t) size)
+	if (pwrite(file->descriptor, frame_start(file), size, (off_t) file->offset) != (ssize_t) size)
 		fail(file, errno);
 	file->offset += size;
 	file->frame.length = 0;
@@ -99,7 +106,7 @@ save_file_write(void *stream, const void *bytes, Size size)
 static void
 read_frame(SaveFile *file)
 {
-	ssize_t size = pread(file->descriptor, &file->frame, sizeof(Frame), (off_t) file->offset);
+	ssize_t size = pread(file->descriptor, frame_start(file), sizeof(Frame), (off_t) file->offset);
 
 	if (size < 0)
 		fail(file, errno);
