@@ -145,7 +145,7 @@ my $bin = $node->config_data('--bindir');
 chdir $dir or BAIL_OUT("could not enter $dir: $!");
 command_ok(
 	[
-		'pg_upgrade', '--no-sync', '-b', $bin,
+		'pg_upgrade', '-b', $bin,
 		'-B', $bin, '-d', $node->data_dir,
 		'-D', $new->data_dir, '-p', $node->port,
 		'-P', $new->port, '-s', $new->host

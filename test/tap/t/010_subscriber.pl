@@ -16,12 +16,13 @@ sql($subscriber, "DELETE FROM scores; SELECT approx_rank_count('m')");
 
 my $connection = $publisher->connstr . ' dbname=postgres';
 my $subscribe = "CREATE SUBSCRIPTION game CONNECTION '$connection' PUBLICATION game";
-sql($subscriber, "$subscribe WITH (streaming = on, two_phase = on)");
+my $has_two_phase = sql($subscriber, 'SHOW server_version_num') >= 150_000;
+sql($subscriber, "$subscribe WITH (streaming = on" . ($has_two_phase ? ', two_phase = on)' : ')'));
 $subscriber->wait_for_subscription_sync($publisher, 'game');
 is(sql($subscriber, "SELECT approx_rank_count('m')"),
 	3000, 'the initial copy is counted');
 ranks_match($subscriber, 'm', 'and ranked');
-wait_until($subscriber, 'SELECT subtwophasestate FROM pg_subscription', 'e');
+wait_until($subscriber, 'SELECT subtwophasestate FROM pg_subscription', 'e') if $has_two_phase;
 
 sub replicate
 {

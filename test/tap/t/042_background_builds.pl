@@ -45,9 +45,13 @@ for my $case ([qw(weeks week_2 week_1)], [qw(leagues by_league leagues)])
 
 	sql($node, "SELECT approx_rank_track('$table', '$table', 'id', 'score', board_column => 'board')");
 	wait_ready($node, $table);
+	wait_until($node, "SELECT sum(pg_stat_get_tuples_returned(r)) > 0 FROM unnest('{$own,$others}'::regclass[]) r");
 	my @before = rows_reported($own, $others);
 	sql($node, "INSERT INTO $table SELECT 2, -i, 100000000 + i FROM generate_series(1, 5000) AS i");
 	wait_until($node, "SELECT last_build_reason FROM approx_rank_metrics WHERE metric = '$table'", 'refit');
+
+	# On PostgreSQL 14 the statistics arrive some time after the worker has gone.
+	wait_until($node, "SELECT pg_stat_get_tuples_returned('$own'::regclass) > $before[0]");
 	my @after = rows_reported($own, $others);
 	is($after[0] - $before[0], 8000, "a refit in $table reads its board from $own");
 	is($after[1] - $before[1], 0, 'and no other rows');
