@@ -347,26 +347,3 @@ label_to_image(const LabelType *type, Label label)
 	image_type = with_enums_as_text(type);
 	return label_from_fields(&image_type, fields, palloc(sizeof(LabelBuffer)));
 }
-
-/* Undo label_to_image().  Return false if an enum here lacks one of the names. */
-bool
-label_from_image(const LabelType *type, Label image, Label *label)
-{
-	BoardId fields[MAX_BOARD_COLUMNS] = {0};
-	LabelType image_type;
-
-	*label = image;
-	if (!label_type_has_enum(type, InvalidOid))
-		return true;
-	image_type = with_enums_as_text(type);
-	for (int i = 0; i < type->nfields; i++)
-	{
-		fields[i] = label_field(&image_type, image, i);
-		if (type->fields[i] == VALUE_ENUM &&
-			!value_from_argument(VALUE_ENUM, type->enum_types[i], TEXTOID,
-								 value_to_datum(VALUE_TEXT, fields[i]), &fields[i]))
-			return false;
-	}
-	*label = label_from_fields(type, fields, palloc(sizeof(LabelBuffer)));
-	return true;
-}

@@ -64,6 +64,5 @@ extern LabelReading label_from_argument(const LabelType *type, Oid argument_type
 extern text *label_to_text(const LabelType *type, Label label);
 
 extern Label label_to_image(const LabelType *type, Label label);
-extern bool label_from_image(const LabelType *type, Label image, Label *label);
 
 #endif

@@ -102,40 +102,16 @@ sql_bind(SqlArguments *arguments, Oid type, Datum value)
 	return ++arguments->count;
 }
 
-static uint64
-run(const char *text, SqlArguments *arguments, bool read_only)
-{
-	int status = arguments == NULL || arguments->count == 0
-					 ? SPI_execute(text, read_only, 0)
-					 : SPI_execute_with_args(text, arguments->count, arguments->types,
-											 arguments->values, NULL, read_only, 0);
-
-	if (status < 0)
-		elog(ERROR, "could not run \"%s\": %s", text, SPI_result_code_string(status));
-	return SPI_processed;
-}
-
-/* Run a query under the calling statement's snapshot, and return the number of rows. */
-uint64
-sql_read(const char *query, SqlArguments *arguments)
-{
-	return run(query, arguments, true);
-}
-
 /* Run any command under a new snapshot, and return the number of rows. */
 uint64
 sql_write(const char *command, SqlArguments *arguments)
 {
-	return run(command, arguments, false);
-}
+	int status = arguments == NULL || arguments->count == 0
+					 ? SPI_execute(command, false, 0)
+					 : SPI_execute_with_args(command, arguments->count, arguments->types,
+											 arguments->values, NULL, false, 0);
 
-/* Return a value of the last result.  Rows count from 0, and columns from 1. */
-Datum
-sql_value(uint64 row, int column, bool *is_null)
-{
-	bool ignored;
-
-	Assert(SPI_tuptable != NULL && row < SPI_tuptable->numvals);
-	return SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, column,
-						 is_null != NULL ? is_null : &ignored);
+	if (status < 0)
+		elog(ERROR, "could not run \"%s\": %s", command, SPI_result_code_string(status));
+	return SPI_processed;
 }

@@ -34,8 +34,6 @@ extern void sql_set(const char *name, const char *value);
 extern void sql_end(SqlSession session);
 
 extern int sql_bind(SqlArguments *arguments, Oid type, Datum value);
-extern uint64 sql_read(const char *query, SqlArguments *arguments);
 extern uint64 sql_write(const char *command, SqlArguments *arguments);
-extern Datum sql_value(uint64 row, int column, bool *is_null);
 
 #endif
