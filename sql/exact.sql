@@ -67,15 +67,6 @@ GROUP BY metric ORDER BY metric;
 SELECT count(approx_rank_untrack(metric)) FROM unnest('{long,short,exact teams}'::text[]) metric;
 
 -- Verification finds a write that the trigger missed, at any depth: of a tie-break, an id or a score.
-CREATE FUNCTION unseen(command text) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    original text := pg_get_functiondef('approx_rank_trigger'::regproc);
-BEGIN
-    CREATE OR REPLACE FUNCTION public.approx_rank_trigger() RETURNS trigger LANGUAGE plpgsql
-        AS 'BEGIN RETURN NULL; END';
-    EXECUTE command;
-    EXECUTE original;
-END $$;
 \set verify_and_repair 'SELECT ok, problem FROM approx_rank_verify(''exact''); SELECT FROM approx_rank_rebuild(''exact'')'
 SELECT id AS deep FROM exact_final JOIN scores USING (id) WHERE place > 3000 AND scores.reached IS NOT NULL
 ORDER BY place LIMIT 1 \gset

@@ -26,15 +26,6 @@ ROLLBACK;
 -- Write while the trigger function is swapped for one that does nothing.
 -- Each such write is reported, and a rebuild repairs it.
 CALL check_ranks();
-CREATE FUNCTION unseen(command text) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    original text := pg_get_functiondef('approx_rank_trigger'::regproc);
-BEGIN
-    CREATE OR REPLACE FUNCTION public.approx_rank_trigger() RETURNS trigger LANGUAGE plpgsql
-        AS 'BEGIN RETURN NULL; END';
-    EXECUTE command;
-    EXECUTE original;
-END $$;
 \set verify_and_repair 'SELECT ok, problem FROM approx_rank_verify(''m''); SELECT FROM approx_rank_rebuild(''m'')'
 
 SELECT FROM unseen('INSERT INTO scores VALUES (0, 2000000)');

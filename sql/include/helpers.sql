@@ -49,6 +49,17 @@ EXCEPTION WHEN OTHERS THEN
     RETURN SQLSTATE;
 END $$;
 
+-- Runs a write while the trigger function is swapped for one that does nothing.
+CREATE FUNCTION helpers.unseen(command text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    original text := pg_get_functiondef('approx_rank_trigger'::regproc);
+BEGIN
+    CREATE OR REPLACE FUNCTION public.approx_rank_trigger() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RETURN NULL; END';
+    EXECUTE command;
+    EXECUTE original;
+END $$;
+
 -- The type of a column, seen through any domains.
 CREATE FUNCTION helpers.base_type(relation regclass, column_name name) RETURNS regtype
 LANGUAGE sql STABLE AS $$
