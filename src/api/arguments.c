@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "access/htup_details.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
@@ -16,15 +15,11 @@
 #include "utils/catcache.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
-#include "utils/varlena.h"
 
 #include "api/arguments.h"
 #include "statement/rights.h"
-
-/* A name is suggested for a misspelt one that is at most this many edits away. */
-#define MAX_EDITS 3
+#include "util/spelling.h"
 
 /* Require EXECUTE on our function with this name and number of arguments. */
 static void
@@ -124,32 +119,6 @@ argument_type(FunctionCallInfo fcinfo, int number)
 	return value_argument_type(type);
 }
 
-/* Return the candidate that a name is most likely a misspelling of, or NULL. */
-static const char *
-nearest_name(const char *name, List *candidates)
-{
-	const char *nearest = NULL;
-	int fewest = Min(MAX_EDITS, (int) strlen(name) / 2) + 1;
-	ListCell *cell;
-
-	foreach(cell, candidates)
-	{
-		const char *candidate = lfirst(cell);
-		int edits =
-			pg_strcasecmp(name, candidate) == 0
-				? 0
-				: varstr_levenshtein_less_equal(name, (int) strlen(name), candidate,
-												(int) strlen(candidate), 1, 1, 1, MAX_EDITS, true);
-
-		if (edits < fewest)
-		{
-			nearest = candidate;
-			fewest = edits;
-		}
-	}
-	return nearest;
-}
-
 /* Raise the error for an unknown metric, and suggest a similar name if there is one. */
 void
 argument_report_unknown_metric(const char *name)
@@ -192,29 +161,6 @@ argument_local_metric(const char *name)
 	ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 			errmsg("metric \"%s\" is a clone, and has no table here", name),
 			errhint("Call this function on a server that has the table."));
-}
-
-/* Return a column's number, or raise an error.  The caller has locked the relation. */
-AttrNumber
-argument_column(Oid relid, const char *name)
-{
-	AttrNumber number = get_attnum(relid, name);
-	List *names = NIL;
-	const char *nearest;
-	Relation relation;
-
-	if (number > 0)
-		return number;
-	relation = relation_open(relid, NoLock);
-	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
-		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
-			names = lappend(names, NameStr(TupleDescAttr(RelationGetDescr(relation), i)->attname));
-	nearest = nearest_name(name, names);
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-			errmsg("column \"%s\" of relation \"%s\" does not exist", name,
-				   RelationGetRelationName(relation)),
-			nearest != NULL ? errhint("Perhaps you meant \"%s\".", nearest)
-							: errhint("Name one of its columns exactly, without double quotes."));
 }
 
 /* Refuse a board for a metric that has none, and a missing one unless it is optional. */

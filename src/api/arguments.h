@@ -20,7 +20,6 @@ extern int64 argument_in_range(int64 value, const char *name, int64 least, int64
 extern Oid argument_type(FunctionCallInfo fcinfo, int number);
 extern void argument_metric(const char *name, ResolvedMetric *resolved);
 extern Metric *argument_local_metric(const char *name);
-extern AttrNumber argument_column(Oid relid, const char *name);
 extern void argument_check_board(const char *metric, ValueType label_type, bool given,
 								 bool optional);
 extern void argument_report_unknown_metric(const char *name);

@@ -20,8 +20,8 @@
 #include "utils/rls.h"
 
 #include "api/arguments.h"
-#include "api/finalize_rows.h"
-#include "api/finalize_wait.h"
+#include "results/rows.h"
+#include "results/wait.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_finalize_v1);
 

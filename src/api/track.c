@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * track.c
- *	  approx_rank_track(), approx_rank_untrack(), and the trigger functions.
+ *	  approx_rank_track() and approx_rank_untrack().
  *
  *-------------------------------------------------------------------------
  */
@@ -19,15 +19,11 @@
 #include "metric/install.h"
 #include "shared/control.h"
 #include "shared/registry.h"
-#include "sources/receive.h"
 #include "statement/rights.h"
 #include "write/new_trigger.h"
-#include "write/trigger.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_track_v1);
 PG_FUNCTION_INFO_V1(approx_rank_untrack_v1);
-PG_FUNCTION_INFO_V1(approx_rank_trigger_v1);
-PG_FUNCTION_INFO_V1(approx_rank_receive_v1);
 
 /* The arguments of approx_rank_track() */
 enum
@@ -88,7 +84,7 @@ is_given(FunctionCallInfo fcinfo, int number)
 static AttrNumber
 read_column(FunctionCallInfo fcinfo, int number, Oid relid)
 {
-	return is_given(fcinfo, number) ? argument_column(relid, NameStr(*PG_GETARG_NAME(number)))
+	return is_given(fcinfo, number) ? catalog_column(relid, NameStr(*PG_GETARG_NAME(number)))
 									: InvalidAttrNumber;
 }
 
@@ -114,7 +110,7 @@ read_board_columns(ArrayType *array, Definition *definition)
 	{
 		const char *name = NameStr(*DatumGetName(names[i]));
 
-		columns[i] = argument_column(definition->relid, name);
+		columns[i] = catalog_column(definition->relid, name);
 		for (int j = 0; j < i; j++)
 			if (columns[j] == columns[i])
 				ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
@@ -264,28 +260,4 @@ approx_rank_untrack_v1(PG_FUNCTION_ARGS)
 	else
 		argument_report_unknown_metric(name);
 	PG_RETURN_BOOL(true);
-}
-
-/* Return the event of a trigger call, or raise an error for any other call. */
-static const TriggerData *
-trigger_event(FunctionCallInfo fcinfo)
-{
-	if (!CALLED_AS_TRIGGER(fcinfo))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("this function can only be called as a trigger"),
-				errhint("Define metrics with approx_rank_track(), which creates the triggers."));
-	return (const TriggerData *) fcinfo->context;
-}
-
-Datum
-approx_rank_trigger_v1(PG_FUNCTION_ARGS)
-{
-	trigger_fire(trigger_event(fcinfo));
-	return PointerGetDatum(NULL);
-}
-
-Datum
-approx_rank_receive_v1(PG_FUNCTION_ARGS)
-{
-	return PointerGetDatum(receive_row(trigger_event(fcinfo)));
 }

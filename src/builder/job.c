@@ -14,8 +14,8 @@
 #include "utils/timestamp.h"
 
 #include "builder/job.h"
-#include "builder/search.h"
-#include "builder/walk.h"
+#include "table/search.h"
+#include "builder/labels.h"
 #include "shared/apply.h"
 #include "shared/control.h"
 #include "shared/evict.h"
@@ -188,8 +188,9 @@ list_wanted_boards(BuildJob *job)
 
 	job->target.only = map_create(CurrentMemoryContext);
 	for (uint64 cursor = 0; cursor < DIRECTORY_END;)
-		job->unseen = list_concat(job->unseen, walk_labels(replay->shared, replay->key, &cursor,
-														   is_wanted_and_unseen, job));
+		job->unseen =
+			list_concat(job->unseen, labels_in_memory(replay->shared, replay->key, &cursor,
+													  is_wanted_and_unseen, job));
 	foreach(cell, job->unseen)
 		map_put(job->target.only, 0, *(Label *) lfirst(cell), job);
 	if (job->label != NULL)
@@ -324,7 +325,8 @@ install_unseen(BuildJob *job)
 	/* A board that the filter takes for seen stays wanted, and gets a build of its own. */
 	for (uint64 cursor = 0; job->seen != NULL && any && !replay->lost && cursor < DIRECTORY_END;)
 	{
-		List *labels = walk_labels(replay->shared, replay->key, &cursor, is_wanted_and_unseen, job);
+		List *labels =
+			labels_in_memory(replay->shared, replay->key, &cursor, is_wanted_and_unseen, job);
 
 		foreach(cell, labels)
 			if (job->label == NULL || !label_equal(*(Label *) lfirst(cell), *job->label))

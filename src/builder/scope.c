@@ -12,7 +12,7 @@
 
 #include "common/hashfn.h"
 
-#include "builder/scan.h"
+#include "table/scan.h"
 #include "builder/scope.h"
 
 /* Return the fields that pick a table's rows: those of its best index, if that is worth using. */

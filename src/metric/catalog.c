@@ -11,6 +11,7 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/table.h"
 #include "catalog/indexing.h"
 #include "catalog/objectaccess.h"
@@ -34,6 +35,7 @@
 #include "metric/catalog.h"
 #include "shared/settings.h"
 #include "util/compat.h"
+#include "util/spelling.h"
 
 #define ROW_TRIGGER_TYPE                                                                           \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
@@ -272,6 +274,29 @@ catalog_table_name(Oid relid)
 	if (name == NULL)
 		return psprintf("%u", relid);
 	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name);
+}
+
+/* Return a column's number, or raise an error.  The caller has locked the relation. */
+AttrNumber
+catalog_column(Oid relid, const char *name)
+{
+	AttrNumber number = get_attnum(relid, name);
+	List *names = NIL;
+	const char *nearest;
+	Relation relation;
+
+	if (number > 0)
+		return number;
+	relation = relation_open(relid, NoLock);
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
+			names = lappend(names, NameStr(TupleDescAttr(RelationGetDescr(relation), i)->attname));
+	nearest = nearest_name(name, names);
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of relation \"%s\" does not exist", name,
+				   RelationGetRelationName(relation)),
+			nearest != NULL ? errhint("Perhaps you meant \"%s\".", nearest)
+							: errhint("Name one of its columns exactly, without double quotes."));
 }
 
 /*

@@ -74,6 +74,7 @@ extern bool catalog_trigger_lacks_always(Oid oid);
 extern void catalog_update_trigger(Oid oid, char enabled);
 
 extern char *catalog_table_name(Oid relid);
+extern AttrNumber catalog_column(Oid relid, const char *name);
 extern List *catalog_children(Oid relid, bool *detaching);
 extern bool catalog_is_detaching(Oid relid);
 extern bool catalog_is_subscribed(Oid relid);

@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_PLACES_H
 #define APPROX_RANK_PLACES_H
 
-#include "builder/search.h"
+#include "table/search.h"
 
 /* Where to look.  The snapshot sees the entries that the board counts. */
 typedef struct PlaceSource

@@ -19,7 +19,7 @@
 #include "utils/timestamp.h"
 
 #include "builder/build.h"
-#include "builder/walk.h"
+#include "builder/labels.h"
 #include "read/local_scan.h"
 #include "read/verify.h"
 #include "shared/settle.h"
@@ -142,7 +142,7 @@ scan_and_compare(Verification *verification)
 	for (uint64 cursor = 0; cursor < DIRECTORY_END;)
 	{
 		List *labels =
-			walk_labels(replay->shared, replay->key, &cursor, is_unseen, verification->seen);
+			labels_in_memory(replay->shared, replay->key, &cursor, is_unseen, verification->seen);
 
 		foreach(cell, labels)
 			compare_board(verification, *(Label *) lfirst(cell), NULL);

@@ -23,7 +23,7 @@
 #include "nodes/pg_list.h"
 #include "port/atomics.h"
 
-#include "shared/block.h"
+#include "shared/shared_block.h"
 
 /* What is yet to be done about a board.  These lists spare a walk over all boards. */
 typedef enum NodeListKind

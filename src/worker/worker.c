@@ -26,7 +26,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "builder/scan.h"
+#include "table/scan.h"
 #include "shared/control.h"
 #include "shared/registry.h"
 #include "shared/settle.h"

@@ -1,15 +1,15 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_rows.h
+ * rows.h
  *	  Writing final ranks to a new result table, or to an existing one.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef APPROX_RANK_FINALIZE_ROWS_H
-#define APPROX_RANK_FINALIZE_ROWS_H
+#ifndef APPROX_RANK_RESULTS_ROWS_H
+#define APPROX_RANK_RESULTS_ROWS_H
 
-#include "api/finalize_query.h"
-#include "api/finalize_table.h"
+#include "results/query.h"
+#include "results/table.h"
 
 extern uint64 finalize_rows_create(const ResultTable *table, FinalQuery *query);
 extern uint64 finalize_rows_replace(const ResultTable *table, FinalQuery *query, bool append);

@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_table.c
+ * table.c
  *	  A result table's name, comment, columns and indexes.
  *
  *-------------------------------------------------------------------------
@@ -19,8 +19,8 @@
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
-#include "api/finalize_query.h"
-#include "api/finalize_table.h"
+#include "results/query.h"
+#include "results/table.h"
 
 /* A result table's comment starts so.  Dumps store it: never change it. */
 #define RESULT_MARK "approx_rank_finalize: "

@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_rows.c
+ * rows.c
  *	  Writing final ranks to a new result table, or to an existing one.
  *
  * The query always runs as the caller.  An existing table is written as its owner,
@@ -23,7 +23,7 @@
 #include "utils/snapmgr.h"
 #include "utils/tuplestore.h"
 
-#include "api/finalize_rows.h"
+#include "results/rows.h"
 #include "sources/publication.h"
 
 /* The tuple store's name in SQL */

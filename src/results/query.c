@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_query.c
+ * query.c
  *	  The window query that gives final ranks and places.
  *
  * It orders entries exactly as the metric's boards do, so that nobody's place
@@ -17,8 +17,7 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "api/arguments.h"
-#include "api/finalize_query.h"
+#include "results/query.h"
 #include "metric/query.h"
 
 /* The result's columns that follow the board's */
@@ -34,7 +33,7 @@ column_name(const Definition *definition, ColumnKind kind)
 static Oid
 source_type(const FinalQuery *query, const char *column)
 {
-	return get_atttype(query->source, argument_column(query->source, column));
+	return get_atttype(query->source, catalog_column(query->source, column));
 }
 
 /*

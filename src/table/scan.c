@@ -20,7 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "builder/scan.h"
+#include "table/scan.h"
 
 #define ROWS_BETWEEN_POLLS 4096
 

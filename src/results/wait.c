@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_wait.c
+ * wait.c
  *	  Waiting for the transactions that are writing a table.
  *
  * We wait for the transactions themselves and queue for no lock on the table, so
@@ -19,7 +19,7 @@
 #include "storage/lock.h"
 #include "utils/rel.h"
 
-#include "api/finalize_wait.h"
+#include "results/wait.h"
 #include "util/compat.h"
 
 /* The lock of every write, and those that are taken to write alone */

@@ -1,13 +1,13 @@
 /*-------------------------------------------------------------------------
  *
- * block.c
+ * shared_block.c
  *	  A Board in shared memory.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "shared/block.h"
+#include "shared/shared_block.h"
 #include "shared/control.h"
 
 /* Allocate a zeroed block, or return false if the budget is spent. */

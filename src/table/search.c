@@ -17,8 +17,8 @@
 
 #include "miscadmin.h"
 
-#include "builder/scan.h"
-#include "builder/search.h"
+#include "table/scan.h"
+#include "table/search.h"
 
 /* A group with more entries than this is worth a scan of its own. */
 #define SMALL_GROUP 64

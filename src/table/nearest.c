@@ -13,7 +13,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "builder/nearest.h"
+#include "table/nearest.h"
 
 static inline int
 compare_distances(const BoardEntry *a, const BoardEntry *b, const Nearest *nearest)

@@ -1,12 +1,12 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_wait.h
+ * wait.h
  *	  Waiting for the transactions that are writing a table.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef APPROX_RANK_FINALIZE_WAIT_H
-#define APPROX_RANK_FINALIZE_WAIT_H
+#ifndef APPROX_RANK_RESULTS_WAIT_H
+#define APPROX_RANK_RESULTS_WAIT_H
 
 #include "nodes/pg_list.h"
 

@@ -1,12 +1,12 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_table.h
+ * table.h
  *	  A result table's name, comment, columns and indexes.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef APPROX_RANK_FINALIZE_TABLE_H
-#define APPROX_RANK_FINALIZE_TABLE_H
+#ifndef APPROX_RANK_RESULTS_TABLE_H
+#define APPROX_RANK_RESULTS_TABLE_H
 
 #include "metric/definition.h"
 

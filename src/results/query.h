@@ -1,12 +1,12 @@
 /*-------------------------------------------------------------------------
  *
- * finalize_query.h
+ * query.h
  *	  The window query that gives final ranks and places.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef APPROX_RANK_FINALIZE_QUERY_H
-#define APPROX_RANK_FINALIZE_QUERY_H
+#ifndef APPROX_RANK_RESULTS_QUERY_H
+#define APPROX_RANK_RESULTS_QUERY_H
 
 #include "metric/definition.h"
 #include "util/sql.h"

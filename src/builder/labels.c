@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * walk.c
+ * labels.c
  *	  Listing the labels of the boards in memory, a few at a time.
  *
  *-------------------------------------------------------------------------
@@ -9,7 +9,7 @@
 
 #include "miscadmin.h"
 
-#include "builder/walk.h"
+#include "builder/labels.h"
 #include "shared/settle.h"
 
 /*
@@ -18,7 +18,8 @@
  * DIRECTORY_END.  The caller holds no lock.
  */
 List *
-walk_labels(SharedMetric *shared, MetricKey key, uint64 *cursor, NodeFilter filter, void *state)
+labels_in_memory(SharedMetric *shared, MetricKey key, uint64 *cursor, NodeFilter filter,
+				 void *state)
 {
 	BoardNode *nodes[SLICE_NODES];
 	List *labels = NIL;

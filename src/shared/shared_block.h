@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * block.h
+ * shared_block.h
  *	  A Board in shared memory.
  *
  * A block in a directory is guarded by its metric's boards lock.  One that a
@@ -8,8 +8,8 @@
  *
  *-------------------------------------------------------------------------
  */
-#ifndef APPROX_RANK_BLOCK_H
-#define APPROX_RANK_BLOCK_H
+#ifndef APPROX_RANK_SHARED_BLOCK_H
+#define APPROX_RANK_SHARED_BLOCK_H
 
 #include "shared/change.h"
 #include "shared/memory.h"

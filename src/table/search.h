@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_SEARCH_H
 #define APPROX_RANK_SEARCH_H
 
-#include "builder/nearest.h"
+#include "table/nearest.h"
 #include "metric/tables.h"
 
 extern bool search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot,
