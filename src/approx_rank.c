@@ -11,7 +11,9 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "storage/shmem.h"
+#include "utils/inval.h"
 
+#include "metric/tables.h"
 #include "read/cache.h"
 #include "shared/control.h"
 #include "shared/memory.h"
@@ -21,6 +23,7 @@
 #include "shared/settings.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
+#include "sources/store.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
 #include "util/compat.h"
@@ -34,6 +37,7 @@
 #include "write/pending.h"
 #include "write/replica.h"
 #include "write/replicated_truncate.h"
+#include "write/writer.h"
 
 PG_MODULE_MAGIC;
 
@@ -111,6 +115,21 @@ subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionId p
 	private_abort_subtransaction(id);
 }
 
+/*
+ * Pass a relation cache invalidation to everything that caches a table's facts.
+ * A process has room for only ten such callbacks, and other extensions need theirs.
+ */
+static void
+relation_changed(Datum unused, Oid relid)
+{
+	metric_relation_changed(relid);
+	tables_relation_changed(relid);
+	writer_relation_changed(relid);
+	store_relation_changed(relid);
+	if (control != NULL)
+		replicated_truncate_relation_changed(relid);
+}
+
 /* Unless preloaded, the trigger does nothing and only finalize can rank. */
 void
 _PG_init(void)
@@ -118,6 +137,7 @@ _PG_init(void)
 	settings_define();
 	memory_set_board_allocator();
 	statement_install_callback();
+	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	RegisterXactCallback(transaction_event, NULL);
 	RegisterSubXactCallback(subtransaction_event, NULL);
 	if (!process_shared_preload_libraries_in_progress)
@@ -130,7 +150,6 @@ _PG_init(void)
 	new_trigger_install_hook(rights_check_name);
 	alter_install_hooks();
 	replica_install_hook();
-	replicated_truncate_watch();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

@@ -50,9 +50,9 @@ concerns(const Metric *metric, Oid relid)
 		   list_member_oid(metric->tables, relid);
 }
 
-/* The relation cache callback.  It allocates nothing, and reads no catalog. */
-static void
-relation_changed(Datum unused, Oid relid)
+/* Outdate the metrics that a relation's invalidation concerns.  This reads no catalog. */
+void
+metric_relation_changed(Oid relid)
 {
 	dlist_mutable_iter iter;
 
@@ -81,7 +81,7 @@ relation_changed(Datum unused, Oid relid)
 static void
 catalog_changed(Datum unused, int cache, uint32 hash)
 {
-	relation_changed(unused, TriggerRelationId);
+	metric_relation_changed(TriggerRelationId);
 }
 
 static void
@@ -90,7 +90,6 @@ create_cache(void)
 	cache_context =
 		AllocSetContextCreate(TopMemoryContext, "approx_rank metrics", ALLOCSET_SMALL_SIZES);
 	metrics_by_name = map_create(cache_context);
-	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(NAMESPACEOID, catalog_changed, (Datum) 0);

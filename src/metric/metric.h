@@ -58,6 +58,7 @@ extern int metric_count(void);
 extern Metric *metric_refresh(Metric *metric);
 extern bool metric_changed_here(const Metric *metric);
 extern void metric_announce_names(void);
+extern void metric_relation_changed(Oid relid);
 extern void metric_end_transaction(void);
 
 #endif

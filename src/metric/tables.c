@@ -21,7 +21,6 @@
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
-#include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -64,13 +63,16 @@ forget(CacheEntry *entry)
 	hash_search(cache, &entry->relid, HASH_REMOVE, NULL);
 }
 
-static void
-relation_changed(Datum unused, Oid relid)
+/* Forget what is cached of a table, or with InvalidOid of all. */
+void
+tables_relation_changed(Oid relid)
 {
 	HASH_SEQ_STATUS all;
 	CacheEntry *entry;
 
 	invalidations++;
+	if (cache == NULL)
+		return;
 	if (OidIsValid(relid))
 	{
 		entry = hash_search(cache, &relid, HASH_FIND, NULL);
@@ -91,7 +93,6 @@ create_cache(void)
 	settings.hcxt = cache_context =
 		AllocSetContextCreate(TopMemoryContext, "approx_rank tables", ALLOCSET_SMALL_SIZES);
 	cache = hash_create("approx_rank tables", 8, &settings, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 }
 
 static bool
@@ -414,7 +415,7 @@ tables_match_snapshot(const TableSet *set, Snapshot snapshot)
 		if (!table_matches_snapshot(table, snapshot))
 		{
 			/* A direct update of pg_trigger sends no invalidation, and callers retry. */
-			relation_changed((Datum) 0, table->relid);
+			tables_relation_changed(table->relid);
 			return false;
 		}
 	}

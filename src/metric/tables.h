@@ -52,6 +52,7 @@ extern TableSet *tables_lock(Metric *metric, const Label *label, const BoardId *
 extern void tables_lock_indexes(TableSet *set, bool wait);
 extern void tables_unlock(TableSet *set);
 extern bool tables_are_wanted(const TableSet *set);
+extern void tables_relation_changed(Oid relid);
 extern uint64 tables_serial(void);
 extern bool tables_known_before(const TableSet *set, uint64 serial);
 extern bool tables_match_snapshot(const TableSet *set, Snapshot snapshot);

@@ -64,8 +64,8 @@ uint64 store_epochs[STORE_ATTACHMENTS + 1] = {1, 1};
 static Oid tables[STORE_ATTACHMENTS + 1];
 
 /* Forget a table's OID and advance its epoch when its relation cache entry is invalidated. */
-static void
-relation_changed(Datum unused, Oid relid)
+void
+store_relation_changed(Oid relid)
 {
 	for (int table = STORE_IMAGES; table <= STORE_ATTACHMENTS; table++)
 		if (!OidIsValid(relid) || relid == tables[table])
@@ -79,12 +79,8 @@ relation_changed(Datum unused, Oid relid)
 Oid
 store_table(StoreTable table)
 {
-	static bool listening;
 	Oid relid = tables[table];
 
-	if (!listening)
-		CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
-	listening = true;
 	if (!OidIsValid(relid))
 		relid = tables[table] = get_relname_relid(table == STORE_IMAGES ? "approx_rank_images"
 																		: "approx_rank_attachments",

@@ -69,6 +69,7 @@ typedef void (*ImageVisitor)(const ImageRow *row, void *state);
 /* A counter for each table, which rises when the table changes, on a standby too */
 extern uint64 store_epochs[STORE_ATTACHMENTS + 1];
 
+extern void store_relation_changed(Oid relid);
 extern Oid store_table(StoreTable table);
 extern Label store_part(Label label);
 extern ImageRow store_read_row(TupleTableSlot *tuple);

@@ -16,7 +16,6 @@
 #include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "storage/lock.h"
-#include "utils/inval.h"
 #include "utils/memutils.h"
 
 #include "util/compat.h"
@@ -26,8 +25,8 @@
 static List *truncated; /* OIDs, in TopTransactionContext */
 
 /* Remember the relation if we may have truncated it.  No catalog may be read here. */
-static void
-relation_changed(Datum unused, Oid relid)
+void
+replicated_truncate_relation_changed(Oid relid)
 {
 	MemoryContext caller;
 	LOCKTAG tag;
@@ -40,13 +39,6 @@ relation_changed(Datum unused, Oid relid)
 	caller = MemoryContextSwitchTo(TopTransactionContext);
 	truncated = list_append_unique_oid(truncated, relid);
 	MemoryContextSwitchTo(caller);
-}
-
-/* Start watching.  Call it once, when the library is preloaded. */
-void
-replicated_truncate_watch(void)
-{
-	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 }
 
 /* Invalidate the truncated tables' metrics.  Call it before the commit's changes are staged. */

@@ -10,7 +10,6 @@
 #include "access/tableam.h"
 #include "miscadmin.h"
 #include "storage/sinval.h"
-#include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -24,8 +23,8 @@ static Writer *writers;
 static const Label no_label = {NULL, 0};
 
 /* Outdate a table's writers.  A subpartition's goes with any table, as it depends on several. */
-static void
-relation_changed(Datum unused, Oid relid)
+void
+writer_relation_changed(Oid relid)
 {
 	for (Writer *writer = writers; writer != NULL; writer = writer->next)
 		if (!OidIsValid(relid) || writer->relid == relid || writer->definition.relid == relid ||
@@ -91,7 +90,6 @@ load_writer(Relation table, Oid trigger)
 		writers_context =
 			AllocSetContextCreate(TopMemoryContext, "approx_rank writers", ALLOCSET_SMALL_SIZES);
 		writers_by_trigger = map_create(writers_context);
-		CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 	}
 	read_catalogs(&loaded, table);
 	forget_outdated_writers();

@@ -30,6 +30,7 @@ typedef struct Writer
 } Writer;
 
 extern Writer *writer_get(Relation table, Oid trigger);
+extern void writer_relation_changed(Oid relid);
 
 /* Return the transaction's log for the writer's metric. */
 static inline Pending *
