@@ -10,7 +10,7 @@
  *
  * The list is an array inside the block, unless the board is exact or its
  * top_size is over BOARD_MAX_ARRAY_TOP_SIZE.  Then it is a copy-on-write tree,
- * whose nodes come from the BoardAllocator, and the block holds one reference
+ * whose nodes come from the NodeAllocator, and the block holds one reference
  * to the root.  Every function works on both kinds unless it says otherwise.
  *
  * Layout
@@ -49,7 +49,8 @@
 #ifndef APPROX_RANK_BOARD_H
 #define APPROX_RANK_BOARD_H
 
-#include "board/key.h"
+#include "entry/entry.h"
+#include "tree/allocator.h"
 
 #define BOARD_MAX_TOP_SIZE 100000
 #define BOARD_MAX_ARRAY_TOP_SIZE 2000
@@ -71,28 +72,6 @@ typedef struct BoardSpec
 	bool tie_break;	 /* entries carry a BoardTie */
 	bool exact;		 /* every entry is listed */
 } BoardSpec;
-
-/* An id is a number or a byte string; the unused fields are zero. */
-typedef struct BoardId
-{
-	int64 number;
-	const char *bytes;
-	uint32 length;
-} BoardId;
-
-/* Orders equal keys: the smaller value first, and NULL last.  Zeroes if unused. */
-typedef struct BoardTie
-{
-	uint64 value; /* zero if is_null */
-	bool is_null;
-} BoardTie;
-
-typedef struct BoardEntry
-{
-	BoardKey key;
-	BoardId id;
-	BoardTie tie;
-} BoardEntry;
 
 /* How many entries are strictly better than a key. */
 typedef struct BoardBounds
@@ -120,38 +99,10 @@ typedef struct BoardSegment
 	int64 count;
 } BoardSegment;
 
-/* Names a tree's node.  Zero is none; the lowest bit is set for a local node. */
-typedef uint64 NodeRef;
-
-#define NODE_REF_IS_LOCAL(ref) (((ref) &1) != 0)
-
-/*
- * Where nodes come from.  allocate() gives MAXALIGNed memory; it may return
- * zero or longjmp, and either way the board stays valid and nothing leaks.
- * free() gets the size that was asked for.  free() and address() must not
- * fail, and a node's address must not change while the node lives.
- */
-typedef struct BoardAllocator
-{
-	NodeRef (*allocate)(Size size, bool local);
-	void (*free)(NodeRef ref, Size size);
-	void *(*address)(NodeRef ref);
-} BoardAllocator;
-
 typedef struct Board Board;
 typedef struct BoardIndex BoardIndex;
 typedef struct BoardFit BoardFit;
 typedef struct BoardAudit BoardAudit;
-
-/* Sets this process's allocator, before any tree is used.  The struct is copied. */
-extern void board_set_allocator(const BoardAllocator *allocator);
-
-/* List order: best key first, then by tie, then smallest id (bytewise, shorter first). */
-extern int board_entry_compare(const BoardEntry *a, const BoardEntry *b);
-extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length);
-
-/* An entry's share of board_digest(); the same on any byte order. */
-extern uint64 board_entry_digest(const BoardEntry *entry);
 
 /*
  * Making and changing a board.  An added id must not point into the board.

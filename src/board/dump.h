@@ -13,11 +13,7 @@
 #define APPROX_RANK_DUMP_H
 
 #include "board/board.h"
-
-typedef void (*DumpWriter)(void *stream, const void *bytes, Size size);
-
-/* Returns false if it cannot give that many bytes.  It must not longjmp. */
-typedef bool (*DumpReader)(void *stream, void *bytes, Size size);
+#include "tree/tree_dump.h"
 
 /* Writes board_memory() bytes. */
 extern void board_dump(const Board *board, DumpWriter writer, void *stream);

@@ -26,7 +26,7 @@
 
 #include "board/board.h"
 #include "board/counters.h"
-#include "board/tree.h"
+#include "tree/tree.h"
 
 #define BOARD_SLACK 128
 #define BOARD_FIRST_LIST_ROOM 4
@@ -246,7 +246,7 @@ board_bucket_of(const Board *board, BoardKey key)
 	return board_search_floors(board_floors(board), board->buckets, key);
 }
 
-/* Each of these files calls only those above it here, entry.c and the tree. */
+/* Each of these files calls only those above it here, and the folders below. */
 
 /* block.c */
 extern bool board_spec_has_tree(const BoardSpec *spec);
@@ -270,6 +270,7 @@ extern bool board_array_remove(Board *board, const BoardEntry *entry);
 
 /* list.c */
 extern const BoardEntry *board_list_next(ListReader *reader);
+extern uint32 board_list_better(const Board *board, BoardKey key);
 extern Size board_list_id_bytes(const Board *board);
 extern void board_tree_changed(Board *board);
 extern bool board_list_insert(Board *board, const BoardEntry *entry);
@@ -297,13 +298,6 @@ extern Placement board_placement(const Board *board, const BoardEntry *entry);
 
 /* copy.c */
 extern void board_copy(Board *to, const Board *from, BoardRoom room);
-
-/* How many listed entries have a better key. */
-static inline uint32
-board_list_better(const Board *board, BoardKey key)
-{
-	return board->room.tree ? tree_better(board_tree(board), key) : board_array_better(board, key);
-}
 
 /* Makes board_list_next() start at this place. */
 static inline void

@@ -100,14 +100,15 @@ board_list_insert(Board *board, const BoardEntry *entry)
 BoardResult
 board_list_remove(Board *board, const BoardEntry *entry)
 {
-	BoardResult result;
+	TreeRemoval removal;
 
 	if (!board->room.tree)
 		return board_array_remove(board, entry) ? BOARD_OK : BOARD_MISSING;
-	result = tree_remove(board_tree(board), entry);
-	if (result == BOARD_OK)
-		board_tree_changed(board);
-	return result;
+	removal = tree_remove(board_tree(board), entry);
+	if (removal != TREE_REMOVED)
+		return removal == TREE_MISSING ? BOARD_MISSING : BOARD_NO_MEMORY;
+	board_tree_changed(board);
+	return BOARD_OK;
 }
 
 /* Lists an entry in place of the last one, which it precedes.  False without memory. */
@@ -125,4 +126,11 @@ board_list_displace_last(Board *board, const BoardEntry *entry)
 	tree_pop(board_tree(board));
 	board_tree_changed(board);
 	return true;
+}
+
+/* Returns how many listed entries have a better key. */
+uint32
+board_list_better(const Board *board, BoardKey key)
+{
+	return board->room.tree ? tree_better(board_tree(board), key) : board_array_better(board, key);
 }

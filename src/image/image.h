@@ -9,6 +9,7 @@
 #define APPROX_RANK_IMAGE_H
 
 #include "board/board.h"
+#include "label/label.h"
 
 #define IMAGE_MAX_BOARDS 1000000
 
@@ -28,21 +29,6 @@ typedef enum ScoreType
 	SCORE_TIMESTAMPTZ = 11 /* tie-break only: microseconds */
 } ScoreType;
 
-/* Types of ids and of labels.  A label is a board's value, as bytes. */
-typedef enum ValueType
-{
-	VALUE_NONE = 0, /* empty label: the metric has one board */
-	VALUE_INT = 1,	/* id: a number; label: 8 bytes, big-endian */
-	VALUE_UUID = 2, /* 16 bytes */
-	VALUE_TEXT = 3, /* any bytes but zero */
-	VALUE_DATE = 4, /* label only: days from 2000-01-01, as an int */
-	VALUE_BOOL = 5, /* label only: 0 or 1, as an int */
-	VALUE_ENUM = 6, /* label only: in an image, the name as text */
-	VALUE_ROW = 7	/* label only: several columns' labels in turn, each text ended by a zero */
-} ValueType;
-
-#define MAX_BOARD_COLUMNS 4
-
 /* All that must agree for two servers' boards to count together. */
 typedef struct Shape
 {
@@ -56,12 +42,6 @@ typedef struct Shape
 	int32 tie_scale;
 } Shape;
 
-typedef struct Label
-{
-	const char *bytes;
-	uint32 length;
-} Label;
-
 typedef struct ImageHeader
 {
 	Shape shape;
@@ -70,15 +50,6 @@ typedef struct ImageHeader
 	int64 as_of; /* a TimestampTz */
 	uint32 boards;
 } ImageHeader;
-
-static inline bool
-label_equal(Label a, Label b)
-{
-	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
-}
-
-/* Labels sort bytewise, the shorter first. */
-extern int label_compare(Label a, Label b);
 
 /*
  * Writing: a header, then header->boards non-empty boards in label order,

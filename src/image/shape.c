@@ -13,13 +13,6 @@
 
 #define MAX_SCALE 1000
 #define MAX_DECIMAL INT64CONST(999999999999999999)
-#define UUID_LENGTH 16
-
-int
-label_compare(Label a, Label b)
-{
-	return board_bytes_compare(a.bytes, a.length, b.bytes, b.length);
-}
 
 static bool
 scale_suits(ScoreType type, int32 scale)
@@ -72,13 +65,13 @@ image_check_shape(const Shape *shape)
 static const char *
 check_number(ValueType type, const char *bytes, Size length)
 {
-	uint64 bits = 0;
+	int64 number;
 
 	if (length != sizeof(int64))
 		return "A label has the wrong length for its type.";
-	for (Size i = 0; i < length; i++)
-		bits = bits << 8 | (uint8) bytes[i];
-	if ((type == VALUE_BOOL && bits > 1) || (type == VALUE_DATE && (int64) bits != (int32) bits))
+	number = label_field_number((Label){.bytes = bytes, .length = sizeof(int64)});
+	if ((type == VALUE_BOOL && number != 0 && number != 1) ||
+		(type == VALUE_DATE && number != (int32) number))
 		return "A label is out of range for its type.";
 	return NULL;
 }
@@ -92,7 +85,7 @@ image_check_value(ValueType type, const char *bytes, Size length)
 		case VALUE_NONE:
 			return length == 0 ? NULL : "A board has a label, but the metric has no board column.";
 		case VALUE_UUID:
-			return length == UUID_LENGTH ? NULL : "A uuid is not 16 bytes long.";
+			return length == LABEL_UUID_WIDTH ? NULL : "A uuid is not 16 bytes long.";
 		case VALUE_TEXT:
 		case VALUE_ENUM:
 			return memchr(bytes, 0, length) == NULL ? NULL : "A text value contains a zero byte.";
@@ -106,8 +99,6 @@ const char *
 image_check_label(const Shape *shape, Label label)
 {
 	const char *misfit = "A label does not have the fields of its type.";
-	const char *next = label.bytes;
-	Size left = label.length;
 
 	if (shape->label_type != VALUE_ROW)
 		return image_check_value(shape->label_type, label.bytes, label.length);
@@ -116,21 +107,17 @@ image_check_label(const Shape *shape, Label label)
 		 field++)
 	{
 		ValueType type = shape->field_types[field];
-		bool is_text = type == VALUE_TEXT || type == VALUE_ENUM;
-		Size length = type == VALUE_UUID ? UUID_LENGTH : sizeof(int64);
+		Label bytes;
 		const char *fault;
 
-		if (is_text)
-			length = strnlen(next, left) + 1;
-		if (length > left)
+		if (!label_take_field(&label, label_field_width(type == VALUE_ENUM ? VALUE_TEXT : type),
+							  &bytes))
 			return misfit;
-		fault = is_text ? NULL : image_check_value(type, next, length);
+		fault = image_check_value(type, bytes.bytes, bytes.length);
 		if (fault != NULL)
 			return fault;
-		next += length;
-		left -= length;
 	}
-	return left == 0 ? NULL : misfit;
+	return label.length == 0 ? NULL : misfit;
 }
 
 /* Is a key, which is in range, that of some value of the score type? */

@@ -12,7 +12,7 @@
 
 #include "metric/catalog.h"
 #include "shared/settings.h"
-#include "types/label.h"
+#include "types/label_sql.h"
 #include "types/score.h"
 
 /* What approx_rank_track() was told, and what follows from the columns' types */

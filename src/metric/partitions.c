@@ -331,9 +331,7 @@ partitions_invalidations(const Definition *definition, Oid parent, Oid partition
 	memset(&range, 0, sizeof(range));
 	range.field = field;
 	range.fate = fate;
-	for (int i = 0; i < type->nfields; i++)
-		if (type->fields[i] != VALUE_TEXT)
-			range.widths[i] = type->fields[i] == VALUE_UUID ? UUID_LEN : sizeof(int64);
+	label_type_widths(type, range.widths);
 	if (bound->strategy == PARTITION_STRATEGY_LIST)
 		return list_invalidations(definition, range, bound->listdatums);
 	if (type->fields[field] != VALUE_INT && type->fields[field] != VALUE_DATE)

@@ -8,28 +8,8 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
-#include "port/pg_bswap.h"
 
 #include "shared/change.h"
-
-uint32
-label_hash(Label label)
-{
-	return label.length == 0 ? 0
-							 : hash_bytes((const unsigned char *) label.bytes, (int) label.length);
-}
-
-/* Return a copy of a label in the current memory context. */
-Label
-label_copy(Label label)
-{
-	char *bytes = palloc(label.length);
-
-	if (label.length > 0)
-		memcpy(bytes, label.bytes, label.length);
-	return (Label){bytes, label.length};
-}
 
 /* Fill in a record of change_size_for() bytes. */
 void
@@ -83,39 +63,23 @@ change_range(const Change *change)
 	return range;
 }
 
-/* Return the bytes of the field that a range is about. */
-static Label
-range_field(const BoardRange *range, Label label)
-{
-	for (int i = 0;; i++)
-	{
-		uint32 width = range->widths[i] > 0 ? range->widths[i] : strnlen(label.bytes, label.length);
-
-		if (i == range->field)
-			return (Label){label.bytes, width};
-		width += range->widths[i] == 0;
-		label = (Label){label.bytes + width, label.length - width};
-	}
-}
-
 /* Return true if a record changes or invalidates the board with this label. */
 bool
 change_concerns(const Change *change, Label label)
 {
 	BoardRange range;
-	uint64 number;
+	int64 number;
 
 	if (change->kind == CHANGE_INVALIDATE_ALL || change->kind == CHANGE_COMMIT)
 		return change->kind == CHANGE_INVALIDATE_ALL;
 	if (change->kind != CHANGE_INVALIDATE_RANGE)
 		return label_equal(change_label(change), label);
 	range = change_range(change);
-	label = range_field(&range, label);
+	label = label_field_bytes(range.widths, label, range.field);
 	if (!range.is_number)
 		return label_equal(change_label(change), label);
-	memcpy(&number, label.bytes, sizeof(number));
-	number = pg_ntoh64(number);
-	return (int64) number >= range.low && (int64) number <= range.high;
+	number = label_field_number(label);
+	return number >= range.low && number <= range.high;
 }
 
 /* Return pointers to each record in a sequence. */

@@ -137,9 +137,6 @@ change_invalidates(const Change *change)
 	return change->kind >= CHANGE_INVALIDATE_BOARD && change->kind <= CHANGE_INVALIDATE_ALL;
 }
 
-extern uint32 label_hash(Label label);
-extern Label label_copy(Label label);
-
 extern void change_write(Change *change, ChangeKind kind, Label label, const BoardEntry *entry);
 extern Change *change_make_invalidation(BuildReason reason, const BoardRange *range,
 										const Label *label);

@@ -198,5 +198,5 @@ free_node(NodeRef node, Size size)
 void
 memory_set_board_allocator(void)
 {
-	board_set_allocator(&(BoardAllocator){allocate_node, free_node, node_address});
+	tree_set_allocator(&(NodeAllocator){allocate_node, free_node, node_address});
 }

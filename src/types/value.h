@@ -49,12 +49,6 @@ value_from_datum(Oid type, Datum datum)
 }
 
 static inline bool
-value_is_bytes(ValueType kind)
-{
-	return kind == VALUE_UUID || kind == VALUE_TEXT;
-}
-
-static inline bool
 value_equal(BoardId a, BoardId b)
 {
 	return a.number == b.number && a.length == b.length &&

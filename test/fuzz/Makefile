@@ -19,7 +19,7 @@ include ../unit/board.mk
 $(OUT)/test/unit/%.o: FLAGS = -DUSE_ASSERT_CHECKING -fsanitize=address
 
 # Tracing comparisons helps to guess an image's numbers, but slows every bisection.
-$(call objects,$(wildcard $(TOP)/src/board/*.c)): \
+$(call objects,$(filter-out $(TOP)/src/image/%,$(wildcard $(FOLDERS:=/*.c)))): \
 	FLAGS += -fno-sanitize-coverage=trace-cmp
 
 define run

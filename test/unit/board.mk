@@ -1,4 +1,4 @@
-# Compiles src/board, src/image and the model for a program that runs without a server.
+# Compiles the folders of src/ that need no server, and the model, for a standalone program.
 # The including Makefile sets VARIANT, which names its build directory, and FLAGS.
 
 TOP := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
@@ -14,8 +14,10 @@ COMPILE := -O2 -g -fno-strict-aliasing -Wall -Wextra -Wno-sign-compare -Wno-unus
 PGPORT := $(firstword $(wildcard $(shell $(PG_CONFIG) --pkglibdir)/libpgport.a \
 	$(shell $(PG_CONFIG) --libdir)/libpgport.a) -lpgport)
 
-HEADERS := $(wildcard $(TOP)/src/board/*.h $(TOP)/src/image/*.h $(TOP)/test/unit/*.h)
-SHARED := $(wildcard $(TOP)/src/board/*.c $(TOP)/src/image/*.c) \
+# Of label/, image/ uses only the header.
+FOLDERS := $(addprefix $(TOP)/src/,entry tree board image)
+HEADERS := $(wildcard $(FOLDERS:=/*.h) $(TOP)/src/label/*.h $(TOP)/test/unit/*.h)
+SHARED := $(wildcard $(FOLDERS:=/*.c)) \
 	$(addprefix $(TOP)/test/unit/,support.c nodes.c model.c promises.c trees.c images.c)
 objects = $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(abspath $(1)))
 link = $(CC) $(FLAGS) $^ $(PGPORT) -lm -pthread -o $@

@@ -51,7 +51,7 @@ free_node(NodeRef ref, Size size)
 void
 nodes_install(void)
 {
-	board_set_allocator(&(BoardAllocator){allocate_node, free_node, node_address});
+	tree_set_allocator(&(NodeAllocator){allocate_node, free_node, node_address});
 }
 
 int64

@@ -8,7 +8,7 @@
 #include "c.h"
 
 #include "board/layout.h"
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 #include "model.h"
 
 /* A walk through the nodes in list order. */

@@ -15,7 +15,7 @@
 #ifndef APPROX_RANK_TREE_NODE_H
 #define APPROX_RANK_TREE_NODE_H
 
-#include "board/tree.h"
+#include "tree/tree.h"
 #include "port/pg_bswap.h"
 
 /*
@@ -107,7 +107,7 @@ typedef struct TreePath
 	int positions[TREE_MAX_LEVELS]; /* of the child, or of the row */
 } TreePath;
 
-extern BoardAllocator node_allocator;
+extern NodeAllocator node_allocator;
 
 static inline Node *
 node_at(NodeRef ref)

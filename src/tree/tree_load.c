@@ -12,7 +12,7 @@
  */
 #include "c.h"
 
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 
 /* Starts to load an empty tree. */
 void

@@ -16,7 +16,8 @@
 #ifndef APPROX_RANK_TREE_H
 #define APPROX_RANK_TREE_H
 
-#include "board/board.h"
+#include "entry/entry.h"
+#include "tree/allocator.h"
 
 /* How many entries a bulk load puts in a leaf. */
 #define LEAF_LOADED 104
@@ -33,6 +34,13 @@ typedef struct Tree
 	bool byte_ids;
 	bool local; /* where new nodes go */
 } Tree;
+
+typedef enum TreeRemoval
+{
+	TREE_REMOVED,
+	TREE_MISSING,  /* nothing changed; the tree has no such entry */
+	TREE_NO_MEMORY /* nothing changed; the allocator gave no node */
+} TreeRemoval;
 
 /* An entry on its way into a leaf. */
 typedef struct LeafRow
@@ -64,7 +72,7 @@ extern void tree_read(const Tree *tree, uint32 first, int count, BoardEntry *out
 
 /* tree_write.c; false means that there was no memory, and the contents are as before. */
 extern bool tree_insert(Tree *tree, const BoardEntry *entry);
-extern BoardResult tree_remove(Tree *tree, const BoardEntry *entry);
+extern TreeRemoval tree_remove(Tree *tree, const BoardEntry *entry);
 extern bool tree_prepare_pop(Tree *tree);
 extern void tree_pop(Tree *tree);
 

@@ -7,7 +7,7 @@
  */
 #include "c.h"
 
-#include "board/board.h"
+#include "entry/entry.h"
 
 int
 board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length)

@@ -14,12 +14,12 @@
  */
 #include "c.h"
 
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 
-BoardAllocator node_allocator;
+NodeAllocator node_allocator;
 
 void
-board_set_allocator(const BoardAllocator *allocator)
+tree_set_allocator(const NodeAllocator *allocator)
 {
 	node_allocator = *allocator;
 }

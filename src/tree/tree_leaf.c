@@ -7,7 +7,7 @@
  */
 #include "c.h"
 
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 #include "port/pg_bitutils.h"
 
 /* Some of the size classes in dsa.c.  Few of them keep few superblocks in use. */

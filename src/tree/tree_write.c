@@ -11,7 +11,7 @@
  */
 #include "c.h"
 
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 
 /* How many children a bulk load leaves in an inner node. */
 #define INNER_LOADED 50
@@ -434,26 +434,26 @@ remove_row(Tree *tree, const TreePath *path)
 }
 
 /* Removes one of an entry's equals.  Its id may point into the tree. */
-BoardResult
+TreeRemoval
 tree_remove(Tree *tree, const BoardEntry *entry)
 {
 	TreePath path;
 	BoardEntry found;
 
 	if (tree->root == 0)
-		return BOARD_MISSING;
+		return TREE_MISSING;
 	tree_find_entry(tree, entry, true, &path);
 	if (path.positions[path.depth] == 0)
-		return BOARD_MISSING;
+		return TREE_MISSING;
 	path.place--;
 	leaf_read((Leaf *) path.nodes[path.depth], --path.positions[path.depth], 1, &found);
 	if (board_entry_compare(&found, entry) != 0)
-		return BOARD_MISSING;
+		return TREE_MISSING;
 
 	if (!prepare_removal(tree, &path))
-		return BOARD_NO_MEMORY;
+		return TREE_NO_MEMORY;
 	remove_row(tree, &path);
-	return BOARD_OK;
+	return TREE_REMOVED;
 }
 
 /*

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
- * label.c
- *	  Labels: the bytes that name a board, from and to SQL's types.
+ * label_sql.c
+ *	  Labels from and to SQL's values, and as an image holds them.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "types/label.h"
+#include "types/label_sql.h"
 
 /* The characters that isspace() accepts in the C locale */
 #define WHITE_SPACE " \t\n\v\f\r"
@@ -26,16 +26,6 @@ typedef struct ArgumentFields
 	bool nulls[MAX_BOARD_COLUMNS];
 } ArgumentFields;
 
-/* Add a board column to a label type that began as zeroes. */
-void
-label_type_add_field(LabelType *type, ValueType kind, Oid base_type)
-{
-	Assert(type->nfields < MAX_BOARD_COLUMNS);
-	type->fields[type->nfields] = kind;
-	type->enum_types[type->nfields] = kind == VALUE_ENUM ? base_type : InvalidOid;
-	type->kind = ++type->nfields == 1 ? kind : VALUE_ROW;
-}
-
 /* Return the type of the labels in an image of this shape, where an enum is a text. */
 LabelType
 label_type_of_image(const Shape *shape)
@@ -47,74 +37,6 @@ label_type_of_image(const Shape *shape)
 	for (int i = 0; i < (is_row ? MAX_BOARD_COLUMNS : 1) && kinds[i] != VALUE_NONE; i++)
 		label_type_add_field(&type, kinds[i] == VALUE_ENUM ? VALUE_TEXT : kinds[i], InvalidOid);
 	return type;
-}
-
-/* Is one of the fields of this enum type, or of any if it is InvalidOid? */
-bool
-label_type_has_enum(const LabelType *type, Oid enum_type)
-{
-	for (int i = 0; i < type->nfields; i++)
-		if (type->fields[i] == VALUE_ENUM &&
-			(!OidIsValid(enum_type) || type->enum_types[i] == enum_type))
-			return true;
-	return false;
-}
-
-/*
- * Return the label of one value for each field.  It points into "buffer", into
- * a single field's bytes, or into memory allocated in the current context.
- */
-Label
-label_from_fields(const LabelType *type, const BoardId *fields, LabelBuffer *buffer)
-{
-	Size length = 0;
-	char *bytes;
-	char *next;
-
-	Assert(type->nfields > 0);
-	if (type->kind != VALUE_ROW)
-		return value_to_label(type->kind, fields[0], buffer);
-	for (int i = 0; i < type->nfields; i++)
-		length += value_is_bytes(type->fields[i])
-					  ? fields[i].length + (type->fields[i] == VALUE_TEXT)
-					  : sizeof(int64);
-	next = bytes = length <= sizeof(buffer->bytes) ? buffer->bytes : palloc(length);
-	for (int i = 0; i < type->nfields; i++)
-	{
-		LabelBuffer number;
-		Label field = value_to_label(type->fields[i], fields[i], &number);
-
-		if (field.length > 0)
-			memcpy(next, field.bytes, field.length);
-		next += field.length;
-		if (type->fields[i] == VALUE_TEXT)
-			*next++ = '\0';
-	}
-	return (Label){bytes, (uint32) length};
-}
-
-/* Return one field, counting from zero.  The label must be valid; bytes point into it. */
-BoardId
-label_field(const LabelType *type, Label label, int field)
-{
-	Label part = label;
-	uint64 big_endian;
-
-	Assert(field >= 0 && field < type->nfields);
-	for (int i = 0; type->kind == VALUE_ROW && i <= field; i++)
-	{
-		if (i > 0)
-			part.bytes += part.length + (type->fields[i - 1] == VALUE_TEXT);
-		if (type->fields[i] == VALUE_TEXT)
-			part.length = (uint32) strlen(part.bytes);
-		else
-			part.length = type->fields[i] == VALUE_UUID ? UUID_LEN : sizeof(int64);
-		Assert(part.bytes + part.length <= label.bytes + label.length);
-	}
-	if (value_is_bytes(type->fields[field]))
-		return (BoardId){0, part.bytes, part.length};
-	memcpy(&big_endian, part.bytes, sizeof(big_endian));
-	return (BoardId){.number = (int64) pg_ntoh64(big_endian)};
 }
 
 static void

@@ -7,7 +7,7 @@
  */
 #include "c.h"
 
-#include "board/tree_node.h"
+#include "tree/tree_node.h"
 
 #define CACHE_LINE 64
 

@@ -1,0 +1,42 @@
+/*-------------------------------------------------------------------------
+ *
+ * entry.h
+ *	  One row of a ranking: its key, its tie-break and its id.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef APPROX_RANK_ENTRY_H
+#define APPROX_RANK_ENTRY_H
+
+#include "entry/key.h"
+
+/* An id is a number or a byte string; the unused fields are zero. */
+typedef struct BoardId
+{
+	int64 number;
+	const char *bytes;
+	uint32 length;
+} BoardId;
+
+/* Orders equal keys: the smaller value first, and NULL last.  Zeroes if unused. */
+typedef struct BoardTie
+{
+	uint64 value; /* zero if is_null */
+	bool is_null;
+} BoardTie;
+
+typedef struct BoardEntry
+{
+	BoardKey key;
+	BoardId id;
+	BoardTie tie;
+} BoardEntry;
+
+/* List order: best key first, then by tie, then smallest id (bytewise, shorter first). */
+extern int board_entry_compare(const BoardEntry *a, const BoardEntry *b);
+extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length);
+
+/* An entry's share of board_digest(); the same on any byte order. */
+extern uint64 board_entry_digest(const BoardEntry *entry);
+
+#endif
