@@ -21,9 +21,9 @@
 #include "statement/rights.h"
 #include "util/spelling.h"
 
-/* Require EXECUTE on our function with this name and number of arguments. */
-static void
-require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
+/* Return true if the user may execute our function with this name and number of arguments. */
+bool
+argument_may_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
 {
 	Oid schema = get_func_namespace(fcinfo->flinfo->fn_oid);
 	CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
@@ -38,7 +38,14 @@ require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
 			allowed = compat_may_execute(proc->oid, GetUserId());
 	}
 	ReleaseSysCacheList(functions);
-	if (!allowed)
+	return allowed;
+}
+
+/* Require EXECUTE on our function with this name and number of arguments. */
+static void
+require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
+{
+	if (!argument_may_execute(fcinfo, name, nargs))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for function %s", name),
 				errhint("The call also needs EXECUTE on the form of %s that has %d arguments.",

@@ -89,7 +89,7 @@ typedef struct SavedBoards
 /* Room that the workers and the publisher lay out for themselves.  It starts as zeroes. */
 typedef struct OpaqueState
 {
-	uint64 words[4];
+	uint64 words[12];
 } OpaqueState;
 
 typedef struct SharedMetric

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "replication/slot.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
@@ -19,7 +20,9 @@
 #include "utils/timestamp.h"
 
 #include "shared/apply.h"
+#include "shared/registry.h"
 #include "shared/settings.h"
+#include "shared/settle.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
 
@@ -110,6 +113,87 @@ schedule_has_work(SharedMetric *shared)
 	return shared->need == REASON_NONE && shared->condemned == 0 &&
 		   (state->unfinished || state->recheck || shared->directory.unaccounted ||
 			directory_first(&shared->directory, LIST_UNPUBLISHED) != NULL);
+}
+
+/*
+ * Return since when the boards of a list have waited, or zero if none does.
+ * "since" is the previous answer, which stands while the lists may be incomplete
+ * or boards that were taken from them are not yet committed.
+ */
+static TimestampTz
+waiting_since(SharedMetric *shared, NodeListKind list, TimestampTz since, TimestampTz now)
+{
+	const BoardNode *oldest = directory_first(&shared->directory, list);
+
+	if (shared->need != REASON_NONE || shared->directory.unaccounted)
+		return since != 0 ? since : now;
+	if (since != 0 && publisher_state(shared)->unfinished)
+		return since;
+	if (oldest == NULL)
+		return 0;
+	return since != 0 ? Max(since, oldest->published_through) : now;
+}
+
+/* Note since when changes have been waiting, and return schedule_has_work(). */
+bool
+schedule_survey(SharedMetric *shared, TimestampTz now)
+{
+	PublisherState *state = publisher_state(shared);
+
+	AssertLockedExclusive(shared);
+	state->waiting_since = waiting_since(shared, LIST_UNPUBLISHED, state->waiting_since, now);
+	state->top_waiting_since =
+		waiting_since(shared, LIST_TOP_UNPUBLISHED, state->top_waiting_since, now);
+	return schedule_has_work(shared);
+}
+
+/* Count the boards in LIST_UNPUBLISHED, a slice of the directory for each hold of the lock. */
+static int64
+count_unpublished(SharedMetric *shared, MetricKey key)
+{
+	BoardNode *nodes[SLICE_NODES];
+	int64 boards = 0;
+
+	for (uint64 cursor = 0; cursor < DIRECTORY_END;)
+	{
+		int count = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		shared_lock(shared, LW_SHARED);
+		if (shared->key == key && directory_first(&shared->directory, LIST_UNPUBLISHED) != NULL)
+			count = directory_slice(&shared->directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
+		else
+			cursor = DIRECTORY_END;
+		for (int i = 0; i < count; i++)
+			boards += node_is_in(nodes[i], LIST_UNPUBLISHED);
+		shared_unlock(shared);
+	}
+	return boards;
+}
+
+/* Return how far behind a metric's publishing is.  The caller holds no lock. */
+PublishLag
+schedule_lag(MetricKey key)
+{
+	SharedMetric *shared = registry_find(key);
+	PublishLag lag = {0};
+	const PublisherState *state;
+	TimestampTz now;
+
+	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+		return lag;
+	state = publisher_state(shared);
+	now = GetCurrentTimestamp();
+	(void) schedule_survey(shared, now);
+
+	/* Zero is kept for a metric that has nothing waiting. */
+	if (state->top_waiting_since != 0)
+		lag.top = Max(now - state->top_waiting_since, 1);
+	if (state->waiting_since != 0)
+		lag.all = Max(now - state->waiting_since, Max(lag.top, 1));
+	shared_unlock(shared);
+	lag.boards = count_unpublished(shared, key);
+	return lag;
 }
 
 static bool

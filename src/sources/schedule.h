@@ -13,12 +13,14 @@
 /* The publisher's part of a SharedMetric, under its boards lock */
 typedef struct PublisherState
 {
-	TimestampTz top_at;		   /* when boards with a new top last went out */
-	TimestampTz all_at;		   /* and when the others did */
-	TimestampTz resting_until; /* after a scan of the table */
-	bool unfinished;		   /* boards were taken, and their rows are not yet committed */
-	bool behind;			   /* the last round left something for later */
-	bool recheck;			   /* the source's name may have changed */
+	TimestampTz top_at;			   /* when boards with a new top last went out */
+	TimestampTz all_at;			   /* and when the others did */
+	TimestampTz resting_until;	   /* after a scan of the table */
+	TimestampTz waiting_since;	   /* when the oldest unpublished change was noticed, or zero */
+	TimestampTz top_waiting_since; /* the same, of changes to top lists */
+	bool unfinished;			   /* boards were taken, and their rows are not yet committed */
+	bool behind;				   /* the last round left something for later */
+	bool recheck;				   /* the source's name may have changed */
 } PublisherState;
 
 static inline PublisherState *
@@ -46,14 +48,24 @@ typedef struct Round
 	int64 entries;
 } Round;
 
+/* How far behind a metric's publishing is */
+typedef struct PublishLag
+{
+	int64 top;	  /* microseconds that the oldest change to a top list has waited */
+	int64 all;	  /* the same, of any change */
+	int64 boards; /* that wait */
+} PublishLag;
+
 extern Size schedule_shmem_size(void);
 extern void schedule_shmem_init(void);
 extern bool schedule_is_on(void);
 extern void schedule_pay(uint64 wal_bytes);
 extern void schedule_forgive(void);
+extern PublishLag schedule_lag(MetricKey key);
 
 /* With the boards lock */
 extern bool schedule_has_work(SharedMetric *shared);
+extern bool schedule_survey(SharedMetric *shared, TimestampTz now);
 extern bool schedule_is_due(SharedMetric *shared, TimestampTz now);
 extern Round schedule_take_round(SharedMetric *shared, bool everything);
 

@@ -73,9 +73,10 @@ resolve_metric(const char *name, ResolvedMetric *resolved)
 		const Source *source = lfirst(cell);
 
 		/* The primary's images of an earlier metric of that name do not count. */
-		if (source->present &&
-			(!source->own || (resolved->metric != NULL &&
-							  source->definition == metric_key_trigger(resolved->metric->key))))
+		if (!source->present)
+			resolved->missing = lappend(resolved->missing, pstrdup(source->name));
+		else if (!source->own || (resolved->metric != NULL &&
+								  source->definition == metric_key_trigger(resolved->metric->key)))
 			resolved->sources[resolved->nsources++] = *source;
 	}
 

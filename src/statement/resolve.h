@@ -22,6 +22,9 @@ typedef struct ResolvedMetric
 
 	int nsources;
 	Source *sources; /* those that count and have an image */
+
+	/* The names of the attached sources that have none; in resolve_metric()'s memory context */
+	List *missing;
 } ResolvedMetric;
 
 extern List *resolve_all_names(void);

@@ -155,7 +155,7 @@ survey_metric(SharedMetric *shared, MetricKey key, bool publishing, bool reloade
 	publisher_state(shared)->recheck |= reloaded;
 	if (upkeep_is_due(shared, now))
 		find_database(database)->workers[WORKER_BUILDER].wanted = true;
-	if (publishing && schedule_has_work(shared))
+	if (publishing && schedule_survey(shared, now))
 		find_database(database)->workers[WORKER_PUBLISHER].wanted = true;
 	waiting = waiting || !queue_is_empty(shared);
 	shared_unlock(shared);
