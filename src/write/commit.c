@@ -143,7 +143,7 @@ commit_stage(void)
 	PG_TRY();
 	{
 		HOLD_INTERRUPTS();
-		order_forget();
+		order_before_commit();
 		for (Pending *pending = pending_first(); pending != NULL; pending = pending->next)
 			stage_metric(pending);
 		RESUME_INTERRUPTS();

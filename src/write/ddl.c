@@ -11,19 +11,21 @@
  */
 #include "postgres.h"
 
-#include "commands/trigger.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_subscription.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_type.h"
 #include "storage/bufmgr.h"
+#include "storage/lock.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -32,6 +34,7 @@
 #include "metric/metric.h"
 #include "metric/partitions.h"
 #include "shared/registry.h"
+#include "util/compat.h"
 #include "write/ddl.h"
 #include "write/order.h"
 
@@ -39,6 +42,13 @@ static object_access_hook_type previous_hook;
 
 /* The tables that TRUNCATE has named; in TopTransactionContext */
 static List *truncated;
+
+/* Have no event wait for a trigger's report of the rows that its table has now. */
+static void
+stop_waiting(const TriggerRow *trigger)
+{
+	order_skip_through(trigger->oid, GetCurrentCommandId(false));
+}
 
 /*
  * Invalidate the boards that the table of a row trigger can hold.  The lowest
@@ -55,7 +65,7 @@ invalidate_rows_of(const TriggerRow *trigger, RowsFate fate)
 
 	if (root == NULL || root->kind != KIND_ROW)
 		return;
-	order_forget();
+	stop_waiting(trigger);
 	defining =
 		catalog_pick(catalog_table_triggers(root->relid, true), root->metric, KIND_DEFINITION);
 	if (defining != NULL && definition_parse(defining, &definition).sqlstate == 0)
@@ -120,6 +130,7 @@ trigger_changed(ObjectAccessType access, Oid oid)
 
 	if (trigger == NULL)
 		return;
+	stop_waiting(trigger);
 	if (!OidIsValid(trigger->parent))
 	{
 		if (access != OAT_POST_ALTER)
@@ -182,6 +193,18 @@ table_truncated(Oid relid)
 	invalidate_table(relid, NULL, ROWS_GO);
 }
 
+/* ALTER TABLE and CLUSTER may have rewritten a table, which makes new versions of its rows. */
+static void
+table_altered(Oid relid)
+{
+	List *triggers = catalog_table_triggers(relid, true);
+	ListCell *cell;
+
+	foreach(cell, triggers)
+		stop_waiting(lfirst(cell));
+}
+
+/* The object access hook */
 static void
 object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, void *argument)
 {
@@ -193,12 +216,9 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 	if (access == OAT_TRUNCATE)
 		table_truncated(object);
 	else if (changes && class == TriggerRelationId)
-	{
-		order_forget();
 		trigger_changed(access, object);
-	}
 	else if (access == OAT_POST_ALTER && class == RelationRelationId)
-		order_forget(); /* a rewrite moves rows */
+		table_altered(object);
 	else if (access == OAT_POST_CREATE && class == AttrDefaultRelationId &&
 			 is_generated(object, subobject))
 		invalidate_table(object, NULL, ROWS_COME); /* SET EXPRESSION */
@@ -239,7 +259,14 @@ ddl_before_commit(void)
 	ListCell *cell;
 
 	foreach(cell, truncated)
-		invalidate_table(lfirst_oid(cell), NULL, ROWS_GO);
+	{
+		LOCKTAG tag;
+
+		/* A TRUNCATE that was rolled back to a savepoint has lost its lock. */
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		if (compat_lock_held(&tag, AccessExclusiveLock))
+			invalidate_table(lfirst_oid(cell), NULL, ROWS_GO);
+	}
 }
 
 void

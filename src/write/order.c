@@ -3,12 +3,22 @@
  * order.c
  *	  Logging the changes to one row in the order in which they were made.
  *
- * Row triggers fire at the end of their statement.  A statement nested in it, as
- * in a user's trigger, can change one of its rows again, and that trigger fires
- * first.  A read in between would remove an entry that was never added.
+ * Row triggers fire at the end of their statement.  Say that an INSERT adds a row
+ * with score 10, and a user's trigger, which fires before ours, updates it to 110.
+ * We hear "remove 10, add 110" first and "add 10" last.  A commit takes changes in
+ * any order, but a read between the two would remove an entry that is not there.
  *
- * So the row versions that events have made are remembered.  An event about one of
- * this transaction's versions that has not been announced is held back until it is.
+ * So we remember the row versions that logged events have made.  An event that
+ * replaces another of this transaction's versions is early, and is held back until
+ * the event that made the version is logged.
+ *
+ * Whether an event is early matters only to the transaction's own reads.  The commit
+ * is right whatever we decide, because a held event leaves in just three ways:
+ *
+ * - It is dropped, when a subtransaction that it was made in is rolled back.
+ * - It is logged under such a subtransaction, and never under a later one, whose
+ *   rollback would take it along.
+ * - It is logged just before the commit.
  *
  *-------------------------------------------------------------------------
  */
@@ -24,27 +34,34 @@
 
 #define FIRST_VERSIONS 16
 #define MAX_VERSIONS (256 * 1024)
+#define MAX_HELD_BYTES ((Size) 16 * 1024 * 1024)
+
+/* A hash of one version of a row and of the trigger that reports it */
+typedef uint64 Version;
+
+#define NO_VERSION 0
 
 typedef struct HeldEvent
 {
 	dlist_node link;
-	uint64 old_version;
-	uint64 new_version; /* zero for a delete */
+	Version old_version; /* the one that it waits for */
+	Version new_version;
 	CommandId command;
 	SubTransactionId subtransaction;
 	Pending *pending;
-	Change *changes[2]; /* the removal and the addition; either may be NULL */
+	Size length;
+	char changes[FLEXIBLE_ARRAY_MEMBER]; /* up to two Change records */
 } HeldEvent;
 
 typedef struct VersionCell
 {
-	uint64 version;
+	Version version;
 	char status;
 } VersionCell;
 
 #define SH_PREFIX versions
 #define SH_ELEMENT_TYPE VersionCell
-#define SH_KEY_TYPE uint64
+#define SH_KEY_TYPE Version
 #define SH_KEY version
 #define SH_HASH_KEY(table, key) ((uint32) (key))
 #define SH_EQUAL(table, a, b) ((a) == (b))
@@ -55,22 +72,29 @@ typedef struct VersionCell
 
 static MemoryContext order_context; /* holds all below; NULL until it is needed */
 
-/* Versions go into the array, and on into the set only if one is looked up. */
-static uint64 first_versions[FIRST_VERSIONS];
-static uint64 *announced = first_versions;
-static int announced_count;
-static int announced_capacity = FIRST_VERSIONS;
-static versions_hash *announced_set;
+/*
+ * The versions that logged events have made.  Most transactions never look one up,
+ * so versions go into an array, and move to the set at the next look-up.
+ */
+static Version first_versions[FIRST_VERSIONS];
+static Version *recent_versions = first_versions;
+static int recent_count;
+static int recent_capacity = FIRST_VERSIONS;
+static versions_hash *version_set;
 
-/* Earlier commands' versions are not remembered; those of the last overflowed. */
+/* There were too many versions, and those of the commands before this were forgotten. */
 static CommandId remembered_from;
-static bool overflowed;
 
-static dlist_head held_events = DLIST_STATIC_INIT(held_events);
+/* By a trigger's oid, the first command from which on it reports every version */
+static Map *reported_from;
+
+static dlist_head held_events = DLIST_STATIC_INIT(held_events); /* the oldest first */
 static Map *held_by_version;
+static Size held_bytes;
 
 static const Label no_label = {NULL, 0};
 
+/* Return order_context, which is created on first use. */
 static MemoryContext
 get_context(void)
 {
@@ -80,218 +104,253 @@ get_context(void)
 	return order_context;
 }
 
-/* Return a number for a version of a row, as one metric's trigger on its table sees it. */
-static uint64
-version_number(Oid trigger, ItemPointer version)
+/* Name the version that a command wrote at "tid", which may be NULL. */
+static Version
+version_of(Oid trigger, CommandId command, ItemPointer tid)
 {
-	if (version == NULL)
-		return 0;
-	return hash_bytes_extended((const unsigned char *) version, sizeof(ItemPointerData), trigger) |
+	if (tid == NULL)
+		return NO_VERSION;
+	return hash_bytes_extended((const unsigned char *) tid, sizeof(ItemPointerData),
+							   (uint64) trigger << 32 | command) |
 		   UINT64CONST(1) << 63;
 }
 
+/* Has the event that made this version been logged? */
 static bool
-is_announced(uint64 version)
+is_remembered(Version version)
 {
 	bool found;
 
-	if (announced_set == NULL)
-		announced_set = versions_create(get_context(), FIRST_VERSIONS, NULL);
-	for (; announced_count > 0; announced_count--)
-		versions_insert(announced_set, announced[announced_count - 1], &found);
-	return versions_lookup(announced_set, version) != NULL;
+	if (version_set == NULL)
+		version_set = versions_create(get_context(), FIRST_VERSIONS, NULL);
+	for (; recent_count > 0; recent_count--)
+		versions_insert(version_set, recent_versions[recent_count - 1], &found);
+	return versions_lookup(version_set, version) != NULL;
 }
 
+/* Note that the event which made a command's version has been logged. */
 static void
-remember_version(uint64 version)
+remember(Version version, CommandId command)
 {
-	if (unlikely(announced_count == announced_capacity))
+	if (command < remembered_from)
+		return;
+	if (unlikely(recent_count == recent_capacity))
 	{
-		uint64 *larger = MemoryContextAlloc(get_context(), 4 * announced_count * sizeof(uint64));
+		Version *larger = MemoryContextAlloc(get_context(), sizeof(Version) * 4 * recent_count);
 
-		memcpy(larger, announced, announced_count * sizeof(uint64));
-		if (announced != first_versions)
-			pfree(announced);
-		announced = larger;
-		announced_capacity *= 4;
+		memcpy(larger, recent_versions, recent_count * sizeof(Version));
+		if (recent_versions != first_versions)
+			pfree(recent_versions);
+		recent_versions = larger;
+		recent_capacity *= 4;
 	}
-	announced[announced_count++] = version;
+	recent_versions[recent_count++] = version;
+
+	if (unlikely(recent_count + (version_set != NULL ? version_set->members : 0) >= MAX_VERSIONS))
+	{
+		if (version_set != NULL)
+			versions_destroy(version_set);
+		version_set = NULL;
+		recent_count = 0;
+		remembered_from = GetCurrentCommandId(false) + 1;
+	}
 }
 
+/* Free a held event. */
 static void
 drop_held(HeldEvent *held)
 {
 	dlist_delete(&held->link);
 	map_remove(held_by_version, held->old_version, no_label);
-	for (int i = 0; i < 2; i++)
-		if (held->changes[i] != NULL)
-			pfree(held->changes[i]);
+	held_bytes -= sizeof(HeldEvent) + held->length;
 	pfree(held);
 }
 
-/* Log an event that was held back, and return the version that it made. */
-static uint64
-release_held(HeldEvent *held)
+/* Log a held event, which must have been made inside the current subtransaction, and free it. */
+static void
+log_held(HeldEvent *held)
 {
-	uint64 version = held->new_version;
+	const Change *end = (const Change *) (held->changes + held->length);
 
-	for (int i = 0; i < 2; i++)
-		if (held->changes[i] != NULL)
-		{
-			BoardEntry entry = change_entry(held->changes[i]);
+	Assert(held->subtransaction >= GetCurrentSubTransactionId());
+	for (const Change *change = (const Change *) held->changes; change < end;
+		 change = change_next(change))
+	{
+		BoardEntry entry = change_entry(change);
 
-			pending_note(held->pending, held->command, held->changes[i]->kind,
-						 change_label(held->changes[i]), &entry);
-		}
+		pending_note(held->pending, held->command, change->kind, change_label(change), &entry);
+	}
 	drop_held(held);
-	return version;
 }
 
-/* Remember a version, and log the events that were waiting for it. */
+/* Remember a logged event's version, and log the chain of events that waited for it. */
 static void
-announce(uint64 version)
+release_successors(Version version, CommandId command)
 {
-	while (version != 0)
+	while (version != NO_VERSION)
 	{
-		HeldEvent *held =
-			dlist_is_empty(&held_events) ? NULL : map_get(held_by_version, version, no_label);
+		HeldEvent *held = order_is_holding() ? map_get(held_by_version, version, no_label) : NULL;
 
-		remember_version(version);
-		version = held != NULL ? release_held(held) : 0;
+		remember(version, command);
+
+		/* The statement that made the version encloses the held one, unless hashes collide. */
+		if (held == NULL || held->subtransaction < GetCurrentSubTransactionId())
+			return;
+		version = held->new_version;
+		command = held->command;
+		log_held(held);
 	}
 }
 
-static Change *
-hold_change(ChangeKind kind, const Row *row)
+/* Return the size of a row's Change record, or zero for NULL. */
+static Size
+size_of(const Row *row)
 {
-	Change *change;
-
-	if (row == NULL)
-		return NULL;
-	change = MemoryContextAlloc(order_context, change_size_for(row->label, &row->entry));
-	change_write(change, kind, row->label, &row->entry);
-	return change;
+	return row != NULL ? change_size_for(row->label, &row->entry) : 0;
 }
 
+/* Hold an event back.  Return false if too many are held already. */
 static bool
-is_small(const Row *row)
+hold(const RowEvent *event)
 {
-	return row == NULL || change_size_for(row->label, &row->entry) < BLCKSZ;
-}
-
-/* Hold an event back, unless it is in order.  Return true if it has been dealt with. */
-static bool
-hold_if_early(const RowEvent *event)
-{
-	uint64 version = version_number(event->trigger, event->old_version);
+	Size length = size_of(event->removed) + size_of(event->added);
 	HeldEvent *held;
 
-	/* Where we cannot tell, or cannot hold it, reads must use the table. */
-	if (event->old_command < remembered_from)
-	{
-		if (overflowed && event->old_command + 1 == remembered_from && event->pending != NULL &&
-			DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 1)
-			pending_invalidate(event->pending->key);
+	if (held_bytes + sizeof(HeldEvent) + length > MAX_HELD_BYTES)
 		return false;
-	}
-	if (is_announced(version))
-		return false;
-	if (!is_small(event->removed) || !is_small(event->added))
-	{
-		pending_invalidate(event->pending->key);
-		return false;
-	}
-
 	if (held_by_version == NULL)
-		held_by_version = map_create(order_context);
-	held = MemoryContextAlloc(order_context, sizeof(HeldEvent));
-	*held = (HeldEvent){.old_version = version,
-						.new_version = version_number(event->trigger, event->new_version),
-						.command = event->command,
-						.subtransaction = GetCurrentSubTransactionId(),
-						.pending = event->pending,
-						.changes = {hold_change(CHANGE_REMOVE, event->removed),
-									hold_change(CHANGE_ADD, event->added)}};
-	map_put(held_by_version, version, no_label, held);
+		held_by_version = map_create(get_context());
+	held = MemoryContextAlloc(order_context, sizeof(HeldEvent) + length);
+	*held =
+		(HeldEvent){.old_version = version_of(event->trigger, event->old_command, event->old_tid),
+					.new_version = version_of(event->trigger, event->command, event->new_tid),
+					.command = event->command,
+					.subtransaction = GetCurrentSubTransactionId(),
+					.pending = event->pending,
+					.length = length};
+	if (event->removed != NULL)
+		change_write((Change *) held->changes, CHANGE_REMOVE, event->removed->label,
+					 &event->removed->entry);
+	if (event->added != NULL)
+		change_write((Change *) (held->changes + size_of(event->removed)), CHANGE_ADD,
+					 event->added->label, &event->added->entry);
+	map_put(held_by_version, held->old_version, no_label, held);
 	dlist_push_tail(&held_events, &held->link);
+	held_bytes += sizeof(HeldEvent) + length;
 	return true;
 }
 
-static void
-reset(CommandId from)
+/* Where an event stands to the one that made its old version */
+typedef enum Timing
 {
-	if (order_context != NULL && !order_context->isReset)
-		MemoryContextReset(order_context);
-	announced = first_versions;
-	announced_count = 0;
-	announced_capacity = FIRST_VERSIONS;
-	announced_set = NULL;
-	dlist_init(&held_events);
-	held_by_version = NULL;
-	remembered_from = from;
-	overflowed = false;
-}
+	TIMING_IN_ORDER, /* that one has been logged, or there is none */
+	TIMING_EARLY,
+	TIMING_UNKNOWN
+} Timing;
 
-/* Log all events that are held back, and forget the versions of the commands before one. */
-static void
-forget_before(CommandId command)
+/* Tell whether an event has overtaken the one that made its old version. */
+static Timing
+timing_of(const RowEvent *event)
 {
-	while (!dlist_is_empty(&held_events))
-		release_held(dlist_head_element(HeldEvent, link, &held_events));
-	reset(Max(command, remembered_from));
+	const CommandId *from;
+
+	if (likely(event->old_tid == NULL))
+		return TIMING_IN_ORDER;
+	from = reported_from != NULL ? map_get(reported_from, event->trigger, no_label) : NULL;
+	if (from != NULL && event->old_command < *from)
+		return TIMING_IN_ORDER;
+
+	/*
+	 * Versions are forgotten while a statement fires its triggers.  So only an event
+	 * that comes from inside one of those triggers can be early for a forgotten one.
+	 */
+	if (event->old_command < remembered_from)
+		return DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 1 ? TIMING_UNKNOWN
+																	   : TIMING_IN_ORDER;
+	return is_remembered(version_of(event->trigger, event->old_command, event->old_tid))
+			   ? TIMING_IN_ORDER
+			   : TIMING_EARLY;
 }
 
 /* Log an event's changes, now or once those before it are logged. */
 void
 order_note_event(const RowEvent *event)
 {
-	if (unlikely(event->old_version != NULL) && hold_if_early(event))
+	Timing timing = timing_of(event);
+
+	if (unlikely(timing == TIMING_EARLY) && hold(event))
 		return;
+
+	/* If the log may be out of order, reads must use the table. */
+	if (unlikely(timing != TIMING_IN_ORDER) && event->pending != NULL)
+		pending_invalidate(event->pending->key);
 	if (event->removed != NULL)
 		pending_note(event->pending, event->command, CHANGE_REMOVE, event->removed->label,
 					 &event->removed->entry);
 	if (event->added != NULL)
 		pending_note(event->pending, event->command, CHANGE_ADD, event->added->label,
 					 &event->added->entry);
-	if (event->command < remembered_from)
-		return;
-	announce(version_number(event->trigger, event->new_version));
-	if (unlikely(announced_count + (announced_set != NULL ? announced_set->members : 0) >=
-				 MAX_VERSIONS))
-	{
-		forget_before(GetCurrentCommandId(false) + 1);
-		overflowed = true;
-	}
+	release_successors(version_of(event->trigger, event->command, event->new_tid), event->command);
 }
 
-/* Note that a command's versions will not be announced. */
-void
-order_skip_command(CommandId command)
+/* Is any event held back?  If so, no event may be left out, as it could be the awaited one. */
+bool
+order_is_holding(void)
 {
-	if (command >= remembered_from)
-		forget_before(command + 1);
+	return !dlist_is_empty(&held_events);
 }
 
 /*
- * Stop waiting for any version made so far.  Call it before staging, and
- * whenever rows may be written or moved without their triggers firing.
+ * Note that a row trigger may never report the versions of this command and earlier
+ * ones, so that no event waits for them.  Call it whenever the trigger's table gets
+ * rows, or has them moved, without an event.
  */
 void
-order_forget(void)
+order_skip_through(Oid trigger, CommandId command)
 {
-	forget_before(GetCurrentCommandId(false) + 1);
+	CommandId *from;
+
+	if (reported_from == NULL)
+		reported_from = map_create(get_context());
+	from = map_get(reported_from, trigger, no_label);
+	if (from == NULL)
+	{
+		from = MemoryContextAllocZero(order_context, sizeof(CommandId));
+		map_put(reported_from, trigger, no_label, from);
+	}
+	*from = Max(*from, command + 1);
 }
 
+/* Log whatever is still held.  Every subtransaction has ended. */
+void
+order_before_commit(void)
+{
+	while (order_is_holding())
+		log_held(dlist_head_element(HeldEvent, link, &held_events));
+}
+
+/* Drop the held events of a subtransaction and of those inside it.  They are the newest. */
 void
 order_abort_subtransaction(SubTransactionId aborted)
 {
-	while (!dlist_is_empty(&held_events) &&
+	while (order_is_holding() &&
 		   dlist_tail_element(HeldEvent, link, &held_events)->subtransaction >= aborted)
 		drop_held(dlist_tail_element(HeldEvent, link, &held_events));
 }
 
+/* Forget everything. */
 void
 order_end_transaction(void)
 {
-	reset(FirstCommandId);
+	if (order_context != NULL && !order_context->isReset)
+		MemoryContextReset(order_context);
+	recent_versions = first_versions;
+	recent_count = 0;
+	recent_capacity = FIRST_VERSIONS;
+	version_set = NULL;
+	remembered_from = FirstCommandId;
+	reported_from = NULL;
+	dlist_init(&held_events);
+	held_by_version = NULL;
+	held_bytes = 0;
 }

@@ -18,9 +18,9 @@ typedef struct RowEvent
 {
 	Oid trigger;
 	CommandId command;
-	ItemPointer old_version; /* NULL unless this transaction wrote it ... */
-	CommandId old_command;	 /* ... with this command */
-	ItemPointer new_version; /* NULL for a delete */
+	ItemPointer old_tid;   /* NULL unless this transaction wrote the old version ... */
+	CommandId old_command; /* ... with this command */
+	ItemPointer new_tid;   /* NULL for a delete */
 
 	/* Both are NULL, and so is "pending", if the entry stays the same. */
 	const Row *removed;
@@ -29,8 +29,9 @@ typedef struct RowEvent
 } RowEvent;
 
 extern void order_note_event(const RowEvent *event);
-extern void order_skip_command(CommandId command);
-extern void order_forget(void);
+extern bool order_is_holding(void);
+extern void order_skip_through(Oid trigger, CommandId command);
+extern void order_before_commit(void);
 extern void order_abort_subtransaction(SubTransactionId aborted);
 extern void order_end_transaction(void);
 

@@ -64,23 +64,25 @@ note_row(Writer *writer, const TriggerData *data)
 	bool inserts = TRIGGER_FIRED_BY_INSERT(data->tg_event);
 	TupleTableSlot *before = inserts ? NULL : data->tg_trigslot;
 	TupleTableSlot *after = inserts ? data->tg_trigslot : NULL;
-	RowEvent event = {writer->trigger, command_of(data)};
+	RowEvent event = {.trigger = writer->trigger, .command = command_of(data)};
 	Row old;
 	Row new;
 
-	if (writer->pending_epoch == pending_epoch && pending_ignores(writer->pending, event.command))
+	/* The rest of a bulk change need not be read. */
+	if (writer->pending_epoch == pending_epoch && pending_ignores(writer->pending, event.command) &&
+		!order_is_holding())
 	{
-		order_skip_command(event.command);
+		order_skip_through(event.trigger, event.command);
 		return;
 	}
 	if (TRIGGER_FIRED_BY_UPDATE(data->tg_event))
 		after = data->tg_newslot;
 	if (after != NULL)
-		event.new_version = &after->tts_tid;
+		event.new_tid = &after->tts_tid;
 	if (before != NULL && event.command > FirstCommandId &&
 		TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(data->tg_trigtuple->t_data)))
 	{
-		event.old_version = &before->tts_tid;
+		event.old_tid = &before->tts_tid;
 		event.old_command = HeapTupleHeaderGetCmin(data->tg_trigtuple->t_data);
 	}
 
@@ -113,7 +115,7 @@ trigger_fire(const TriggerData *event)
 			note_row(writer, event);
 		else if (writer->key != 0)
 		{
-			order_forget();
+			order_skip_through(writer->trigger, command_of(event));
 			pending_invalidate(writer->key);
 		}
 	}
