@@ -16,6 +16,7 @@
 #include "metric/tables.h"
 #include "read/cache.h"
 #include "shared/control.h"
+#include "shared/discard.h"
 #include "shared/memory.h"
 #include "shared/outcome.h"
 #include "shared/registry.h"
@@ -51,8 +52,9 @@ request_shmem(void)
 {
 	if (previous_shmem_request != NULL)
 		previous_shmem_request();
-	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + outcome_shmem_size() +
-						   registry_shmem_size() + unqueued_shmem_size() + schedule_shmem_size());
+	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + discard_shmem_size() +
+						   outcome_shmem_size() + registry_shmem_size() + unqueued_shmem_size() +
+						   schedule_shmem_size());
 }
 
 static void
@@ -63,6 +65,7 @@ start_shmem(void)
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
 	control_shmem_init();
 	memory_shmem_init();
+	discard_shmem_init();
 	outcome_shmem_init();
 	registry_shmem_init();
 	unqueued_shmem_init();

@@ -18,6 +18,8 @@
 #include "builder/collector.h"
 #include "builder/groups.h"
 #include "builder/merge.h"
+#include "builder/tree_size.h"
+#include "shared/memory.h"
 
 /* With less, runs would be so short that merging them takes longer than the scan. */
 #define LEAST_MEMORY ((Size) 128 * 1024)
@@ -65,6 +67,7 @@ collector_create(const BoardSpec *spec, Size memory)
 	return collector;
 }
 
+/* Frees a collector and its temporary file. */
 void
 collector_free(Collector *collector)
 {
@@ -146,12 +149,30 @@ collector_fitted_size(Collector *collector)
 	return board_fit_size(&collector->spec, collector->sorted.entries, collector->sorted.id_bytes);
 }
 
+/* Returns what the current board counts for in shared memory at most.  It reads no entry. */
+Size
+collector_most_memory(Collector *collector)
+{
+	return tree_size_at_most(&collector->spec, &collector->sorted) +
+		   memory_charge(collector_fitted_size(collector));
+}
+
+/* Returns what it will count for, to about one percent.  A tree's entries are read for that. */
+Size
+collector_memory(Collector *collector)
+{
+	return tree_size_measure(&collector->spec, &collector->sorted) +
+		   memory_charge(collector_fitted_size(collector));
+}
+
+/* An EntryConsumer that passes a listed entry to a fit. */
 static void
 fit_entry(void *fit, const BoardEntry *entry)
 {
 	board_fit_list(fit, entry);
 }
 
+/* A KeyConsumer that passes keys to a fit. */
 static void
 fit_keys(void *fit, const BoardKey *keys, Size count)
 {
@@ -187,6 +208,7 @@ collector_fit(Collector *collector, Board *block, bool local, Size *needed)
 	return fitted;
 }
 
+/* An EntryConsumer that compares each entry with the next one that the board lists. */
 static void
 audit_entry(void *state, const BoardEntry *entry)
 {
@@ -200,6 +222,7 @@ audit_entry(void *state, const BoardEntry *entry)
 		check->differs = true;
 }
 
+/* A KeyConsumer that passes keys to an audit. */
 static void
 audit_keys(void *audit, const BoardKey *keys, Size count)
 {

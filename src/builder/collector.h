@@ -30,6 +30,8 @@ extern void collector_free(Collector *collector);
 
 /* These concern the board that collector_next() returned last. */
 extern Size collector_fitted_size(Collector *collector);
+extern Size collector_most_memory(Collector *collector);
+extern Size collector_memory(Collector *collector);
 extern bool collector_fit(Collector *collector, Board *block, bool local, Size *needed);
 extern const char *collector_audit(Collector *collector, const Board *board, double *error_sum,
 								   double *error_max);

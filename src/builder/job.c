@@ -138,7 +138,7 @@ job_begin(BuildJob *job)
 	job->every_board =
 		!job->refills && (scope_is_one_board(&job->scope) || job->goal == GOAL_REBUILD ||
 						  shared->need != REASON_NONE ||
-						  (!shared->directory.complete && evict_has_room(memory_allowed() / 8)));
+						  (!shared->directory.complete && memory_has_room(memory_allowed() / 8)));
 	job->invalidations = shared->invalidations;
 	job->losses = shared->directory.losses;
 	job->swap.spec = shared->directory.spec;

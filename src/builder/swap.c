@@ -3,8 +3,12 @@
  * swap.c
  *	  Fitting a scanned board in shared memory, and swapping it in.
  *
- * The new board takes the changes that its snapshot missed without any lock, until
- * only a few are left.  Those it takes under the lock that the swap holds.
+ * The board's size is known before any of it is allocated, so one that cannot fit
+ * costs the other boards nothing.
+ *
+ * The commits that the scan's snapshot missed are applied to the new board without
+ * any lock, until only a few are left.  Those are applied under the boards lock, and
+ * the board is swapped in before the lock is released.
  *
  *-------------------------------------------------------------------------
  */
@@ -20,6 +24,9 @@
 /* So many bytes of changes may be applied under the lock. */
 #define LAST_CHANGES_BYTES 32768
 
+#define MAX_SWAP_TRIES 256
+
+/* Free the blocks that are in no directory.  The caller holds no lock, as a tree takes long. */
 void
 swap_free_blocks(Swap *swap)
 {
@@ -27,47 +34,110 @@ swap_free_blocks(Swap *swap)
 	block_free(&swap->spare);
 }
 
-/* Try once to fit the collector's current board.  If that fails, note the bytes that it needs. */
+/* Return what the directory's own copy of a board takes; zero if it has none. */
+static Size
+old_copy_size(const Swap *swap, Label label)
+{
+	SharedMetric *shared = swap->replay.shared;
+	const BoardNode *node;
+	Size size;
+
+	shared_lock(shared, LW_SHARED);
+	node = directory_find(&shared->directory, label);
+	size = node != NULL ? block_memory(&node->block) : 0;
+	shared_unlock(shared);
+	return size;
+}
+
+/* Give up the directory's copy of a board.  Its readers then wait for this build. */
+static void
+discard_old_copy(Swap *swap, Label label)
+{
+	SharedMetric *shared = swap->replay.shared;
+	const BoardNode *node;
+
+	replay_lock(&swap->replay, LW_EXCLUSIVE);
+	node = directory_find(&shared->directory, label);
+	if (node != NULL && block_exists(&node->block))
+		invalidate_board(shared, label, REASON_ON_DEMAND);
+	shared_unlock(shared);
+}
+
+/*
+ * Make room for the collector's current board, and set swap->needed.  "replaced" is
+ * the label of the board whose place it takes, or NULL if it takes nobody's.
+ *
+ * Other boards make way only for what the new copy needs beyond the old one.  If
+ * there is then no room for both copies, the old one goes first.
+ */
+static SwapResult
+make_room(Swap *swap, Collector *collector, const Label *replaced, bool may_evict)
+{
+	Size old_size;
+	Size growth;
+
+	swap->needed = collector_most_memory(collector);
+	if (memory_has_room(swap->needed))
+		return SWAP_DONE;
+	swap->needed = collector_memory(collector);
+	if (swap->needed > memory_allowed())
+		return SWAP_TOO_LARGE;
+	if (evict_spare_for(swap->needed))
+		return SWAP_DONE;
+
+	old_size = replaced != NULL ? old_copy_size(swap, *replaced) : 0;
+	growth = swap->needed - Min(old_size, swap->needed);
+	if (old_size > 0 && (may_evict || memory_has_room(growth)))
+	{
+		if (may_evict)
+			evict_for(growth);
+		if (memory_can_spare(swap->needed))
+			return SWAP_DONE;
+		discard_old_copy(swap, *replaced);
+	}
+	if (may_evict)
+		evict_for(swap->needed);
+	return may_evict || evict_spare_for(swap->needed) ? SWAP_DONE : SWAP_NO_ROOM;
+}
+
+/* Try once to fit the collector's current board in swap->block. */
 static bool
 try_fit(Swap *swap, Collector *collector)
 {
-	Size size = collector_fitted_size(collector);
+	Size needed = 0;
 
-	swap->needed = memory_charge(size);
-	if (block_allocate(&swap->block, size) &&
-		collector_fit(collector, block_board(&swap->block), false, &swap->needed))
+	if (block_allocate(&swap->block, collector_fitted_size(collector)) &&
+		collector_fit(collector, block_board(&swap->block), false, &needed))
 		return true;
 	block_free(&swap->block);
+	swap->needed = Max(swap->needed, needed);
 	return false;
 }
 
-/* Fit the collector's current board, dropping others for it only if that is allowed. */
+/* Fit the collector's current board in swap->block.  The arguments are make_room()'s. */
 static SwapResult
-fit_board(Swap *swap, Collector *collector, bool may_evict)
+fit_board(Swap *swap, Collector *collector, const Label *replaced, bool may_evict)
 {
-	for (int extra = 1; !try_fit(swap, collector); extra *= 2)
-	{
-		uint64 used = memory_used();
+	SwapResult result = make_room(swap, collector, replaced, may_evict);
 
+	/* Others may have taken the room, or it may not be in one piece.  Then free ever more. */
+	for (int64 steps = 1; result == SWAP_DONE && !try_fit(swap, collector); steps *= 2)
+	{
 		if (swap->needed > memory_allowed())
 			return SWAP_TOO_LARGE;
-		if (!may_evict)
+		if (!may_evict || steps > PG_INT32_MAX || !evict_some())
 			return SWAP_NO_ROOM;
 		evict_for(swap->needed);
-
-		/* The budget has room, but perhaps not in one piece. */
-		for (int i = 0; memory_used() >= used && i < extra; i++)
-			if (!evict_one_board())
-				return SWAP_NO_ROOM;
-		if (extra > PG_INT32_MAX / 2)
-			return SWAP_NO_ROOM;
+		for (int64 i = 1; i < steps && evict_some(); i++)
+			continue;
 	}
-	if (may_evict)
-		evict_for(0);
-	return may_evict || evict_has_room(0) ? SWAP_DONE : SWAP_NO_ROOM;
+	return result;
 }
 
-/* Apply those of a board's missed changes that are left, for the keys from "cutoff" up. */
+/*
+ * Apply the missed changes that the new board still lacks, except those with keys
+ * below "cutoff".
+ */
 static BoardResult
 apply_missed(Swap *swap, MissedChanges *missed, BoardKey cutoff)
 {
@@ -86,9 +156,12 @@ apply_missed(Swap *swap, MissedChanges *missed, BoardKey cutoff)
 	return BOARD_OK;
 }
 
-/* Bring the new board up to date.  If that is done, return with the exclusive lock. */
+/*
+ * Bring the new board up to date.  On SWAP_DONE, and only then, the caller holds the
+ * boards lock exclusively.
+ */
 static SwapResult
-catch_up(Swap *swap, Label label, BoardKey cutoff)
+catch_up(Swap *swap, Label label, BoardKey cutoff, bool may_evict)
 {
 	Replay *replay = &swap->replay;
 
@@ -121,11 +194,12 @@ catch_up(Swap *swap, Label label, BoardKey cutoff)
 							   "a commit removed an entry that the build did not see");
 		if (result == BOARD_MISSING || result == BOARD_FULL)
 			return SWAP_OVERTAKEN;
-		if (result == BOARD_NO_MEMORY && !evict_one_board())
+		if (result == BOARD_NO_MEMORY && !(may_evict && evict_some()))
 			return SWAP_NO_ROOM;
 	}
 }
 
+/* Return the sum of the hashes of a block's entries; zero without a block. */
 static uint64
 digest_of(const SharedBlock *block)
 {
@@ -143,7 +217,11 @@ compare_with_old(const Swap *swap, const BoardNode *old)
 		shared_count_fault(shared, "a rebuild disagreed with the board that it replaced");
 }
 
-/* Swap in the swap's block, with the lock that catch_up() took. */
+/*
+ * Exchange swap->block for the directory's, and release the lock that catch_up()
+ * took.  "used" makes a board that was never read count as read now, so that it is
+ * not the first to be evicted.
+ */
 static SwapResult
 swap_block(Swap *swap, Label label, bool used)
 {
@@ -156,6 +234,9 @@ swap_block(Swap *swap, Label label, bool used)
 	node = directory_find(&shared->directory, label);
 	if (node != NULL && used && pg_atomic_read_u64(&node->used_at) == 0)
 		pg_atomic_write_u64(&node->used_at, GetCurrentTimestamp());
+
+	/* The build has made room, so only what commits add from now on is borrowed. */
+	shared->directory.borrowed = 0;
 	if (swapped && shared->stats.failure.label_hash == label_hash(label))
 		shared->stats.failure.failed = false;
 	shared_unlock(shared);
@@ -171,19 +252,19 @@ swap_board(Swap *swap, Label label, Collector *collector, const CollectedBoard *
 
 	swap->needed = 0;
 	if (board != NULL)
-		result = board->too_large ? SWAP_TOO_LARGE : fit_board(swap, collector, may_evict);
+		result = board->too_large ? SWAP_TOO_LARGE : fit_board(swap, collector, &label, may_evict);
 	else if (may_evict)
 		evict_for(0);
 
-	/* The directory may need more cells, which dropping one of its boards spares it. */
+	/* The swap fails if there is no memory for the board's node.  Then free some, and try again. */
 	for (int tries = 0; result == SWAP_DONE; tries++)
 	{
-		result = catch_up(swap, label, 0);
+		result = catch_up(swap, label, 0, may_evict);
 		if (result != SWAP_DONE)
 			break;
 
 		result = swap_block(swap, label, may_evict);
-		if (result == SWAP_DONE || !may_evict || tries == SLICE_CELLS || !evict_one_board())
+		if (result == SWAP_DONE || !may_evict || tries == MAX_SWAP_TRIES || !evict_some())
 			break;
 		result = SWAP_DONE;
 	}
@@ -196,12 +277,12 @@ SwapResult
 swap_top(Swap *swap, Label label, Collector *collector, BoardKey cutoff)
 {
 	SharedMetric *shared = swap->replay.shared;
-	SwapResult result = fit_board(swap, collector, true);
+	SwapResult result = fit_board(swap, collector, NULL, true);
 	const BoardNode *node;
 	const Board *top;
 
 	if (result == SWAP_DONE)
-		result = catch_up(swap, label, cutoff);
+		result = catch_up(swap, label, cutoff, true);
 	if (result != SWAP_DONE)
 	{
 		swap_free_blocks(swap);

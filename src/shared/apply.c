@@ -194,7 +194,6 @@ apply_sweep(SharedMetric *shared, const Change *invalidation, int *budget)
 	}
 	shared->sweep = 0;
 	directory->unaccounted |= !directory->complete;
-	directory_shrink(directory);
 	return true;
 }
 

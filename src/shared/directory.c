@@ -3,189 +3,114 @@
  * directory.c
  *	  A metric's boards in shared memory, by label.
  *
- * dshash would cost each metric 128 locks that the boards lock makes needless,
- * and it raises an error where we must carry on without memory.
- *
- * A label's home cell comes from the leading bits of its hash.  So the cells are
- * roughly in hash order at any capacity, and a walk can let go of the lock and
- * resume at a hash value without missing a board.
- *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "shared/directory.h"
+#include "shared/discard.h"
 
-#define FIRST_CAPACITY 4
-
-typedef struct DirectoryCell
-{
-	dsa_pointer node; /* invalid in a free cell */
-	uint32 hash;
-} DirectoryCell;
-
-static DirectoryCell *
-cells_of(const Directory *directory)
-{
-	return memory_address(directory->cells);
-}
-
-static uint32
-home_cell(uint64 hash, uint32 capacity)
-{
-	return (uint32) ((hash * capacity) >> 32);
-}
-
-static DirectoryCell *
-find_cell(const Directory *directory, Label label)
-{
-	uint32 mask = directory->capacity - 1;
-	DirectoryCell *cells;
-	uint32 hash;
-
-	if (directory->nodes == 0)
-		return NULL;
-	cells = cells_of(directory);
-	hash = label_hash(label);
-	for (uint32 i = home_cell(hash, mask + 1); DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
-		if (cells[i].hash == hash && label_equal(node_label(memory_address(cells[i].node)), label))
-			return &cells[i];
-	return NULL;
-}
-
+/* Return a board's node, or NULL if it is absent. */
 BoardNode *
 directory_find(const Directory *directory, Label label)
 {
-	DirectoryCell *cell = find_cell(directory, label);
+	uint32 hash = label_hash(label);
 
-	return cell != NULL ? memory_address(cell->node) : NULL;
-}
-
-static void
-put_cell(DirectoryCell *cells, uint32 capacity, DirectoryCell cell)
-{
-	uint32 i = home_cell(cell.hash, capacity);
-
-	while (DsaPointerIsValid(cells[i].node))
-		i = (i + 1) & (capacity - 1);
-	cells[i] = cell;
-}
-
-/* Move the nodes to so many cells, which may be none.  False if memory is short. */
-static bool
-resize(Directory *directory, uint32 capacity)
-{
-	Size old_size = directory->capacity * sizeof(DirectoryCell);
-	dsa_pointer old = directory->cells;
-	const DirectoryCell *old_cells = cells_of(directory);
-	Size size = capacity * sizeof(DirectoryCell);
-	dsa_pointer pointer = InvalidDsaPointer;
-
-	if (capacity > 0)
-	{
-		DirectoryCell *cells;
-
-		pointer = memory_allocate(size);
-		if (!DsaPointerIsValid(pointer))
-			return false;
-		cells = memset(memory_address(pointer), 0, size);
-		for (uint32 i = 0; i < directory->capacity; i++)
-			if (DsaPointerIsValid(old_cells[i].node))
-				put_cell(cells, capacity, old_cells[i]);
-	}
-	directory->cells = pointer;
-	directory->capacity = capacity;
-	directory->bytes += memory_charge(size) - memory_charge(old_size);
-	if (old_size > 0)
-		memory_free(old, old_size);
-	return true;
-}
-
-/* Give back the cells that many removals have left unused. */
-void
-directory_shrink(Directory *directory)
-{
-	uint32 capacity = directory->capacity;
-
-	while (capacity > FIRST_CAPACITY && directory->nodes < capacity / 8)
-		capacity /= 2;
-	if (directory->nodes == 0)
-		capacity = 0;
-	if (capacity != directory->capacity)
-		(void) resize(directory, capacity);
-}
-
-static Size
-node_size(uint32 label_length)
-{
-	return offsetof(BoardNode, label) + label_length;
+	for (HashItem *item = hash_table_bucket(&directory->table, hash); item != NULL;
+		 item = hash_item_next(item))
+		if (item->hash == hash && label_equal(node_label((BoardNode *) item), label))
+			return (BoardNode *) item;
+	return NULL;
 }
 
 /* Do as many labels have this hash as one slice can list? */
 static bool
 hash_is_full(const Directory *directory, uint32 hash)
 {
-	const DirectoryCell *cells = cells_of(directory);
-	uint32 mask = directory->capacity - 1;
 	int count = 0;
 
-	for (uint32 i = home_cell(hash, mask + 1); DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
-		count += cells[i].hash == hash;
+	for (const HashItem *item = hash_table_bucket(&directory->table, hash); item != NULL;
+		 item = hash_item_next(item))
+		count += item->hash == hash;
 	return count >= SLICE_NODES;
+}
+
+/* Count bytes that the directory has gained, or with a negative number lost. */
+static void
+count_bytes(Directory *directory, int64 change)
+{
+	directory->bytes += change;
+	directory->borrowed = Min(Max(directory->borrowed + change, 0), memory_reserve_used());
+}
+
+/* Fit the hash table to the number of nodes, which has just changed by one. */
+static void
+adjust_table(Directory *directory)
+{
+	int64 before = (int64) directory->table.bytes;
+
+	hash_table_adjust(&directory->table, directory->nodes);
+	count_bytes(directory, (int64) directory->table.bytes - before);
 }
 
 /* Add a current, empty board, or return NULL if there is no room for it. */
 BoardNode *
 directory_add(Directory *directory, Label label)
 {
+	uint32 hash = label_hash(label);
 	dsa_pointer pointer;
 	BoardNode *node;
 
-	Assert(find_cell(directory, label) == NULL);
-	if (directory->nodes >= directory->capacity / 4 * 3 &&
-		!resize(directory, Max(directory->capacity * 2, FIRST_CAPACITY)))
-		return NULL;
-	if (hash_is_full(directory, label_hash(label)))
+	Assert(directory_find(directory, label) == NULL);
+	if (hash_is_full(directory, hash))
 		return NULL;
 	pointer = memory_allocate(node_size(label.length));
 	if (!DsaPointerIsValid(pointer))
 		return NULL;
 	node = memset(memory_address(pointer), 0, offsetof(BoardNode, label));
 	pg_atomic_init_u64(&node->used_at, 0);
+	node->item.hash = hash;
 	node->self = pointer;
 	node->label_length = label.length;
 	if (label.length > 0)
 		memcpy(node->label, label.bytes, label.length);
-	put_cell(cells_of(directory), directory->capacity, (DirectoryCell){pointer, label_hash(label)});
+	hash_table_insert(&directory->table, pointer);
 	directory->nodes++;
 	directory_recount(directory, node);
+	adjust_table(directory);
 	return node;
 }
 
-/* Free a node and its block.  The caller sees to what its absence then means. */
+/* Free a node, and discard its block.  The caller sees to what the board's absence then means. */
 void
 directory_remove(Directory *directory, BoardNode *node)
 {
-	DirectoryCell *cells = cells_of(directory);
-	uint32 mask = directory->capacity - 1;
-	uint32 gap = find_cell(directory, node_label(node)) - cells;
-
 	for (int list = 0; list < NUM_NODE_LISTS; list++)
 		directory_unlink(directory, node, list);
-	block_free(&node->block);
+	discard_block(&node->block);
 	directory_set_stale(directory, node, 0);
-	directory->bytes -= node->counted_bytes;
-
-	/* Close the gap by moving back the cells that had probed past it. */
-	for (uint32 i = (gap + 1) & mask; DsaPointerIsValid(cells[i].node); i = (i + 1) & mask)
-		if (((i - home_cell(cells[i].hash, mask + 1)) & mask) >= ((i - gap) & mask))
-		{
-			cells[gap] = cells[i];
-			gap = i;
-		}
-	cells[gap] = (DirectoryCell){InvalidDsaPointer, 0};
+	hash_table_delete(&directory->table, node->self);
 	directory->nodes--;
+	count_bytes(directory, -(int64) node->counted_bytes);
 	memory_free(node->self, node_size(node->label_length));
+	adjust_table(directory);
+}
+
+/* Remove every node, in a time that does not depend on their number.  They are freed later. */
+void
+directory_clear(Directory *directory)
+{
+	HashTable table = directory->table;
+
+	directory->table = (HashTable){0};
+	directory->nodes = 0;
+	directory->stale = 0;
+	directory->boards = 0;
+	directory->entries = 0;
+	directory->bytes = 0;
+	directory->borrowed = 0;
+	memset(directory->lists, 0, sizeof(directory->lists));
+	discard_nodes(table);
 }
 
 /* Bring the directory's totals up to date after a node's block has changed. */
@@ -197,7 +122,7 @@ directory_recount(Directory *directory, BoardNode *node)
 						? 0
 						: board_entries(block_board(&node->block));
 
-	directory->bytes += bytes - node->counted_bytes;
+	count_bytes(directory, (int64) bytes - (int64) node->counted_bytes);
 	directory->entries += entries - node->counted_entries;
 	directory->boards += (entries > 0) - (node->counted_entries > 0);
 	node->counted_bytes = bytes;
@@ -217,45 +142,35 @@ directory_set_stale(Directory *directory, BoardNode *node, TimestampTz since)
 static int
 list_hashes(const Directory *directory, uint64 first, uint64 end, BoardNode **nodes, int room)
 {
-	const DirectoryCell *all = cells_of(directory);
-	uint32 capacity = directory->capacity;
-	uint32 start = home_cell(first, capacity);
-	uint32 last = home_cell(end - 1, capacity);
 	int count = 0;
 
-	for (uint32 step = 0; step < capacity; step++)
-	{
-		const DirectoryCell *cell = &all[(start + step) & (capacity - 1)];
-
-		if (!DsaPointerIsValid(cell->node) && start + step >= last)
-			break;
-		if (!DsaPointerIsValid(cell->node) || cell->hash < first || cell->hash >= end)
-			continue;
-		if (count == room)
-			return -1;
-		nodes[count++] = memory_address(cell->node);
-	}
+	for (uint64 hash = first; hash < end; hash = hash_table_bucket_end(&directory->table, hash))
+		for (HashItem *item = hash_table_bucket(&directory->table, hash); item != NULL;
+			 item = hash_item_next(item))
+		{
+			if (item->hash < first || item->hash >= end)
+				continue;
+			if (count == room)
+				return -1;
+			nodes[count++] = (BoardNode *) item;
+		}
 	return count;
 }
 
 /*
- * List the nodes at home in the next so many cells, and return their number.
+ * List the nodes of the next so many buckets or so, and return their number.
  * Start with *cursor at zero, and go on until it is DIRECTORY_END.  The
  * directory may change between calls: each board that stays is listed once.
  */
 int
-directory_slice(const Directory *directory, uint64 *cursor, int cells, BoardNode **nodes, int room)
+directory_slice(const Directory *directory, uint64 *cursor, int buckets, BoardNode **nodes,
+				int room)
 {
-	uint32 capacity = directory->capacity;
 	uint64 first = *cursor;
 	int count;
 
 	Assert(room >= SLICE_NODES);
-	*cursor = DIRECTORY_END;
-	if (directory->nodes == 0)
-		return 0;
-	*cursor = Min(((uint64) home_cell(first, capacity) + cells) * (DIRECTORY_END / capacity),
-				  DIRECTORY_END);
+	*cursor = Min(first + buckets * HASH_END / (directory->table.last_bucket + 1), DIRECTORY_END);
 
 	/* Where hashes crowd, take a narrower slice.  Those of a single hash always fit. */
 	while ((count = list_hashes(directory, first, *cursor, nodes, room)) < 0)
@@ -263,12 +178,14 @@ directory_slice(const Directory *directory, uint64 *cursor, int cells, BoardNode
 	return count;
 }
 
+/* Return the first node of a list, or NULL. */
 BoardNode *
 directory_first(const Directory *directory, NodeListKind list)
 {
 	return memory_address(directory->lists[list].first);
 }
 
+/* Return the next node of a list, or NULL. */
 BoardNode *
 directory_next(const BoardNode *node, NodeListKind list)
 {
@@ -286,8 +203,8 @@ directory_link(Directory *directory, BoardNode *node, NodeListKind list, bool fi
 	if (node_is_in(node, list))
 		return;
 	neighbour = memory_address(first ? ends->first : ends->last);
-	node->links[list] = first ? (NodeLinks){InvalidDsaPointer, ends->first}
-							  : (NodeLinks){ends->last, InvalidDsaPointer};
+	node->links[list] =
+		first ? (NodeLinks){.next = ends->first} : (NodeLinks){.previous = ends->last};
 	node->lists |= 1 << list;
 	if (neighbour == NULL)
 		ends->first = ends->last = node->self;
@@ -309,7 +226,13 @@ directory_unlink(Directory *directory, BoardNode *node, NodeListKind list)
 		return;
 	previous = memory_address(links.previous);
 	next = memory_address(links.next);
-	*(previous != NULL ? &previous->links[list].next : &directory->lists[list].first) = links.next;
-	*(next != NULL ? &next->links[list].previous : &directory->lists[list].last) = links.previous;
+	if (previous != NULL)
+		previous->links[list].next = links.next;
+	else
+		directory->lists[list].first = links.next;
+	if (next != NULL)
+		next->links[list].previous = links.previous;
+	else
+		directory->lists[list].last = links.previous;
 	node->lists &= ~(1 << list);
 }

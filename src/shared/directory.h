@@ -23,6 +23,7 @@
 #include "nodes/pg_list.h"
 #include "port/atomics.h"
 
+#include "shared/hash_table.h"
 #include "shared/shared_block.h"
 
 /* What is yet to be done about a board.  These lists spare a walk over all boards. */
@@ -44,6 +45,7 @@ typedef struct NodeLinks
 
 typedef struct BoardNode
 {
+	HashItem item; /* must come first */
 	SharedBlock block;
 	uint64 changed_at;			   /* the history's position at the last change */
 	pg_atomic_uint64 used_at;	   /* a TimestampTz; readers write it under the shared lock */
@@ -65,7 +67,7 @@ typedef struct NodeList
 	dsa_pointer last;
 } NodeList;
 
-/* A hash table with linear probing.  Zeroes are an empty, incomplete one. */
+/* Zeroes are an empty, incomplete directory. */
 typedef struct Directory
 {
 	BoardSpec spec;
@@ -73,13 +75,13 @@ typedef struct Directory
 	bool complete; /* an absent board is an empty one */
 	uint64 losses; /* counts whatever ends completeness */
 
-	dsa_pointer cells;
-	uint32 capacity;
+	HashTable table;
 	uint32 nodes;
 	uint32 stale;  /* of the nodes */
 	uint32 boards; /* current and not empty */
 	int64 entries; /* on those */
 	Size bytes;
+	int64 borrowed; /* of those, how many commits have taken from the reserve */
 	NodeList lists[NUM_NODE_LISTS];
 
 	bool published;	  /* the publisher is to hear of every changed board */
@@ -88,7 +90,14 @@ typedef struct Directory
 } Directory;
 
 /* Where a walk by directory_slice() ends */
-#define DIRECTORY_END (UINT64CONST(1) << 32)
+#define DIRECTORY_END HASH_END
+
+/* Return the size of a node's allocation. */
+static inline Size
+node_size(uint32 label_length)
+{
+	return offsetof(BoardNode, label) + label_length;
+}
 
 static inline Label
 node_label(const BoardNode *node)
@@ -123,16 +132,23 @@ directory_is_whole(const Directory *directory)
 	return directory->complete && directory->stale == 0;
 }
 
+/* Have commits taken this metric's share of the reserve?  See memory.c. */
+static inline bool
+directory_is_overdrawn(const Directory *directory)
+{
+	return directory->borrowed > memory_left();
+}
+
 extern BoardNode *directory_find(const Directory *directory, Label label);
 extern BoardNode *directory_add(Directory *directory, Label label);
 extern void directory_remove(Directory *directory, BoardNode *node);
 extern void directory_recount(Directory *directory, BoardNode *node);
 extern void directory_set_stale(Directory *directory, BoardNode *node, TimestampTz since);
-extern void directory_shrink(Directory *directory);
-extern int directory_slice(const Directory *directory, uint64 *cursor, int cells, BoardNode **nodes,
-						   int room);
+extern void directory_clear(Directory *directory);
+extern int directory_slice(const Directory *directory, uint64 *cursor, int buckets,
+						   BoardNode **nodes, int room);
 
-/* Room for the nodes of a slice of SLICE_CELLS cells */
+/* Room for the nodes of a slice of SLICE_CELLS buckets */
 #define SLICE_CELLS 256
 #define SLICE_NODES (2 * SLICE_CELLS)
 

@@ -16,17 +16,18 @@
 
 #include "shared/apply.h"
 #include "shared/control.h"
+#include "shared/discard.h"
 #include "shared/evict.h"
 #include "shared/registry.h"
 
 #define SAMPLED_METRICS 64
 #define SAMPLED_CELLS 64
 
-/* Boards leave this part of approx_rank.max_memory to queues, histories and their own growth. */
-#define RESERVE_DIVISOR 16
-
 /* A commit drops at most so many boards for its batch. */
 #define MAX_WRITER_EVICTIONS 256
+
+/* It drops none for a batch that is larger than this part of approx_rank.max_memory. */
+#define WRITER_DIVISOR 16
 
 typedef struct Victim
 {
@@ -36,14 +37,10 @@ typedef struct Victim
 	TimestampTz used_at;
 } Victim;
 
-/* Can a board of this size be added without touching the reserve? */
-bool
-evict_has_room(Size size)
-{
-	return memory_used() + size <= memory_allowed() - memory_allowed() / RESERVE_DIVISOR;
-}
-
-/* Dropping a board that is yet to be published costs the publisher a scan, so it goes last. */
+/*
+ * Return when a board was last read.  One that is yet to be published counts as the
+ * most recent, as dropping it would cost the publisher a scan.
+ */
 static TimestampTz
 last_use(const Directory *directory, BoardNode *node)
 {
@@ -61,7 +58,8 @@ sample_directory(SharedMetric *shared, Victim *victim)
 	BoardNode *nodes[SLICE_NODES];
 
 	/* Multiples of the golden ratio spread evenly over the hashes. */
-	uint64 cursor = directory->capacity > SAMPLED_CELLS ? (uint32) (++turn * 2654435769U) : 0;
+	uint64 cursor =
+		directory->table.last_bucket >= SAMPLED_CELLS ? (uint32) (++turn * 2654435769U) : 0;
 
 	for (int count = 0; count == 0 && directory->nodes > 0; cursor %= DIRECTORY_END)
 	{
@@ -70,10 +68,14 @@ sample_directory(SharedMetric *shared, Victim *victim)
 		count = directory_slice(directory, &cursor, SAMPLED_CELLS, nodes, SLICE_NODES);
 		for (int i = 0; i < count; i++)
 			if (victim->shared == NULL || last_use(directory, nodes[i]) < victim->used_at)
-				*victim = (Victim){shared, slice, nodes[i]->self, last_use(directory, nodes[i])};
+				*victim = (Victim){.shared = shared,
+								   .slice = slice,
+								   .node = nodes[i]->self,
+								   .used_at = last_use(directory, nodes[i])};
 	}
 }
 
+/* Take a metric's boards lock.  Without "wait", return false if it is busy. */
 static bool
 lock_metric(SharedMetric *shared, LWLockMode mode, bool wait)
 {
@@ -112,7 +114,7 @@ choose_victim(bool wait)
 
 /* Drop one board, or return false if there is none to be had. */
 static bool
-evict(bool wait)
+evict_board(bool wait)
 {
 	Victim victim = choose_victim(wait);
 	BoardNode *nodes[SLICE_NODES];
@@ -127,7 +129,6 @@ evict(bool wait)
 		if (nodes[i]->self == victim.node)
 		{
 			apply_drop_board(victim.shared, nodes[i]);
-			directory_shrink(directory);
 			pg_atomic_fetch_add_u64(&control->evictions, 1);
 			break;
 		}
@@ -135,32 +136,50 @@ evict(bool wait)
 	return true;
 }
 
-bool
-evict_one_board(void)
+/*
+ * Take one step towards more free memory, the least harmful that there is.  Return
+ * false if nothing is left to free.  Without "wait", pass over locked metrics.
+ */
+static bool
+free_something(bool wait)
 {
-	CHECK_FOR_INTERRUPTS();
-	return evict(true);
+	return discard_free_some(DISCARD_SLICE) || evict_board(wait);
 }
 
-/* Drop boards until one of this size fits beside the reserve, or none is left. */
+/* Free some memory, or return false if there is none to be had. */
+bool
+evict_some(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	return free_something(true);
+}
+
+/* Make room for so many bytes beside the reserve, as far as that is possible. */
 void
 evict_for(Size size)
 {
-	while (!evict_has_room(size) && evict_one_board())
+	while (!memory_has_room(size) && evict_some())
 		continue;
 }
 
-/* Try to make room for a small batch, without waiting for any lock. */
+/* The same, but drop no board.  Return true if there is room. */
+bool
+evict_spare_for(Size size)
+{
+	while (!memory_has_room(size) && discard_free_some(DISCARD_SLICE))
+		CHECK_FOR_INTERRUPTS();
+	return memory_has_room(size);
+}
+
+/* Try to make room for a small batch, without waiting for any metric's lock. */
 bool
 evict_for_writer(Size size)
 {
-	Size needed = size + BLCKSZ;
-
 	/* A large one would cost more boards than it saves. */
-	if (size > memory_allowed() / RESERVE_DIVISOR)
+	if (size > memory_allowed() / WRITER_DIVISOR)
 		return false;
-	for (int i = 0; memory_used() + needed > memory_allowed(); i++)
-		if (i == MAX_WRITER_EVICTIONS || !evict(false))
+	for (int i = 0; !memory_can_spare(size + BLCKSZ); i++)
+		if (i == MAX_WRITER_EVICTIONS || !free_something(false))
 			return false;
 	return true;
 }

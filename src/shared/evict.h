@@ -11,8 +11,8 @@
 #include "shared/shared_metric.h"
 
 /* None of these may be called with a metric's lock. */
-extern bool evict_has_room(Size size);
-extern bool evict_one_board(void);
+extern bool evict_some(void);
+extern bool evict_spare_for(Size size);
 extern void evict_for(Size size);
 extern bool evict_for_writer(Size size);
 

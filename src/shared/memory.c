@@ -3,6 +3,13 @@
  * memory.c
  *	  Dynamic shared memory, within approx_rank.max_memory.
  *
+ * Builds make room by eviction, and leave the last sixteenth free: the reserve.  It
+ * is for what cannot wait for room: queues, histories, and boards that commits make
+ * larger.  None of those may take more of the reserve than it leaves.  So one that
+ * grows without end is stopped half way, two are stopped at a third each, and there
+ * is always some left for the other metrics.  memory_allocate() holds each single
+ * allocation to that rule, and Directory.borrowed the sum of a metric's boards.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -13,11 +20,17 @@
 #include "utils/memutils.h"
 
 #include "shared/control.h"
+#include "shared/discard.h"
 #include "shared/memory.h"
 #include "shared/settings.h"
 
 /* This much lies in the main segment, so a few dozen boards need no other. */
 #define FIRST_SEGMENT_SIZE ((Size) 2 * 1024 * 1024)
+
+#define RESERVE_DIVISOR 16
+
+/* No allocation counts for less. */
+#define LEAST_CHARGE 64
 
 /* DSA serves anything larger in whole pages. */
 #define LARGEST_POOLED_SIZE 8192
@@ -31,18 +44,21 @@ typedef struct Budget
 static Budget *budget;
 static dsa_area *attached_area;
 
+/* Return the DSA area's own part of the main shared segment. */
 static void *
 first_segment(void)
 {
 	return (char *) budget + CACHELINEALIGN(sizeof(Budget));
 }
 
+/* Return how much of the main shared segment this file needs. */
 Size
 memory_shmem_size(void)
 {
 	return CACHELINEALIGN(sizeof(Budget)) + FIRST_SEGMENT_SIZE;
 }
 
+/* Set up the budget and the DSA area, or find them. */
 void
 memory_shmem_init(void)
 {
@@ -119,19 +135,80 @@ allocate_charged(Size size, int64 charge)
 	return pointer;
 }
 
+/* Return how far into the reserve so many bytes of use would reach. */
+static int64
+reserve_part(uint64 used)
+{
+	return Max((int64) used - (int64) (memory_allowed() - memory_allowed() / RESERVE_DIVISOR), 0);
+}
+
+/* May "charge" bytes be taken, if that brings the use to "used"? */
+static bool
+is_allowed(Size charge, uint64 used)
+{
+	return used + Min((int64) charge, reserve_part(used)) <= memory_allowed();
+}
+
+/* Can so many bytes be added without touching the reserve? */
+bool
+memory_has_room(Size size)
+{
+	return reserve_part(memory_used() + size) == 0;
+}
+
+/* Can so many bytes be added, if they may take their share of the reserve? */
+bool
+memory_can_spare(Size size)
+{
+	return is_allowed(size, memory_used() + size);
+}
+
+/* Return how many bytes of the reserve are in use. */
+int64
+memory_reserve_used(void)
+{
+	return reserve_part(memory_used());
+}
+
+/* Return how many bytes are free, the reserve included. */
+int64
+memory_left(void)
+{
+	return Max((int64) memory_allowed() - (int64) memory_used(), 0);
+}
+
+/*
+ * Before the reserve is touched, free discarded memory if there is any.  The caller
+ * may hold a lock, so the work is in proportion to what it asks for.
+ */
+static void
+free_discarded_for(Size charge)
+{
+	int64 left = (int64) (charge / LEAST_CHARGE) + 16;
+
+	while (left > 0 && !memory_has_room(charge) && discard_free_some(Min(left, DISCARD_SLICE)))
+		left -= DISCARD_SLICE;
+}
+
+/* Allocate, or return InvalidDsaPointer if the budget does not allow it.  This evicts nothing. */
 dsa_pointer
 memory_allocate(Size size)
 {
-	uint64 allowed = memory_allowed();
 	int64 charge = (int64) memory_charge(size);
 
-	limit_segments(allowed);
-	if (pg_atomic_add_fetch_u64(&budget->used, charge) <= allowed)
+	limit_segments(memory_allowed());
+	free_discarded_for(charge);
+
+	/* Look first: while a large charge waits to be taken back, others would be refused. */
+	if (!memory_can_spare(charge))
+		return InvalidDsaPointer;
+	if (pg_atomic_add_fetch_u64(&budget->used, charge) <= memory_allowed())
 		return allocate_charged(size, charge);
 	pg_atomic_fetch_sub_u64(&budget->used, charge);
 	return InvalidDsaPointer;
 }
 
+/* Free an allocation.  "size" is what was asked for. */
 void
 memory_free(dsa_pointer pointer, Size size)
 {
@@ -139,31 +216,39 @@ memory_free(dsa_pointer pointer, Size size)
 	dsa_free(get_area(), pointer);
 }
 
+/* Return an allocation's address, or NULL for InvalidDsaPointer.  Mapping it can raise an error. */
 void *
 memory_address(dsa_pointer pointer)
 {
 	return dsa_get_address(get_area(), pointer);
 }
 
+/* Return what an allocation of this size counts for in the budget. */
 Size
 memory_charge(Size size)
 {
-	return size > LARGEST_POOLED_SIZE ? TYPEALIGN(FPM_PAGE_SIZE, size) : TYPEALIGN(64, size);
+	return size > LARGEST_POOLED_SIZE ? TYPEALIGN(FPM_PAGE_SIZE, size)
+									  : TYPEALIGN(LEAST_CHARGE, size);
 }
 
+/* Return the sum of the charges of all allocations. */
 uint64
 memory_used(void)
 {
 	return pg_atomic_read_u64(&budget->used);
 }
 
+/* Return approx_rank.max_memory in bytes. */
 uint64
 memory_allowed(void)
 {
 	return (uint64) setting_max_memory * 1024;
 }
 
-/* A shared node's reference is its dsa_pointer, and a local one's its address plus one. */
+/*
+ * Allocate a tree's node, or return zero.  A shared node's reference is its
+ * dsa_pointer, and a local one's is its address plus one.
+ */
 static NodeRef
 allocate_node(Size size, bool local)
 {
@@ -179,12 +264,14 @@ allocate_node(Size size, bool local)
 	return node != NULL ? (NodeRef) (uintptr_t) node + 1 : 0;
 }
 
+/* Return the address of a tree's node. */
 static void *
 node_address(NodeRef node)
 {
 	return NODE_REF_IS_LOCAL(node) ? (void *) (uintptr_t) (node - 1) : memory_address(node);
 }
 
+/* Free a tree's node. */
 static void
 free_node(NodeRef node, Size size)
 {

@@ -240,7 +240,6 @@ registry_release(SharedMetric *shared)
 	pg_atomic_write_u64(&registry->keys[shared - metric_at(0)], 0);
 	pg_atomic_fetch_sub_u32(&registry->count, 1);
 	shared_note_activity(shared);
-	directory_shrink(&shared->directory);
 	history_free(shared);
 	return true;
 }

@@ -46,7 +46,7 @@ static bool
 install_board(SharedMetric *shared, SaveFile *file, const SavedBoard *saved, Label label)
 {
 	Directory *directory = &shared->directory;
-	BoardNode *node = evict_has_room(saved->dump_size) ? directory_add(directory, label) : NULL;
+	BoardNode *node = memory_has_room(saved->dump_size) ? directory_add(directory, label) : NULL;
 	SharedBlock block = {0};
 
 	if (node == NULL)

@@ -19,11 +19,14 @@ block_allocate(SharedBlock *block, Size size)
 	if (!DsaPointerIsValid(pointer))
 		return false;
 	memset(memory_address(pointer), 0, size);
-	*block = (SharedBlock){pointer, size, control_new_identity()};
+	*block = (SharedBlock){.pointer = pointer, .size = size, .identity = control_new_identity()};
 	return true;
 }
 
-/* Free a block, if there is one.  Its tree stays for as long as a reader has pinned it. */
+/*
+ * Free a block, if there is one.  Its tree stays for as long as a reader has pinned
+ * it.  A large tree takes long, so under a boards lock use discard_block().
+ */
 void
 block_free(SharedBlock *block)
 {

@@ -64,6 +64,7 @@ typedef struct TreeLoader
 /* tree_node.c */
 extern void tree_retain(const Tree *tree);
 extern void tree_release(Tree *tree);
+extern bool tree_release_some(NodeRef *link, int *budget);
 
 /* tree_read.c */
 extern uint32 tree_better(const Tree *tree, BoardKey key);

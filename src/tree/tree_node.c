@@ -141,3 +141,51 @@ tree_release(Tree *tree)
 	*tree = (Tree){.byte_ids = tree->byte_ids, .local = tree->local};
 	node_release(root);
 }
+
+/* Gives up a reference unless it is the last one, and says whether it has. */
+static bool
+release_unless_last(Node *node)
+{
+	uint32 references = __atomic_load_n(&node->references, __ATOMIC_ACQUIRE);
+
+	while (references > 1)
+		if (__atomic_compare_exchange_n(&node->references, &references, references - 1, false,
+										__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			return true;
+	return false;
+}
+
+/*
+ * Gives up the reference in *link, a root's, in steps.  Each node that this visits
+ * takes one off *budget.  Returns true, with *link zero, once it is done.  Until
+ * then the tree has parts missing, and is good only for calling this again.
+ */
+bool
+tree_release_some(NodeRef *link, int *budget)
+{
+	NodeRef ref = *link;
+	Node *node;
+
+	if (ref == 0)
+		return true;
+	if (*budget <= 0)
+		return false;
+	node = node_at(ref);
+	if (release_unless_last(node))
+	{
+		*link = 0;
+		(*budget)--;
+		return true;
+	}
+
+	/* Nobody else can reach the node, so its children can go one by one. */
+	for (; node->kind == NODE_INNER && node->count > 0; node->count--)
+		if (!tree_release_some(&((Inner *) node)->children[node->count - 1], budget))
+			return false;
+	for (int row = 0; node->kind == NODE_LEAF && row < node->count; row++)
+		*budget -= leaf_long_id((const Leaf *) node, row) != 0;
+	*link = 0;
+	(*budget)--;
+	node_release(ref);
+	return true;
+}

@@ -25,6 +25,7 @@
 #include "utils/timestamp.h"
 
 #include "shared/control.h"
+#include "shared/discard.h"
 #include "shared/evict.h"
 #include "shared/history.h"
 #include "shared/queue.h"
@@ -44,6 +45,9 @@
 
 /* A round inspects at most so many slices of one metric's boards. */
 #define MAX_INSPECTION_SLICES 16
+
+/* And it frees at most so many slices of discarded memory. */
+#define MAX_FREEING_SLICES 128
 
 /* A worker that leaves its work undone is started ever less often. */
 #define FIRST_BACKOFF (USECS_PER_SEC / 20)
@@ -329,6 +333,19 @@ visit_new_databases(void)
 	MemoryContextSwitchTo(caller);
 }
 
+/* Free discarded memory for a while, and return true if some is left. */
+static bool
+free_discarded(void)
+{
+	for (int slices = 0; slices < MAX_FREEING_SLICES; slices++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!discard_free_some(DISCARD_SLICE))
+			return false;
+	}
+	return true;
+}
+
 /* Survey all metrics and start workers.  Return true if the next round should come soon. */
 static bool
 run_round(bool first, bool reloaded)
@@ -343,6 +360,7 @@ run_round(bool first, bool reloaded)
 		visit_new_databases();
 	busy = survey_metrics(reloaded);
 	start_workers();
+	busy |= free_discarded();
 	CommitTransactionCommand();
 	return busy || databases != NIL;
 }
