@@ -162,7 +162,7 @@ suite_install() {
 }
 
 suite_update() {
-	count_script "$ROOT/test/update/run"
+	count_script "$ROOT/test/update/run" "$@"
 }
 
 suite_upgrade() {

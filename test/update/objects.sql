@@ -3,7 +3,8 @@ SELECT extversion, extrelocatable, extconfig::regclass[], extcondition
 FROM pg_extension WHERE extname = 'approx_rank';
 
 SELECT pg_describe_object(d.classid, d.objid, 0), c.description,
-    pg_get_functiondef(p.oid), p.proacl, format_type(t.typbasetype, NULL), t.typacl,
+    CASE WHEN p.prokind <> 'a' THEN pg_get_functiondef(p.oid) END,
+    p.proacl, format_type(t.typbasetype, NULL), t.typacl,
     pg_get_viewdef(r.oid), r.relacl, r.reloptions,
     ARRAY(SELECT (attname, format_type(atttypid, atttypmod), attnotnull, attstorage, attacl)
         FROM pg_attribute WHERE attrelid = r.oid AND attnum > 0 ORDER BY attnum),

@@ -1,4 +1,4 @@
--- An application's database, made on the released version: a metric for each option, and views,
+-- An application's database, as 0.1.0 makes it: a metric for each option, and views,
 -- functions and rights that depend on the extension's objects.
 CREATE EXTENSION approx_rank;
 
@@ -23,7 +23,7 @@ SELECT approx_rank_track('tickets', 'tickets', 'number', 'number');
 ALTER TABLE scores RENAME pts TO points;
 SELECT approx_rank_finalize('global', 'results');
 
-CREATE VIEW true_ranks AS
+CREATE VIEW first_ranks AS
 SELECT 'global' AS metric, NULL AS board, points::numeric AS score,
     rank() OVER (ORDER BY points DESC) AS exact
 FROM scores
@@ -34,6 +34,9 @@ UNION ALL
 SELECT 'laps', NULL, seconds, rank() OVER (ORDER BY seconds) FROM laps
 UNION ALL
 SELECT 'tickets', NULL, number, rank() OVER (ORDER BY number DESC) FROM tickets;
+
+-- Later releases add their metrics to this view.
+CREATE VIEW true_ranks AS TABLE first_ranks;
 
 -- Whether every entry ranks as promised: exactly at the top, and within bounds below it.
 -- With a suffix, it asks the clones that have these metrics' names and that suffix.
@@ -76,10 +79,14 @@ END;
 CREATE SCHEMA organizer AUTHORIZATION organizer CREATE TABLE own (id int, points int);
 CREATE SCHEMA player AUTHORIZATION player CREATE TABLE own (id int, points int);
 SELECT approx_rank_track('players_own', 'player.own', 'id', 'points');
-REVOKE EXECUTE ON FUNCTION approx_rank_track, approx_rank_finalize, approx_rank_histogram,
-    approx_rank_get_info FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION approx_rank_track, approx_rank_finalize, approx_rank_import,
-    approx_rank_get_info TO organizer;
+REVOKE EXECUTE ON FUNCTION
+    approx_rank_track(text, regclass, name, name, boolean, name, name, integer, integer, boolean),
+    approx_rank_finalize(text, text, name, anycompatible, regclass, boolean),
+    approx_rank_histogram, approx_rank_get_info FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION
+    approx_rank_track(text, regclass, name, name, boolean, name, name, integer, integer, boolean),
+    approx_rank_finalize(text, text, name, anycompatible, regclass, boolean),
+    approx_rank_import, approx_rank_get_info TO organizer;
 REVOKE SELECT ON approx_rank_metrics FROM PUBLIC;
 GRANT SELECT ON approx_rank_metrics, approx_rank_images TO organizer;
 GRANT SELECT (metric) ON approx_rank_metrics TO player;

@@ -1,4 +1,4 @@
--- SQL that was written against the released version. It must print the same on every later one.
+-- SQL that was written against 0.1.0. It must print the same on every later version.
 BEGIN;
 
 SELECT pg_get_triggerdef(oid), tgenabled FROM pg_trigger
