@@ -41,7 +41,7 @@
  * increments; opening and folding buckets adds amortised constant time.  A
  * change in the list also moves the entries behind it.  board_better() is a
  * bisection and two short sums.  An index answers about seven times faster and
- * pays for itself after about 200 look-ups.  A sort and a fit are linear.
+ * pays for itself after about 200 look-ups.  A fit is linear.
  * "make -C test/unit speed" measures all of these.
  *
  *-------------------------------------------------------------------------
@@ -219,7 +219,6 @@ extern bool board_wants_fit(const Board *board, double tolerance, int allowance)
  * returns false if the allocator returned zero.  It has then released the
  * board, and board_fit_needed() says about how many bytes all of it takes.
  */
-extern void board_sort_keys(BoardKey *keys, BoardKey *scratch, Size count);
 extern Size board_fit_scratch_size(void);
 extern Size board_fit_scratch_for(const BoardSpec *spec, int64 entries);
 extern Size board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes);

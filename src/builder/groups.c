@@ -189,7 +189,7 @@ sort_keys(const Groups *groups, Group *group)
 	if (group->keys.length < 2)
 		return;
 	scratch = MemoryContextAllocHuge(groups->context, group->keys.length * sizeof(BoardKey));
-	board_sort_keys(group->keys.words, scratch, group->keys.length);
+	records_sort_keys(group->keys.words, scratch, group->keys.length);
 	pfree(scratch);
 }
 

@@ -11,9 +11,9 @@
 #include "board/board.h"
 
 /*
- * A record is a few words whose ascending order is list order: the inverted
- * key; with a tie-break, whether that is NULL and its value; and the id.  The
- * word of a byte id is a pointer to a RecordId.
+ * A record is a few words whose descending order is list order: the key; with
+ * a tie-break, whether it has a value, and that value inverted; and the inverted
+ * id.  The word of a byte id is a pointer to a RecordId.
  */
 typedef uint64 RecordWord;
 
@@ -35,7 +35,7 @@ record_words(const BoardSpec *spec)
 static inline BoardKey
 record_key(const RecordWord *record)
 {
-	return ~record[0];
+	return record[0];
 }
 
 /* The id of a record with a byte id */
@@ -50,11 +50,11 @@ static inline void
 record_write(const BoardSpec *spec, RecordWord *record, const BoardEntry *entry,
 			 MemoryContext context)
 {
-	*record++ = ~entry->key;
+	*record++ = entry->key;
 	if (spec->tie_break)
 	{
-		*record++ = entry->tie.is_null;
-		*record++ = entry->tie.value;
+		*record++ = !entry->tie.is_null;
+		*record++ = ~entry->tie.value;
 	}
 	if (spec->byte_ids)
 	{
@@ -66,7 +66,7 @@ record_write(const BoardSpec *spec, RecordWord *record, const BoardEntry *entry,
 		*record = (uintptr_t) id;
 	}
 	else
-		*record = board_key_from_int(entry->id.number, false);
+		*record = board_key_from_int(entry->id.number, true);
 }
 
 /* Returns a record's entry, whose byte id points to the record's. */
@@ -76,18 +76,19 @@ record_read(const BoardSpec *spec, const RecordWord *record)
 	BoardEntry entry = {.key = record_key(record)};
 
 	if (spec->tie_break)
-		entry.tie = (BoardTie){.value = record[2], .is_null = record[1] != 0};
+		entry.tie = (BoardTie){.value = ~record[2], .is_null = record[1] == 0};
 	if (spec->byte_ids)
 	{
 		entry.id.bytes = record_id(spec, record)->bytes;
 		entry.id.length = record_id(spec, record)->length;
 	}
 	else
-		entry.id.number = board_key_to_int(record[record_words(spec) - 1], false);
+		entry.id.number = board_key_to_int(record[record_words(spec) - 1], true);
 	return entry;
 }
 
 extern void records_sort(const BoardSpec *spec, RecordWord *records, RecordWord *scratch,
 						 Size count);
+extern void records_sort_keys(BoardKey *keys, BoardKey *scratch, Size count);
 
 #endif

@@ -65,7 +65,7 @@ print_speed(const BoardSpec *spec, Distribution distribution)
 	BoardIndex *index;
 
 	printf("%-12s %-6s", distribution_names[distribution], spec->float_keys ? "float" : "int");
-	PRINT_TIME(1e6, memcpy(sorted, keys, bytes), board_sort_keys(sorted, scratch, MILLION));
+	PRINT_TIME(1e6, memcpy(sorted, keys, bytes), sort_rows(&key_sort, sorted, scratch, MILLION));
 	PRINT_TIME(1e6, free(board), board = fit_keys(spec, sorted, MILLION));
 	index = allocate(board_index_size(board));
 	PRINT_TIME(1e5, (void) 0, for (int i = 0; i < 100; i++) board_index_build(index, board));

@@ -99,7 +99,7 @@ sort_keys(BoardKey *keys, Size count)
 {
 	BoardKey *scratch = allocate(count * sizeof(BoardKey));
 
-	board_sort_keys(keys, scratch, count);
+	sort_rows(&key_sort, keys, scratch, count);
 	free(scratch);
 }
 

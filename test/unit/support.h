@@ -8,6 +8,7 @@
 #ifndef APPROX_RANK_TEST_SUPPORT_H
 #define APPROX_RANK_TEST_SUPPORT_H
 
+#include "entry/sort.h"
 #include "image/image.h"
 
 /* A failed expectation says where it is and aborts the process. */
@@ -24,6 +25,8 @@ extern uint64 random_bits(void);
 extern uint64 random_below(uint64 limit);
 extern double random_fraction(void);
 extern double random_normal(void);
+
+static const SortSpec key_sort = {.width = 1, .sorted_words = 1};
 
 static inline BoardKey
 int_key(int64 score)

@@ -20,6 +20,7 @@ extern const Test property_tests[];
 extern const Test list_tests[];
 extern const Test tree_tests[];
 extern const Test undo_tests[];
+extern const Test sort_tests[];
 extern const Test fit_tests[];
 extern const Test audit_tests[];
 extern const Test image_tests[];
