@@ -5,6 +5,9 @@
  *
  * Nothing here locks a user's table.
  *
+ * A table can have thousands of our triggers, and DDL asks about each.  So one trigger
+ * is found through an index, by its oid or its usual name, and not among the table's.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -22,6 +25,7 @@
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
+#include "mb/pg_wchar.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
@@ -40,6 +44,20 @@
 #define ROW_TRIGGER_TYPE                                                                           \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
 #define DEFINITION_TRIGGER_TYPE (TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_TRUNCATE)
+
+/* The part of a metric's name that fits in a trigger's, beside prefix, hash, suffix and number */
+#define NAME_BYTES_SHOWN 26
+
+/* Which of our triggers a search is for.  A field that is zero matches any trigger. */
+typedef struct TriggerSearch
+{
+	Oid oid;
+	Oid relid;
+	const char *name; /* needs "relid" */
+	Oid parent;
+	const char *metric; /* leaves out clones */
+	bool own;			/* see the changes of the running command too */
+} TriggerSearch;
 
 /*
  * Return one of the extension's trigger functions, or InvalidOid if it is not
@@ -95,14 +113,22 @@ classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 	return KIND_MALFORMED;
 }
 
+/* Return a copy of a trigger's arguments, each of which ends with a zero byte. */
+static bytea *
+copy_arguments(HeapTuple tuple, TupleDesc descriptor)
+{
+	bool is_null;
+
+	return DatumGetByteaPCopy(heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null));
+}
+
+/* Return a copy of what we need from a row of pg_trigger. */
 static TriggerRow *
 read_trigger(HeapTuple tuple, TupleDesc descriptor)
 {
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
 	TriggerRow *row = palloc0(sizeof(TriggerRow));
-	bool is_null;
-	const char *arguments = VARDATA(
-		DatumGetByteaPCopy(heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null)));
+	const char *arguments = VARDATA(copy_arguments(tuple, descriptor));
 
 	row->oid = form->oid;
 	row->relid = form->tgrelid;
@@ -120,7 +146,7 @@ read_trigger(HeapTuple tuple, TupleDesc descriptor)
 
 /* Return copies of a catalog's rows that have "oid" in a column.  "index" may be InvalidOid. */
 static List *
-find_rows(Relation catalog, Oid index, AttrNumber column, Oid oid, bool own)
+find_rows(Relation catalog, Oid index, AttrNumber column, Oid oid)
 {
 	List *rows = NIL;
 	ScanKeyData key;
@@ -128,51 +154,124 @@ find_rows(Relation catalog, Oid index, AttrNumber column, Oid oid, bool own)
 	HeapTuple tuple;
 
 	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(oid));
-	scan =
-		systable_beginscan(catalog, index, OidIsValid(index), own ? SnapshotSelf : NULL, 1, &key);
+	scan = systable_beginscan(catalog, index, OidIsValid(index), NULL, 1, &key);
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 		rows = lappend(rows, heap_copytuple(tuple));
 	systable_endscan(scan);
 	return rows;
 }
 
-/* The same for a catalog that is not open, without the running command's changes. */
+/* The same for a catalog that is not open. */
 static List *
 find_visible_rows(Oid catalog_oid, Oid index, AttrNumber column, Oid oid)
 {
 	Relation catalog = table_open(catalog_oid, AccessShareLock);
-	List *rows = find_rows(catalog, index, column, oid, false);
+	List *rows = find_rows(catalog, index, column, oid);
 
 	table_close(catalog, AccessShareLock);
 	return rows;
 }
 
-/* Return our triggers that have "oid" in a column of pg_trigger, as TriggerRows. */
+/* Begin a scan of pg_trigger, by the index that suits a search.  "keys" has room for two. */
+static SysScanDesc
+begin_search(Relation catalog, const TriggerSearch *search, ScanKey keys)
+{
+	Oid index = InvalidOid;
+	int count = 0;
+
+	if (OidIsValid(search->oid))
+	{
+		index = TriggerOidIndexId;
+		ScanKeyInit(&keys[count++], Anum_pg_trigger_oid, BTEqualStrategyNumber, F_OIDEQ,
+					ObjectIdGetDatum(search->oid));
+	}
+	else if (OidIsValid(search->relid))
+	{
+		index = TriggerRelidNameIndexId;
+		ScanKeyInit(&keys[count++], Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
+					ObjectIdGetDatum(search->relid));
+		if (search->name != NULL)
+			ScanKeyInit(&keys[count++], Anum_pg_trigger_tgname, BTEqualStrategyNumber, F_NAMEEQ,
+						CStringGetDatum(search->name));
+	}
+	return systable_beginscan(catalog, index, OidIsValid(index), search->own ? SnapshotSelf : NULL,
+							  count, keys);
+}
+
+/* Does a trigger have the parent and the metric that a search asks for? */
+static bool
+matches_search(HeapTuple tuple, TupleDesc descriptor, const TriggerSearch *search)
+{
+	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
+	bytea *arguments;
+	bool matches;
+
+	if (OidIsValid(search->parent) && form->tgparentid != search->parent)
+		return false;
+	if (search->metric == NULL)
+		return true;
+	if (OidIsValid(form->tgparentid) || form->tgnargs == 0)
+		return false;
+	arguments = copy_arguments(tuple, descriptor);
+	matches = strcmp(VARDATA(arguments), search->metric) == 0;
+	pfree(arguments);
+	return matches;
+}
+
+/* Return the triggers of ours that a search is for, as TriggerRows.  No other takes memory. */
 static List *
-find_triggers(Oid index, AttrNumber column, Oid oid, bool own)
+find_triggers(TriggerSearch search)
 {
 	Oid function = catalog_trigger_function();
 	List *triggers = NIL;
 	Relation catalog;
-	List *rows;
-	ListCell *cell;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple tuple;
 
 	if (!OidIsValid(function))
 		return NIL;
 	catalog = table_open(TriggerRelationId, AccessShareLock);
-	rows = find_rows(catalog, index, column, oid, own);
-	foreach(cell, rows)
-		if (((Form_pg_trigger) GETSTRUCT((HeapTuple) lfirst(cell)))->tgfoid == function)
-			triggers = lappend(triggers, read_trigger(lfirst(cell), RelationGetDescr(catalog)));
+	scan = begin_search(catalog, &search, keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		if (((Form_pg_trigger) GETSTRUCT(tuple))->tgfoid == function &&
+			matches_search(tuple, RelationGetDescr(catalog), &search))
+			triggers = lappend(triggers, read_trigger(tuple, RelationGetDescr(catalog)));
+	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	list_free_deep(rows);
 	return triggers;
 }
 
+/* Return the first trigger of one kind that a search finds, or NULL. */
+static TriggerRow *
+find_trigger_of_kind(TriggerSearch search, TriggerKind kind)
+{
+	List *triggers = find_triggers(search);
+	ListCell *cell;
+
+	foreach(cell, triggers)
+		if (((TriggerRow *) lfirst(cell))->kind == kind)
+			return lfirst(cell);
+	return NULL;
+}
+
+/* The same, but look at the table's other triggers if the one with search.name will not do. */
+static TriggerRow *
+find_trigger_by_likely_name(TriggerSearch search, TriggerKind kind)
+{
+	TriggerRow *trigger = find_trigger_of_kind(search, kind);
+
+	if (trigger != NULL)
+		return trigger;
+	search.name = NULL;
+	return find_trigger_of_kind(search, kind);
+}
+
+/* Return the trigger with this oid, or NULL. */
 TriggerRow *
 catalog_trigger(Oid oid, bool own)
 {
-	List *found = find_triggers(TriggerOidIndexId, Anum_pg_trigger_oid, oid, own);
+	List *found = OidIsValid(oid) ? find_triggers((TriggerSearch){.oid = oid, .own = own}) : NIL;
 
 	return found != NIL ? linitial(found) : NULL;
 }
@@ -188,35 +287,64 @@ catalog_root_trigger(Oid oid, bool own)
 	return row;
 }
 
+/* Return the name that approx_rank_track() gives a trigger, unless the table has it already. */
+char *
+catalog_usual_trigger_name(const char *metric, TriggerKind kind)
+{
+	int length = (int) strlen(metric);
+
+	if (length > NAME_BYTES_SHOWN)
+		metric = psprintf("%.*s_%08x", pg_mbcliplen(metric, length, NAME_BYTES_SHOWN), metric,
+						  hash_bytes((const unsigned char *) metric, length));
+	return psprintf("approx_rank_%s_%s", metric, kind == KIND_ROW ? "rows" : "definition");
+}
+
+/* Return a metric's trigger of one kind on a table, or NULL.  Clones do not count. */
+TriggerRow *
+catalog_metric_trigger(Oid relid, const char *metric, TriggerKind kind, bool own)
+{
+	TriggerSearch search = {.relid = relid,
+							.name = catalog_usual_trigger_name(metric, kind),
+							.metric = metric,
+							.own = own};
+
+	Assert(OidIsValid(relid));
+	return find_trigger_by_likely_name(search, kind);
+}
+
+/* Return all of a metric's triggers on a table, also malformed ones, but no clones. */
+List *
+catalog_metric_triggers(Oid relid, const char *metric)
+{
+	Assert(OidIsValid(relid));
+	return find_triggers((TriggerSearch){.relid = relid, .metric = metric});
+}
+
+/* Return a partition's clone of its parent's row trigger, or NULL. */
+TriggerRow *
+catalog_clone(Oid relid, Oid parent_trigger)
+{
+	const TriggerRow *parent = catalog_trigger(parent_trigger, false);
+	TriggerSearch search = {.relid = relid,
+							.name = parent != NULL ? NameStr(parent->name) : NULL,
+							.parent = parent_trigger};
+
+	Assert(OidIsValid(relid));
+	return find_trigger_by_likely_name(search, KIND_ROW);
+}
+
+/* Return all of our triggers on a table.  Do not call this for each of them. */
 List *
 catalog_table_triggers(Oid relid, bool own)
 {
-	return find_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relid, own);
+	return OidIsValid(relid) ? find_triggers((TriggerSearch){.relid = relid, .own = own}) : NIL;
 }
 
+/* Return all of our triggers in this database. */
 List *
 catalog_all_triggers(void)
 {
-	return find_triggers(InvalidOid, Anum_pg_trigger_tgfoid, catalog_trigger_function(), false);
-}
-
-/*
- * Return a metric's trigger of that kind from one table's triggers, or NULL.
- * Clones do not count.
- */
-TriggerRow *
-catalog_pick(List *triggers, const char *metric, TriggerKind kind)
-{
-	ListCell *cell;
-
-	foreach(cell, triggers)
-	{
-		TriggerRow *row = lfirst(cell);
-
-		if (row->kind == kind && !OidIsValid(row->parent) && strcmp(row->metric, metric) == 0)
-			return row;
-	}
-	return NULL;
+	return find_triggers((TriggerSearch){0});
 }
 
 /*
@@ -250,7 +378,7 @@ void
 catalog_update_trigger(Oid oid, char enabled)
 {
 	Relation catalog = table_open(TriggerRelationId, RowExclusiveLock);
-	List *rows = find_rows(catalog, TriggerOidIndexId, Anum_pg_trigger_oid, oid, false);
+	List *rows = find_rows(catalog, TriggerOidIndexId, Anum_pg_trigger_oid, oid);
 	HeapTuple tuple;
 	Form_pg_trigger form;
 
@@ -343,6 +471,19 @@ catalog_is_subscribed(Oid relid)
 							 Anum_pg_subscription_rel_srrelid, relid) != NIL;
 }
 
+/* Return the oids of the tables that were declared OF a composite type. */
+List *
+catalog_typed_tables(Oid type)
+{
+	List *rows = find_visible_rows(RelationRelationId, InvalidOid, Anum_pg_class_reloftype, type);
+	List *tables = NIL;
+	ListCell *cell;
+
+	foreach(cell, rows)
+		tables = lappend_oid(tables, ((Form_pg_class) GETSTRUCT((HeapTuple) lfirst(cell)))->oid);
+	return tables;
+}
+
 /* Is this transaction rewriting a table?  Another transaction's new heap is not visible. */
 bool
 catalog_is_rewriting(void)
@@ -370,6 +511,7 @@ catalog_lock_name(const char *metric)
 	LockDatabaseObject(TriggerRelationId, hash, NAME_LOCK_SUBID, ExclusiveLock);
 }
 
+/* Raise the error for a trigger that calls our function, but is neither kind of ours. */
 void
 catalog_report_malformed(const char *name)
 {

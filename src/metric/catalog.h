@@ -67,9 +67,14 @@ extern Oid catalog_schema(void);
  */
 extern TriggerRow *catalog_trigger(Oid oid, bool own);
 extern TriggerRow *catalog_root_trigger(Oid oid, bool own);
+extern TriggerRow *catalog_metric_trigger(Oid relid, const char *metric, TriggerKind kind,
+										  bool own);
+extern TriggerRow *catalog_clone(Oid relid, Oid parent_trigger);
+extern List *catalog_metric_triggers(Oid relid, const char *metric);
 extern List *catalog_table_triggers(Oid relid, bool own);
 extern List *catalog_all_triggers(void);
-extern TriggerRow *catalog_pick(List *triggers, const char *metric, TriggerKind kind);
+
+extern char *catalog_usual_trigger_name(const char *metric, TriggerKind kind);
 extern bool catalog_trigger_lacks_always(Oid oid);
 extern void catalog_update_trigger(Oid oid, char enabled);
 
@@ -78,6 +83,7 @@ extern AttrNumber catalog_column(Oid relid, const char *name);
 extern List *catalog_children(Oid relid, bool *detaching);
 extern bool catalog_is_detaching(Oid relid);
 extern bool catalog_is_subscribed(Oid relid);
+extern List *catalog_typed_tables(Oid type);
 extern bool catalog_is_rewriting(void);
 extern void catalog_lock_name(const char *metric);
 extern void catalog_report_malformed(const char *name);

@@ -9,17 +9,12 @@
 
 #include "catalog/pg_inherits.h"
 #include "commands/trigger.h"
-#include "common/hashfn.h"
-#include "mb/pg_wchar.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "metric/install.h"
 #include "util/sql.h"
-
-/* The part of a metric's name that fits in a trigger's, beside prefix, hash, suffix and number */
-#define NAME_BYTES_SHOWN 26
 
 /* Does the table or one of its partitions have a trigger of this name? */
 static bool
@@ -34,23 +29,19 @@ is_taken(Oid relid, const char *name)
 	return false;
 }
 
-/* Choose a free, quoted name.  It is only for people: we find triggers by their arguments. */
+/* Choose a free, quoted name.  A trigger is known by its arguments, so any name would work. */
 static const char *
-trigger_name(const Definition *definition, const char *suffix)
+trigger_name(const Definition *definition, TriggerKind kind)
 {
-	const char *metric = definition->name;
-	int length = (int) strlen(metric);
-	const char *name;
+	const char *usual = catalog_usual_trigger_name(definition->name, kind);
+	const char *name = usual;
 
-	if (length > NAME_BYTES_SHOWN)
-		metric = psprintf("%.*s_%08x", pg_mbcliplen(metric, length, NAME_BYTES_SHOWN), metric,
-						  hash_bytes((const unsigned char *) metric, length));
-	name = psprintf("approx_rank_%s_%s", metric, suffix);
 	for (int number = 1; is_taken(definition->relid, name); number++)
-		name = psprintf("approx_rank_%s_%s%d", metric, suffix, number);
+		name = psprintf("%s%d", usual, number);
 	return quote_identifier(name);
 }
 
+/* Run one command through SPI. */
 static void
 run(const char *command)
 {
@@ -82,10 +73,10 @@ install_create(const Definition *definition)
 	/* Not UPDATE OF: that would miss a score which a BEFORE trigger sets. */
 	run(psprintf(
 		"CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %s(%s)",
-		trigger_name(definition, "rows"), table, function, metric));
+		trigger_name(definition, KIND_ROW), table, function, metric));
 	run(psprintf(
 		"CREATE TRIGGER %s AFTER UPDATE OF %s OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s(%s, %s)",
-		trigger_name(definition, "definition"), list.data, table, function, metric,
+		trigger_name(definition, KIND_DEFINITION), list.data, table, function, metric,
 		quote_literal_cstr(options)));
 	install_enable(definition->relid, definition->name);
 }
@@ -94,7 +85,7 @@ install_create(const Definition *definition)
 static List *
 own_trigger_names(Oid relid, const char *metric)
 {
-	List *triggers = catalog_table_triggers(relid, false);
+	List *triggers = catalog_metric_triggers(relid, metric);
 	List *names = NIL;
 	ListCell *cell;
 
@@ -102,8 +93,7 @@ own_trigger_names(Oid relid, const char *metric)
 	{
 		const TriggerRow *trigger = lfirst(cell);
 
-		if (!OidIsValid(trigger->parent) && strcmp(trigger->metric, metric) == 0)
-			names = lappend(names, pstrdup(quote_identifier(NameStr(trigger->name))));
+		names = lappend(names, pstrdup(quote_identifier(NameStr(trigger->name))));
 	}
 	return names;
 }

@@ -52,19 +52,6 @@ add_to_fingerprint(Metric *metric, const TriggerRow *trigger)
 		metric->changed_by = trigger->xmin;
 }
 
-/* Return a partition's clone of its parent's trigger, or NULL. */
-static TriggerRow *
-find_clone(Oid relid, Oid parent_trigger)
-{
-	List *triggers = catalog_table_triggers(relid, false);
-	ListCell *cell;
-
-	foreach(cell, triggers)
-		if (((TriggerRow *) lfirst(cell))->parent == parent_trigger)
-			return lfirst(cell);
-	return NULL;
-}
-
 /* Does a subscription write to a table, directly or through an ancestor? */
 static bool
 is_subscribed(Oid relid)
@@ -89,7 +76,7 @@ metric_check_table(const Metric *metric, Oid relid, Oid parent_trigger, AttrNumb
 {
 	Problem problem = definition_check_table(relid);
 
-	*trigger = OidIsValid(parent_trigger) ? find_clone(relid, parent_trigger)
+	*trigger = OidIsValid(parent_trigger) ? catalog_clone(relid, parent_trigger)
 										  : catalog_trigger(metric_key_trigger(metric->key), false);
 	if (problem.sqlstate != 0)
 		return problem;
@@ -209,9 +196,9 @@ metric_load(Metric *metric, const char *name, List *tables)
 	strlcpy(metric->definition.name, name, sizeof(metric->definition.name));
 	foreach(cell, tables)
 	{
-		List *triggers = catalog_table_triggers(lfirst_oid(cell), false);
-		TriggerRow *row = catalog_pick(triggers, name, KIND_ROW);
-		TriggerRow *definition = catalog_pick(triggers, name, KIND_DEFINITION);
+		TriggerRow *row = catalog_metric_trigger(lfirst_oid(cell), name, KIND_ROW, false);
+		TriggerRow *definition =
+			catalog_metric_trigger(lfirst_oid(cell), name, KIND_DEFINITION, false);
 		MemoryContext caller;
 
 		if (row == NULL && definition == NULL)

@@ -84,6 +84,7 @@ catalog_changed(Datum unused, int cache, uint32 hash)
 	metric_relation_changed(TriggerRelationId);
 }
 
+/* Set up the cache, on its first use. */
 static void
 create_cache(void)
 {
@@ -95,6 +96,26 @@ create_cache(void)
 	CacheRegisterSyscacheCallback(NAMESPACEOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(DATABASEOID, catalog_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, catalog_changed, (Datum) 0);
+}
+
+/* Read the names of each table that is in the ring from names_position on, once. */
+static void
+read_changed_tables(void)
+{
+	List *tables = NIL;
+	ListCell *cell;
+
+	/* Copy them first, as reading catalogs adds to the ring. */
+	for (; names_position < invalidation_count; names_position++)
+	{
+		Oid relid = invalidation_ring[names_position % INVALIDATION_RING_SIZE];
+
+		if (relid >= FirstNormalObjectId)
+			tables = list_append_unique_oid(tables, relid);
+	}
+	foreach(cell, tables)
+		names_read_table(lfirst_oid(cell));
+	list_free(tables);
 }
 
 /*
@@ -109,7 +130,6 @@ static void
 update_names(void)
 {
 	static bool interrupted; /* an error left the index half changed */
-	Oid tables[MAX_TABLES_TO_REREAD];
 	uint64 count = invalidation_count - names_position;
 	bool read_all;
 
@@ -131,14 +151,7 @@ update_names(void)
 		names_read_all();
 	}
 	else
-	{
-		/* Copy them first, as reading catalogs adds to the ring. */
-		for (uint64 i = 0; i < count; i++)
-			tables[i] = invalidation_ring[names_position++ % INVALIDATION_RING_SIZE];
-		for (uint64 i = 0; i < count; i++)
-			if (tables[i] >= FirstNormalObjectId && (i == 0 || tables[i] != tables[i - 1]))
-				names_read_table(tables[i]);
-	}
+		read_changed_tables();
 	interrupted = false;
 }
 

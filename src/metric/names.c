@@ -57,13 +57,22 @@ add_name(const char *name, Oid relid)
 			lappend(map_get(entries_by_table, relid, no_label), entry));
 }
 
-/* Record the names of these TriggerRows, but for partitions' clones and malformed ones. */
+/*
+ * Record the names of our triggers on a table or, with InvalidOid, on all.  Partitions'
+ * clones and malformed triggers do not count.  The rows that are read are freed at once,
+ * since one statement may come here for each of a table's metrics.
+ */
 static void
-add_triggers(List *triggers)
+add_names(Oid relid)
 {
-	MemoryContext caller = MemoryContextSwitchTo(names_context);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank triggers", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	List *triggers =
+		OidIsValid(relid) ? catalog_table_triggers(relid, false) : catalog_all_triggers();
 	ListCell *cell;
 
+	MemoryContextSwitchTo(names_context);
 	foreach(cell, triggers)
 	{
 		const TriggerRow *trigger = lfirst(cell);
@@ -72,6 +81,7 @@ add_triggers(List *triggers)
 			add_name(trigger->metric, trigger->relid);
 	}
 	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 }
 
 /* Remove a table from the index, with the names that no other table has. */
@@ -103,8 +113,6 @@ forget_table(Oid relid)
 void
 names_read_all(void)
 {
-	List *triggers = catalog_all_triggers();
-
 	if (names_context == NULL)
 		names_context = AllocSetContextCreate(TopMemoryContext, "approx_rank metric names",
 											  ALLOCSET_SMALL_SIZES);
@@ -113,17 +121,15 @@ names_read_all(void)
 	entries_by_table = map_create(names_context);
 	dlist_init(&all_entries);
 	entry_count = 0;
-	add_triggers(triggers);
+	add_names(InvalidOid);
 }
 
 /* Read one relation's triggers again.  It need not exist. */
 void
 names_read_table(Oid relid)
 {
-	List *triggers = catalog_table_triggers(relid, false);
-
 	forget_table(relid);
-	add_triggers(triggers);
+	add_names(relid);
 }
 
 /* Return the oids of the tables that have a name.  The list lasts until the index is next read. */
@@ -147,6 +153,7 @@ names_list(void)
 	return names;
 }
 
+/* Return how many names there are. */
 int
 names_count(void)
 {

@@ -173,7 +173,8 @@ prepare_table(Oid relid, Oid target, List *commands)
 			definition_parse(trigger, &definition).sqlstate != 0)
 			continue;
 		retyping = palloc(sizeof(Retyping));
-		*retyping = (Retyping){trigger->oid, check_commands(&definition, target, commands)};
+		*retyping = (Retyping){.trigger = trigger->oid,
+							   .columns = check_commands(&definition, target, commands)};
 		if (bms_is_empty(retyping->columns))
 			continue;
 		set_column_dependencies(trigger, retyping->columns);
@@ -234,10 +235,12 @@ finish_retyping(const Retyping *retyping)
 static void
 drop_orphan(const Orphan *orphan)
 {
-	const TriggerRow *trigger =
-		catalog_pick(catalog_table_triggers(orphan->relid, false), orphan->metric, KIND_ROW);
+	const TriggerRow *trigger;
 	ObjectAddress address;
 
+	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(orphan->relid)))
+		return;
+	trigger = catalog_metric_trigger(orphan->relid, orphan->metric, KIND_ROW, false);
 	if (trigger == NULL)
 		return;
 	ereport(NOTICE, errmsg("drop cascades to metric \"%s\" on table %s", orphan->metric,
@@ -286,7 +289,7 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 	{
 		Orphan *orphan = palloc(sizeof(Orphan));
 
-		*orphan = (Orphan){dropped->relid, pstrdup(dropped->metric)};
+		*orphan = (Orphan){.relid = dropped->relid, .metric = pstrdup(dropped->metric)};
 		migration->orphans = lappend(migration->orphans, orphan);
 	}
 	MemoryContextSwitchTo(caller);
@@ -334,6 +337,7 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 	PG_END_TRY();
 }
 
+/* Install this file's hooks, at server start. */
 void
 alter_install_hooks(void)
 {

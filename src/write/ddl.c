@@ -51,57 +51,74 @@ stop_waiting(const TriggerRow *trigger)
 }
 
 /*
- * Invalidate the boards that the table of a row trigger can hold.  The lowest
- * partition bound that says anything about them decides.
+ * Return records that invalidate the boards that the table of a row trigger's clone can
+ * hold, or NIL for all boards.  The lowest partition bound that says anything decides.
  */
-static void
-invalidate_rows_of(const TriggerRow *trigger, RowsFate fate)
+static List *
+boards_of_partition(const TriggerRow *clone, const TriggerRow *root, RowsFate fate)
 {
-	const TriggerRow *root = catalog_root_trigger(trigger->oid, true);
-	const TriggerRow *defining;
+	const TriggerRow *defining =
+		catalog_metric_trigger(root->relid, root->metric, KIND_DEFINITION, true);
 	Definition definition;
+	List *changes = NIL;
+
+	if (defining == NULL || definition_parse(defining, &definition).sqlstate != 0)
+		return NIL;
+	while (changes == NIL)
+	{
+		const TriggerRow *parent = catalog_trigger(clone->parent, true);
+
+		/* That was the tracked table, or one that we have not locked has lost its trigger. */
+		if (parent == NULL)
+			break;
+		changes = partitions_invalidations(&definition, parent->relid, clone->relid, fate);
+		clone = parent;
+	}
+	return changes;
+}
+
+/* Invalidate the boards that the table of a row trigger can hold. */
+void
+ddl_invalidate_rows(const TriggerRow *trigger, RowsFate fate)
+{
+	const TriggerRow *root =
+		OidIsValid(trigger->parent) ? catalog_root_trigger(trigger->parent, true) : trigger;
+	MetricKey key;
 	List *changes = NIL;
 	ListCell *cell;
 
 	if (root == NULL || root->kind != KIND_ROW)
 		return;
 	stop_waiting(trigger);
-	defining =
-		catalog_pick(catalog_table_triggers(root->relid, true), root->metric, KIND_DEFINITION);
-	if (defining != NULL && definition_parse(defining, &definition).sqlstate == 0)
-		while (changes == NIL && OidIsValid(trigger->parent))
-		{
-			const TriggerRow *parent = catalog_trigger(trigger->parent, true);
-
-			changes = partitions_invalidations(&definition, parent->relid, trigger->relid, fate);
-			trigger = parent;
-		}
+	key = metric_key(MyDatabaseId, root->oid);
+	if (root != trigger && !pending_open(key)->invalid.all)
+		changes = boards_of_partition(trigger, root, fate);
 	foreach(cell, changes)
-		pending_invalidate_some(metric_key(MyDatabaseId, root->oid), lfirst(cell));
+		pending_invalidate_some(key, lfirst(cell));
 	if (changes == NIL)
-		pending_invalidate(metric_key(MyDatabaseId, root->oid));
+		pending_invalidate(key);
 }
 
-static void
-invalidate_table(Oid relid, const char *metric, RowsFate fate)
+/* Do that for every metric that counts a table's rows. */
+void
+ddl_invalidate_table(Oid relid, RowsFate fate)
 {
 	List *triggers = catalog_table_triggers(relid, true);
 	ListCell *cell;
 
 	foreach(cell, triggers)
-	{
-		const TriggerRow *trigger = lfirst(cell);
-
-		if (trigger->kind == KIND_ROW && (metric == NULL || strcmp(trigger->metric, metric) == 0))
-			invalidate_rows_of(trigger, fate);
-	}
+		if (((const TriggerRow *) lfirst(cell))->kind == KIND_ROW)
+			ddl_invalidate_rows(lfirst(cell), fate);
 }
 
-/* Note that a table's rows changed unseen, for every metric that counts them or just one. */
+/* Invalidate all boards of one metric, given its tracked table. */
 void
-ddl_invalidate_table(Oid relid, const char *metric)
+ddl_invalidate_metric(Oid relid, const char *metric)
 {
-	invalidate_table(relid, metric, ROWS_COME);
+	const TriggerRow *trigger = catalog_metric_trigger(relid, metric, KIND_ROW, true);
+
+	if (trigger != NULL)
+		ddl_invalidate_rows(trigger, ROWS_COME);
 }
 
 /*
@@ -123,6 +140,7 @@ is_empty_partition(Oid relid, bool comes)
 	return empty;
 }
 
+/* Deal with a trigger, perhaps not ours, that is being created, altered or dropped. */
 static void
 trigger_changed(ObjectAccessType access, Oid oid)
 {
@@ -135,11 +153,14 @@ trigger_changed(ObjectAccessType access, Oid oid)
 	{
 		if (access != OAT_POST_ALTER)
 			metric_announce_names();
-		invalidate_table(trigger->relid, trigger->metric, ROWS_COME);
+		if (trigger->kind == KIND_ROW)
+			ddl_invalidate_rows(trigger, ROWS_COME);
+		else
+			ddl_invalidate_metric(trigger->relid, trigger->metric);
 	}
 	else if (access == OAT_POST_ALTER || trigger->enabled == TRIGGER_DISABLED ||
 			 !is_empty_partition(trigger->relid, access == OAT_POST_CREATE))
-		invalidate_rows_of(trigger, access == OAT_DROP ? ROWS_GO : ROWS_COME);
+		ddl_invalidate_rows(trigger, access == OAT_DROP ? ROWS_GO : ROWS_COME);
 }
 
 /*
@@ -163,6 +184,7 @@ invalidate_dependent_metrics(Oid enum_type)
 	}
 }
 
+/* Have the commit free the boards of a database's metrics. */
 static void
 database_dropped(Oid database)
 {
@@ -173,6 +195,7 @@ database_dropped(Oid database)
 		pending_invalidate(key);
 }
 
+/* Is this a generated column? */
 static bool
 is_generated(Oid relid, int column)
 {
@@ -190,7 +213,7 @@ table_truncated(Oid relid)
 	if (get_rel_relispartition(relid))
 		truncated = list_append_unique_oid(truncated, relid);
 	MemoryContextSwitchTo(caller);
-	invalidate_table(relid, NULL, ROWS_GO);
+	ddl_invalidate_table(relid, ROWS_GO);
 }
 
 /* ALTER TABLE and CLUSTER may have rewritten a table, which makes new versions of its rows. */
@@ -221,7 +244,7 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 		table_altered(object);
 	else if (access == OAT_POST_CREATE && class == AttrDefaultRelationId &&
 			 is_generated(object, subobject))
-		invalidate_table(object, NULL, ROWS_COME); /* SET EXPRESSION */
+		ddl_invalidate_table(object, ROWS_COME); /* SET EXPRESSION */
 	else if (changes && class == SubscriptionRelationId)
 		invalidate_dependent_metrics(InvalidOid);
 	else if (access == OAT_DROP && class == DatabaseRelationId)
@@ -244,8 +267,8 @@ ddl_before_statement(Node *statement)
 			command->subtype == AT_DetachPartition ? (const PartitionCmd *) command->def : NULL;
 
 		if (detach != NULL && detach->concurrent)
-			invalidate_table(RangeVarGetRelid(detach->name, NoLock, true), NULL,
-							 ROWS_GO_CONCURRENTLY);
+			ddl_invalidate_table(RangeVarGetRelid(detach->name, NoLock, true),
+								 ROWS_GO_CONCURRENTLY);
 	}
 	else if (IsA(statement, AlterEnumStmt) && ((AlterEnumStmt *) statement)->oldVal != NULL)
 		invalidate_dependent_metrics(typenameTypeId(
@@ -265,7 +288,7 @@ ddl_before_commit(void)
 		/* A TRUNCATE that was rolled back to a savepoint has lost its lock. */
 		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
 		if (compat_lock_held(&tag, AccessExclusiveLock))
-			invalidate_table(lfirst_oid(cell), NULL, ROWS_GO);
+			ddl_invalidate_table(lfirst_oid(cell), ROWS_GO);
 	}
 }
 

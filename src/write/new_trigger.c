@@ -73,7 +73,7 @@ check_name(const TriggerRow *trigger)
 										   trigger->relid);
 			continue;
 		}
-		twin = catalog_pick(catalog_table_triggers(relid, false), trigger->metric, trigger->kind);
+		twin = catalog_metric_trigger(relid, trigger->metric, trigger->kind, false);
 		if (twin != NULL && twin->oid != trigger->oid)
 			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 					errmsg("metric \"%s\" already exists on table %s", trigger->metric,

@@ -28,13 +28,21 @@
 /* A batch of fewer changes is never worth a rebuild; an update makes two. */
 #define MIN_BULK_CHANGES 20000
 
+/* Up to this many metrics, a walk along the list finds one faster than a map can be made. */
+#define FEW_METRICS 16
+
 uint64 pending_epoch = 1;
 
 static MemoryContext pending_context;
 static Pending *pendings;
-static Size pending_bytes; /* in use in all logs and marks */
+static int pending_count;
+static Map *pending_by_key; /* NULL while there are few */
+static Size pending_bytes;	/* in use in all logs and marks */
 static uint64 last_identity;
 
+static const Label no_label = {NULL, 0};
+
+/* Return the head of the list of all metrics that the transaction has changed. */
 Pending *
 pending_first(void)
 {
@@ -47,12 +55,30 @@ pending_find(MetricKey key)
 {
 	Pending *pending = pendings;
 
+	if (unlikely(pending_by_key != NULL))
+		return map_get(pending_by_key, key, no_label);
 	while (pending != NULL && pending->key != key)
 		pending = pending->next;
 	return pending;
 }
 
-/* The same, but start an empty log if there is none. */
+/* Put a new Pending in the map.  If there is no map yet, make it, with the older ones too. */
+static void
+add_to_map(Pending *pending)
+{
+	Map *map = pending_by_key;
+
+	if (map == NULL)
+	{
+		map = map_create(pending_context);
+		for (Pending *older = pendings; older != NULL; older = older->next)
+			map_put(map, older->key, no_label, older);
+	}
+	map_put(map, pending->key, no_label, pending);
+	pending_by_key = map;
+}
+
+/* Return the transaction's changes to a metric, starting an empty log if there is none. */
 Pending *
 pending_open(MetricKey key)
 {
@@ -65,10 +91,14 @@ pending_open(MetricKey key)
 												ALLOCSET_DEFAULT_SIZES);
 	pending = MemoryContextAlloc(pending_context, sizeof(Pending));
 	*pending = (Pending){.key = key, .log_identity = ++last_identity, .next = pendings};
+	if (unlikely(pending_count >= FEW_METRICS))
+		add_to_map(pending);
 	pendings = pending;
+	pending_count++;
 	return pending;
 }
 
+/* Return what a metric's log counts towards MAX_PENDING_BYTES. */
 static Size
 bytes_in_use(const Pending *pending)
 {
@@ -211,7 +241,9 @@ enlarge(void *memory, Size used, Size *capacity, Size needed)
 static bool
 mark_command(Pending *pending, CommandId command)
 {
-	PendingMark mark = {GetCurrentSubTransactionId(), command, pending->length};
+	PendingMark mark = {.subtransaction = GetCurrentSubTransactionId(),
+						.command = command,
+						.offset = pending->length};
 	Size used = pending->nmarks * sizeof(PendingMark);
 
 	if (used > 0 && pending->marks[pending->nmarks - 1].command == command &&
@@ -329,12 +361,15 @@ pending_abort_subtransaction(SubTransactionId aborted)
 	}
 }
 
+/* Forget all changes, whether they were staged or rolled back. */
 void
 pending_end_transaction(void)
 {
 	if (pendings == NULL)
 		return;
 	pendings = NULL;
+	pending_count = 0;
+	pending_by_key = NULL;
 	pending_bytes = 0;
 	pending_epoch++;
 	MemoryContextReset(pending_context);

@@ -54,7 +54,7 @@ invalidate_skipped_metrics(Oid relid)
 		const TriggerRow *trigger = lfirst(cell);
 
 		if (trigger->kind == KIND_ROW && trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
-			ddl_invalidate_table(relid, trigger->metric);
+			ddl_invalidate_rows(trigger, ROWS_COME);
 	}
 }
 

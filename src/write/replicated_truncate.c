@@ -48,7 +48,7 @@ replicated_truncate_report(void)
 	ListCell *cell;
 
 	foreach(cell, truncated)
-		ddl_invalidate_table(lfirst_oid(cell), NULL);
+		ddl_invalidate_table(lfirst_oid(cell), ROWS_COME);
 }
 
 void

@@ -120,7 +120,7 @@ trigger_fire(const TriggerData *event)
 		}
 	}
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
-		ddl_invalidate_table(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
+		ddl_invalidate_metric(RelationGetRelid(event->tg_relation), trigger->tgargs[0]);
 
 	/* Another extension's pre-commit callback may write after ours has run. */
 	if (unlikely(commit_has_staged))

@@ -19,6 +19,7 @@
 static MemoryContext writers_context;
 static Map *writers_by_trigger;
 static Writer *writers;
+static bool some_outdated;
 
 static const Label no_label = {NULL, 0};
 
@@ -29,12 +30,19 @@ writer_relation_changed(Oid relid)
 	for (Writer *writer = writers; writer != NULL; writer = writer->next)
 		if (!OidIsValid(relid) || writer->relid == relid || writer->definition.relid == relid ||
 			writer->in_subpartition)
+		{
 			writer->current = false;
+			some_outdated = true;
+		}
 }
 
+/* Free the writers that are not current. */
 static void
 forget_outdated_writers(void)
 {
+	if (!some_outdated)
+		return;
+	some_outdated = false;
 	for (Writer **link = &writers; *link != NULL;)
 	{
 		Writer *writer = *link;
@@ -70,14 +78,14 @@ read_catalogs(Writer *writer, Relation table)
 		catalog_report_malformed(NameStr(row->name));
 	writer->key = metric_key(MyDatabaseId, row->oid);
 	writer->definition.relid = row->relid;
-	definition =
-		catalog_pick(catalog_table_triggers(row->relid, false), row->metric, KIND_DEFINITION);
+	definition = catalog_metric_trigger(row->relid, row->metric, KIND_DEFINITION, false);
 	writer->usable = attached && definition != NULL &&
 					 table->rd_tableam == GetHeapamTableAmRoutine() &&
 					 definition_parse(definition, &writer->definition).sqlstate == 0 &&
 					 definition_map_columns(&writer->definition, writer->relid, writer->columns);
 }
 
+/* Make and cache a writer.  It serves only this row if an invalidation came meanwhile. */
 static pg_noinline Writer *
 load_writer(Relation table, Oid trigger)
 {
@@ -97,6 +105,7 @@ load_writer(Relation table, Oid trigger)
 	writer = MemoryContextAlloc(writers_context, sizeof(Writer));
 	*writer = loaded;
 	writer->current = invalidations == SharedInvalidMessageCounter;
+	some_outdated = !writer->current;
 	writer->next = writers;
 	writers = writer;
 	map_put(writers_by_trigger, writer->trigger, no_label, writer);
