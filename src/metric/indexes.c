@@ -6,12 +6,17 @@
  * Only the catalogs are read.  Opening an index could wait for a REINDEX, and
  * asking the relation cache for its predicate would evaluate its owner's functions.
  *
+ * Indexes are chosen from the catalogs as they are now.  A scan may have an older
+ * snapshot, so it asks index_serves() before it uses one.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -25,6 +30,7 @@
 
 #include "metric/indexes.h"
 
+/* An index under consideration */
 typedef struct Candidate
 {
 	const Definition *definition;
@@ -34,6 +40,7 @@ typedef struct Candidate
 	IndexPath path;
 } Candidate;
 
+/* Is an expression just this column? */
 static bool
 is_column(const void *node, AttrNumber column)
 {
@@ -41,7 +48,26 @@ is_column(const void *node, AttrNumber column)
 		   ((const Var *) node)->varattno == column;
 }
 
-/* Does every entry pass one clause of an index's predicate? */
+/* If the exclude column has a validated NOT NULL, note in the path since when, and return true. */
+static bool
+rely_on_not_null(Candidate *candidate)
+{
+	HeapTuple row =
+		compat_not_null_row(RelationGetRelid(candidate->table), candidate->columns[COLUMN_EXCLUDE]);
+	IndexPath *path = &candidate->path;
+
+	if (!HeapTupleIsValid(row) || !compat_not_null_is_valid(row))
+		return false;
+	path->not_null_xmin = HeapTupleHeaderGetXmin(row->t_data);
+	if (TransactionIdIsCurrentTransactionId(path->not_null_xmin))
+		path->not_null_command = HeapTupleHeaderGetCmin(row->t_data);
+	return true;
+}
+
+/*
+ * Does every entry pass one clause of an index's predicate?  A row whose exclude
+ * column is NULL is an entry, but passes neither NOT nor IS FALSE.
+ */
 static bool
 entries_pass(Candidate *candidate, const Node *clause)
 {
@@ -69,13 +95,13 @@ entries_pass(Candidate *candidate, const Node *clause)
 			tested = (const Node *) test->arg;
 	}
 	if (tested == NULL || !is_column(tested, exclude) ||
-		(needs_not_null &&
-		 !TupleDescAttr(RelationGetDescr(candidate->table), exclude - 1)->attnotnull))
+		(needs_not_null && !rely_on_not_null(candidate)))
 		return false;
 	candidate->path.omits_excluded = true;
 	return true;
 }
 
+/* Is the index without a predicate, or has it one that every entry passes? */
 static bool
 has_every_entry(Candidate *candidate)
 {
@@ -90,6 +116,7 @@ has_every_entry(Candidate *candidate)
 	return true;
 }
 
+/* Return one of the vectors in pg_index that have an element for each key. */
 static void *
 index_array(const Candidate *candidate, AttrNumber column)
 {
@@ -106,20 +133,22 @@ take_key(const Candidate *candidate, IndexPath *path, ColumnKind kind)
 	int at = path->nkeys;
 	PathKey *key = &path->keys[at];
 	TypeCacheEntry *type;
+	Oid opclass;
+	int16 options;
 
 	if (at == Min(index->indnkeyatts, MAX_PATH_KEYS) ||
 		candidate->columns[kind] == InvalidAttrNumber ||
 		index->indkey.values[at] != candidate->columns[kind])
 		return false;
 	type = lookup_type_cache(candidate->definition->types[kind], TYPECACHE_BTREE_OPFAMILY);
-	if (get_opclass_family(
-			((oidvector *) index_array(candidate, Anum_pg_index_indclass))->values[at]) !=
-		type->btree_opf)
+	opclass = ((oidvector *) index_array(candidate, Anum_pg_index_indclass))->values[at];
+	if (get_opclass_family(opclass) != type->btree_opf ||
+		get_opclass_input_type(opclass) != type->btree_opintype)
 		return false;
+	options = ((int2vector *) index_array(candidate, Anum_pg_index_indoption))->values[at];
 	key->kind = kind;
-	key->descending =
-		(((int2vector *) index_array(candidate, Anum_pg_index_indoption))->values[at] &
-		 INDOPTION_DESC) != 0;
+	key->descending = (options & INDOPTION_DESC) != 0;
+	key->nulls_first = (options & INDOPTION_NULLS_FIRST) != 0;
 	key->collation = ((oidvector *) index_array(candidate, Anum_pg_index_indcollation))->values[at];
 	for (int strategy = 1; strategy <= BTMaxStrategyNumber; strategy++)
 		key->operators[strategy - 1] = get_opcode(get_opfamily_member(
@@ -128,6 +157,7 @@ take_key(const Candidate *candidate, IndexPath *path, ColumnKind kind)
 	return true;
 }
 
+/* Extend a path for as long as the next key is a board column.  They may come in any order. */
 static void
 take_board_keys(const Candidate *candidate, IndexPath *path)
 {
@@ -145,6 +175,7 @@ sorts_as_ids_do(const IndexPath *path)
 	return !OidIsValid(collation) || compat_collation_is_c(collation);
 }
 
+/* Does the index store both the id and the score? */
 static bool
 covers_entries(const IndexPath *path)
 {
@@ -163,6 +194,7 @@ keep_better(IndexPath *best, const IndexPath *path)
 		*best = *path;
 }
 
+/* Make the candidate the choice for each use at which it beats the choice so far. */
 static void
 consider(Candidate *candidate, IndexChoice *choice)
 {
@@ -199,6 +231,7 @@ consider(Candidate *candidate, IndexChoice *choice)
 	keep_better(&choice->by_score, &longer);
 }
 
+/* Is an index a B-tree?  False if it has just been dropped. */
 static bool
 is_btree(Oid index)
 {
@@ -218,11 +251,12 @@ indexes_choose(const Definition *definition, Relation table, const AttrNumber *c
 	memset(choice, 0, sizeof(IndexChoice));
 	foreach(cell, oids)
 	{
-		Candidate candidate = {definition,
-							   table,
-							   columns,
-							   SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell))),
-							   {lfirst_oid(cell)}};
+		Candidate candidate = {
+			.definition = definition,
+			.table = table,
+			.columns = columns,
+			.tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell))),
+			.path.oid = lfirst_oid(cell)};
 		Form_pg_index index;
 
 		if (!HeapTupleIsValid(candidate.tuple))
@@ -231,12 +265,39 @@ indexes_choose(const Definition *definition, Relation table, const AttrNumber *c
 		if (!index->indisvalid || !is_btree(lfirst_oid(cell)) || !has_every_entry(&candidate))
 			continue;
 
-		/* As for the planner, a new index may lack versions of rows that our snapshots see. */
-		if (index->indcheckxmin &&
-			!TransactionIdPrecedes(HeapTupleHeaderGetXmin(candidate.tuple->t_data),
-								   TransactionXmin))
+		candidate.path.xmin = HeapTupleHeaderGetXmin(candidate.tuple->t_data);
+		candidate.path.check_xmin = index->indcheckxmin;
+
+		/* Do not let an index that is too new for our snapshots displace one that serves them. */
+		if (index->indcheckxmin && !TransactionIdPrecedes(candidate.path.xmin, TransactionXmin))
 			choice->transient = true;
 		else
 			consider(&candidate, choice);
 	}
+}
+
+/* Does a path lead to every entry that a snapshot sees?  False if it has no index. */
+bool
+index_serves(const IndexPath *path, Snapshot snapshot)
+{
+	if (!OidIsValid(path->oid))
+		return false;
+
+	/*
+	 * The planner's test: an index that was built over HOT chains lacks their older
+	 * versions.  An imported snapshot can be older than those we had when we chose.
+	 */
+	if (path->check_xmin && !TransactionIdPrecedes(path->xmin, snapshot->xmin))
+		return false;
+
+	/* CREATE INDEX CONCURRENTLY waits for older snapshots, but not for a standby's. */
+	if (snapshot->takenDuringRecovery && XidInMVCCSnapshot(path->xmin, snapshot))
+		return false;
+
+	/* A snapshot from before SET NOT NULL may see NULLs, which the predicate leaves out. */
+	if (!TransactionIdIsValid(path->not_null_xmin))
+		return true;
+	if (TransactionIdIsCurrentTransactionId(path->not_null_xmin))
+		return path->not_null_command < snapshot->curcid;
+	return !XidInMVCCSnapshot(path->not_null_xmin, snapshot);
 }

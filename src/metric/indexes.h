@@ -10,6 +10,7 @@
 
 #include "access/stratnum.h"
 #include "utils/relcache.h"
+#include "utils/snapshot.h"
 
 #include "metric/definition.h"
 
@@ -20,6 +21,7 @@ typedef struct PathKey
 {
 	ColumnKind kind;
 	bool descending;
+	bool nulls_first;
 	Oid collation;
 	RegProcedure operators[BTMaxStrategyNumber]; /* by strategy number, less one */
 } PathKey;
@@ -34,6 +36,12 @@ typedef struct IndexPath
 	PathKey keys[MAX_PATH_KEYS];
 	AttrNumber columns[NUM_COLUMN_KINDS]; /* where the index stores each; zero if it does not */
 	bool omits_excluded;				  /* its predicate leaves out the excluded rows */
+
+	/* What decides which snapshots it serves; see index_serves() */
+	TransactionId xmin; /* of its row in pg_index */
+	bool check_xmin;
+	TransactionId not_null_xmin; /* if it needs the exclude column's NOT NULL: who set that */
+	CommandId not_null_command;	 /* and in which command, if it was this transaction */
 } IndexPath;
 
 typedef struct IndexChoice
@@ -46,5 +54,6 @@ typedef struct IndexChoice
 
 extern void indexes_choose(const Definition *definition, Relation table, const AttrNumber *columns,
 						   IndexChoice *choice);
+extern bool index_serves(const IndexPath *path, Snapshot snapshot);
 
 #endif

@@ -31,6 +31,7 @@ note_problem(Metric *metric, Problem problem)
 					  MemoryContextStrdup(metric->context, problem.hint)};
 }
 
+/* Describe what is wrong with one of a metric's triggers on a table. */
 static Problem
 broken_trigger(const Metric *metric, Oid relid, const char *how, const char *hint)
 {
@@ -40,6 +41,7 @@ broken_trigger(const Metric *metric, Oid relid, const char *how, const char *hin
 					 hint};
 }
 
+/* Mix a trigger's version into the fingerprint, and note if this transaction wrote it. */
 static void
 add_to_fingerprint(Metric *metric, const TriggerRow *trigger)
 {
@@ -98,6 +100,7 @@ metric_check_table(const Metric *metric, Oid relid, Oid parent_trigger, AttrNumb
 	return problem;
 }
 
+/* Add a table, and its partitions at any depth, to an inspection. */
 static void
 inspect_table(const Metric *metric, Oid relid, Oid parent_trigger, Inspection *inspection)
 {
@@ -150,6 +153,7 @@ metric_inspect(const Metric *metric)
 	return inspection;
 }
 
+/* Fill in a metric from its two triggers on one table. */
 static void
 load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *definition_trigger)
 {

@@ -14,6 +14,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_partitioned_table.h"
 #include "common/hashfn.h"
@@ -30,18 +31,31 @@
 
 #include "metric/partitions.h"
 
+/* Hash a partition.  The sum of such hashes stands for a set, in any order. */
 static uint64
 partition_hash(Oid partition)
 {
 	return hash_bytes_uint32_extended(partition, 0);
 }
 
-/* Return a number that stands for a table's partitions as a snapshot sees them. */
-uint64
-partitions_signature(Oid relid, Snapshot snapshot)
+/* Hash a row of pg_inherits by the transaction that wrote it, and in ours by the command too. */
+static uint64
+attachment_hash(HeapTuple tuple)
+{
+	uint32 version[3] = {((Form_pg_inherits) GETSTRUCT(tuple))->inhrelid,
+						 HeapTupleHeaderGetRawXmin(tuple->t_data)};
+
+	if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)))
+		version[2] = HeapTupleHeaderGetCmin(tuple->t_data);
+	return hash_bytes_extended((const unsigned char *) version, sizeof(version), 0);
+}
+
+/* Sum up a table's partitions as a snapshot sees them, or with NULL as they are now. */
+Attachments
+partitions_attachments(Oid relid, Snapshot snapshot)
 {
 	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
-	uint64 signature = 0;
+	Attachments attachments = {0};
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
@@ -50,13 +64,32 @@ partitions_signature(Oid relid, Snapshot snapshot)
 				ObjectIdGetDatum(relid));
 	scan = systable_beginscan(catalog, InheritsParentIndexId, true, snapshot, 1, &key);
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-		if (!((Form_pg_inherits) GETSTRUCT(tuple))->inhdetachpending)
-			signature += partition_hash(((Form_pg_inherits) GETSTRUCT(tuple))->inhrelid);
+	{
+		Form_pg_inherits row = (Form_pg_inherits) GETSTRUCT(tuple);
+
+		if (row->inhdetachpending)
+			continue;
+		attachments.members += partition_hash(row->inhrelid);
+		attachments.versions += attachment_hash(tuple);
+	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return signature;
+	return attachments;
 }
 
+/*
+ * Does a partition key, with this operator family and collation, take two values
+ * of a type for equal only if they are the same board?  bpchar_ops, for one,
+ * ignores trailing spaces.
+ */
+static bool
+compares_as_labels(Oid type, Oid family, Oid collation)
+{
+	return family == lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf &&
+		   (!OidIsValid(collation) || get_collation_isdeterministic(collation));
+}
+
+/* Is any part of a table's partition key an expression? */
 static bool
 has_key_expression(Oid relid)
 {
@@ -100,6 +133,7 @@ add_partition(List *oids, PartitionDesc partitions, int index)
 	return index < 0 ? oids : list_append_unique_oid(oids, partitions->oids[index]);
 }
 
+/* Find a value's list partition.  *sole tells whether that can hold no other value. */
 static List *
 prune_list(PartitionKey key, PartitionDesc partitions, Datum value, bool *sole)
 {
@@ -109,13 +143,13 @@ prune_list(PartitionKey key, PartitionDesc partitions, Datum value, bool *sole)
 	int index = at >= 0 && equal ? bounds->indexes[at] : -1;
 
 	*sole = index >= 0 && index != bounds->null_index &&
-			(!OidIsValid(key->partcollation[0]) ||
-			 get_collation_isdeterministic(key->partcollation[0]));
+			compares_as_labels(key->parttypid[0], key->partopfamily[0], key->partcollation[0]);
 	for (int i = 0; *sole && i < bounds->ndatums; i++)
 		*sole = i == at || bounds->indexes[i] != index;
 	return add_partition(NIL, partitions, index);
 }
 
+/* Find the range partitions for values of the key's first "count" columns. */
 static List *
 prune_range(PartitionKey key, PartitionDesc partitions, Datum *values, int count)
 {
@@ -149,6 +183,7 @@ prune_range(PartitionKey key, PartitionDesc partitions, Datum *values, int count
 	return add_partition(oids, partitions, -1);
 }
 
+/* Find the hash partition for values of the whole key. */
 static List *
 prune_hash(PartitionKey key, PartitionDesc partitions, Datum *values)
 {
@@ -160,6 +195,7 @@ prune_hash(PartitionKey key, PartitionDesc partitions, Datum *values)
 						 partitions->boundinfo->indexes[hash % partitions->boundinfo->nindexes]);
 }
 
+/* Find the partitions whose bounds admit the known values, with any that is being detached. */
 static Pruning
 prune_by_bounds(Relation table, PartitionDesc partitions, const AttrNumber *columns,
 				const KnownValues *known)
@@ -185,6 +221,9 @@ prune_by_bounds(Relation table, PartitionDesc partitions, const AttrNumber *colu
 		pruning.partitions = prune_hash(key, partitions, values);
 	pruning.whole_key = pruning.used != 0 && count == key->partnatts;
 	pruning.sole = sole ? pruning.used : 0;
+	if (pruning.whole_key && pruning.partitions != NIL &&
+		linitial_oid(pruning.partitions) != get_default_oid_from_partdesc(partitions))
+		pruning.owner = linitial_oid(pruning.partitions);
 	return pruning;
 }
 
@@ -205,8 +244,8 @@ partitions_prune(Relation table, const AttrNumber *columns, const KnownValues *k
 	{
 		pruning.partitions = catalog_children(RelationGetRelid(table), &detaching);
 		foreach(cell, pruning.partitions)
-			pruning.signature += partition_hash(lfirst_oid(cell));
-		pruning.detaching = detaching ? pruning.signature | 1 : 0;
+			pruning.members += partition_hash(lfirst_oid(cell));
+		pruning.detaching = detaching ? pruning.members | 1 : 0;
 		return pruning;
 	}
 
@@ -219,11 +258,12 @@ partitions_prune(Relation table, const AttrNumber *columns, const KnownValues *k
 		Oid oid = partitions->oids[i];
 
 		if (!partitions->detached_exist || list_member_oid(attached, oid))
-			pruning.signature += partition_hash(oid);
+			pruning.members += partition_hash(oid);
 		else if (list_member_oid(pruning.partitions, oid))
 		{
 			pruning.partitions = list_delete_oid(pruning.partitions, oid);
 			pruning.detaching = partition_hash(oid) | 1;
+			pruning.owner = InvalidOid;
 		}
 	}
 	return pruning;
@@ -253,17 +293,15 @@ leading_field(const Definition *definition, Oid parent, int *key_columns)
 	collation = ((oidvector *) DatumGetPointer(SysCacheGetAttr(
 					 PARTRELID, tuple, Anum_pg_partitioned_table_partcollation, &is_null)))
 					->values[0];
-	if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
-		return -1;
 	for (int field = 0; field < definition->label_type.nfields; field++)
 		if (columns[COLUMN_BOARD + field] == key->partattrs.values[0] &&
-			get_opclass_family(opclass) ==
-				lookup_type_cache(definition->types[COLUMN_BOARD + field], TYPECACHE_BTREE_OPFAMILY)
-					->btree_opf)
+			compares_as_labels(definition->types[COLUMN_BOARD + field], get_opclass_family(opclass),
+							   collation))
 			return field;
 	return -1;
 }
 
+/* Return a partition's bound, or NULL if it is no partition any more. */
 static PartitionBoundSpec *
 partition_bound(Oid partition)
 {
@@ -276,6 +314,7 @@ partition_bound(Oid partition)
 	return is_null ? NULL : stringToNode(TextDatumGetCString(bound));
 }
 
+/* Return a record for each value of a list bound, which invalidates the boards that have it. */
 static List *
 list_invalidations(const Definition *definition, BoardRange range, List *values)
 {
@@ -302,6 +341,7 @@ list_invalidations(const Definition *definition, BoardRange range, List *values)
 	return changes;
 }
 
+/* Return the first column of one end of a range bound, as a number. */
 static int64
 range_end(Oid type, List *datums, int64 if_unbounded)
 {

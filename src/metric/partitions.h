@@ -22,19 +22,27 @@ typedef struct KnownValues
 
 #define column_bit(kind) (1U << (kind))
 
+/* A table's partitions as one snapshot sees them.  Those being detached are left out. */
+typedef struct Attachments
+{
+	uint64 members;	 /* a hash of their oids, as in Pruning */
+	uint64 versions; /* a hash that also changes when one is detached and attached again */
+} Attachments;
+
 typedef struct Pruning
 {
 	List *partitions; /* oids of those that can hold the rows */
 	uint32 used;	  /* the kinds of column that decided */
 	uint32 sole;	  /* those of which the partition holds no other value */
 	bool whole_key;	  /* every column of the key decided */
-	uint64 signature; /* of all partitions; see partitions_signature() */
+	Oid owner;		  /* the one partition whose own bound names the rows, if there is one */
+	uint64 members;	  /* a hash of the oids of all partitions */
 	uint64 detaching; /* nonzero if one of them is left out as it is being detached */
 } Pruning;
 
 extern Pruning partitions_prune(Relation table, const AttrNumber *columns,
 								const KnownValues *known);
-extern uint64 partitions_signature(Oid relid, Snapshot snapshot);
+extern Attachments partitions_attachments(Oid relid, Snapshot snapshot);
 extern List *partitions_invalidations(const Definition *definition, Oid parent, Oid partition,
 									  RowsFate fate);
 

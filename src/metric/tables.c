@@ -10,12 +10,14 @@
  */
 #include "postgres.h"
 
-#include "commands/trigger.h"
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/pg_inherits.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
@@ -50,6 +52,7 @@ static HTAB *cache;
 static uint64 invalidations;
 static uint64 last_serial;
 
+/* Drop what every metric knows of one table. */
 static void
 forget(CacheEntry *entry)
 {
@@ -85,6 +88,7 @@ tables_relation_changed(Oid relid)
 		forget(entry);
 }
 
+/* Set up the cache, at its first use. */
 static void
 create_cache(void)
 {
@@ -95,6 +99,7 @@ create_cache(void)
 	cache = hash_create("approx_rank tables", 8, &settings, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
+/* Copy out what a metric knows of a table, or return false if that is not cached. */
 static bool
 find_cached(const Metric *metric, Oid relid, Table *table)
 {
@@ -113,6 +118,7 @@ find_cached(const Metric *metric, Oid relid, Table *table)
 	return false;
 }
 
+/* Cache a table until its next invalidation. */
 static void
 remember(const Metric *metric, const Table *table)
 {
@@ -120,7 +126,10 @@ remember(const Metric *metric, const Table *table)
 	bool found;
 	CacheEntry *entry = hash_search(cache, &table->relid, HASH_ENTER, &found);
 
-	*cached = (CachedTable){metric->key, metric->fingerprint, *table, found ? entry->first : NULL};
+	*cached = (CachedTable){.key = metric->key,
+							.fingerprint = metric->fingerprint,
+							.table = *table,
+							.next = found ? entry->first : NULL};
 	entry->first = cached;
 }
 
@@ -134,6 +143,19 @@ check_not_rewriting(const Metric *metric, Relation relation)
 					 psprintf("metric \"%s\" cannot be built while ALTER TABLE rewrites its table",
 							  metric->definition.name),
 					 "Add a column, and fill it with UPDATE."};
+}
+
+/* Refuse, as the planner does, an unlogged table on a standby.  Its files are not there. */
+static Problem
+check_has_files(Relation relation)
+{
+	if (RelationIsPermanent(relation) || !RELKIND_HAS_STORAGE(relation->rd_rel->relkind) ||
+		!RecoveryInProgress())
+		return (Problem){0};
+	return (Problem){.sqlstate = ERRCODE_FEATURE_NOT_SUPPORTED,
+					 .message = "cannot access temporary or unlogged relations during recovery",
+					 .hint = psprintf("Ask the primary, or run ALTER TABLE %s SET LOGGED there.",
+									  catalog_table_name(RelationGetRelid(relation)))};
 }
 
 /* Read what we need to know of a locked table from the catalogs. */
@@ -153,7 +175,11 @@ load_table(const Metric *metric, Oid relid, Oid parent_trigger, Table *table)
 	problem = metric_check_table(metric, relid, parent_trigger, table->columns, &trigger);
 	if (problem.sqlstate == 0)
 		problem = check_not_rewriting(metric, relation);
-	if (problem.sqlstate == 0 && !table->partitioned)
+	if (problem.sqlstate == 0)
+		problem = check_has_files(relation);
+	if (problem.sqlstate == 0 && table->partitioned)
+		table->attachments = partitions_attachments(relid, NULL);
+	else if (problem.sqlstate == 0)
 	{
 		indexes_choose(&metric->definition, relation, table->columns, &table->indexes);
 		table->rows = relation->rd_rel->reltuples > 0
@@ -161,7 +187,10 @@ load_table(const Metric *metric, Oid relid, Oid parent_trigger, Table *table)
 						  : (double) RelationGetNumberOfBlocks(relation) * ROWS_PER_PAGE;
 	}
 
-	/* DDL of our own transaction may be newer than a cursor's command, so it is never "known". */
+	/*
+	 * Do not cache a table on which this transaction may have run DDL.  A cursor's
+	 * snapshot can hide that DDL, so tables_known_before() must not vouch for it.
+	 */
 	ours = CheckRelationLockedByMe(relation, ShareUpdateExclusiveLock, true);
 	relation_close(relation, NoLock);
 	if (problem.sqlstate != 0)
@@ -176,6 +205,7 @@ load_table(const Metric *metric, Oid relid, Oid parent_trigger, Table *table)
 	return problem;
 }
 
+/* Lock a table or an index.  If that would wait and must not, mark the set as blocked. */
 static bool
 lock_table(TableSet *set, Oid relid, bool wait)
 {
@@ -190,7 +220,10 @@ lock_table(TableSet *set, Oid relid, bool wait)
 	return true;
 }
 
-/* Add a locked table, and then those of its partitions that can hold the wanted rows. */
+/*
+ * Add a locked table, and then those of its partitions that can hold the wanted
+ * rows.  "sole" has the kinds of column that its ancestors' bounds fix to one value.
+ */
 static void
 add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 {
@@ -217,7 +250,10 @@ add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 	relation = relation_open(relid, NoLock);
 	pruning = partitions_prune(relation, table->columns, &set->known);
 	relation_close(relation, NoLock);
-	table->partitions = pruning.signature;
+	table->owner = pruning.owner;
+
+	/* A snapshot must agree with the list that was pruned, which may be older than the catalog. */
+	table->attachments.members = pruning.members;
 	set->pruned_by |= pruning.used;
 	set->fanned_out |= pruning.used == 0;
 	set->shared_leaf |= pruning.used != pruning.sole;
@@ -354,7 +390,10 @@ tables_serial(void)
 	return last_serial;
 }
 
-/* Has no table changed since then?  If so, a reader can spare tables_match_snapshot(). */
+/*
+ * Was every table in the cache when tables_serial() returned this number?  Then a
+ * snapshot taken after that sees them as they are, and needs no tables_match_snapshot().
+ */
 bool
 tables_known_before(const TableSet *set, uint64 serial)
 {
@@ -383,6 +422,31 @@ catalog_row(Oid catalog_oid, Oid index, AttrNumber column, Oid oid, Snapshot sna
 	return tuple;
 }
 
+/*
+ * Would a snapshot look for the wanted rows in the partitions that we locked?
+ *
+ * If one partition's own bound names the rows, its siblings do not matter, and its
+ * trigger shows whether it was attached anew.  Otherwise any change of a sibling
+ * may have moved rows, for instance into the default partition.
+ */
+static bool
+partitions_match_snapshot(const Table *table, Snapshot snapshot)
+{
+	Attachments seen;
+
+	if (OidIsValid(table->owner))
+	{
+		HeapTuple row = catalog_row(InheritsRelationId, InheritsRelidSeqnoIndexId,
+									Anum_pg_inherits_inhrelid, table->owner, snapshot);
+
+		return row != NULL && !((Form_pg_inherits) GETSTRUCT(row))->inhdetachpending;
+	}
+	seen = partitions_attachments(table->relid, snapshot);
+	return seen.members == table->attachments.members &&
+		   seen.versions == table->attachments.versions;
+}
+
+/* Does a snapshot see one table with the storage, trigger and partitions that it has now? */
 static bool
 table_matches_snapshot(const Table *table, Snapshot snapshot)
 {
@@ -393,8 +457,7 @@ table_matches_snapshot(const Table *table, Snapshot snapshot)
 
 	return class != NULL && ((Form_pg_class) GETSTRUCT(class))->relfilenode == table->storage &&
 		   trigger != NULL && HeapTupleHeaderGetRawXmin(trigger->t_data) == table->trigger_xmin &&
-		   (!table->partitioned ||
-			partitions_signature(table->relid, snapshot) == table->partitions);
+		   (!table->partitioned || partitions_match_snapshot(table, snapshot));
 }
 
 /*
@@ -402,6 +465,8 @@ table_matches_snapshot(const Table *table, Snapshot snapshot)
  * locked?  If not, a scan with it could miss rows.  Our locks do not keep out
  * ATTACH PARTITION, whose invalidation comes only after its commit.  And a
  * snapshot's command may be older than this transaction's own DDL.
+ *
+ * Indexes are not tested here: a scan does without one that is too new for it.
  */
 bool
 tables_match_snapshot(const TableSet *set, Snapshot snapshot)

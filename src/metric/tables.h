@@ -29,7 +29,8 @@ typedef struct Table
 	Oid storage;
 	Oid trigger;
 	TransactionId trigger_xmin;
-	uint64 partitions;
+	Oid owner; /* if partitioned: see Pruning */
+	Attachments attachments;
 } Table;
 
 typedef struct TableSet

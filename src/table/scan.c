@@ -3,8 +3,9 @@
  * scan.c
  *	  Reading one table's rows, straight through or along an index.
  *
- * A scan sees every row, whoever asks, and runs no user's code.  It takes no
- * predicate locks, because under SERIALIZABLE those would fail writers.
+ * A scan sees every row, whoever asks, and runs no user's code.  Under
+ * SERIALIZABLE only a scan with the statement's own snapshot takes predicate locks.
+ * Any other would fail writers over rows that the reader never gets to see.
  *
  *-------------------------------------------------------------------------
  */
@@ -17,6 +18,7 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/predicate.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -51,6 +53,7 @@ scan_keys_add(ScanKeys *keys, StrategyNumber strategy, Datum value)
 						   key->collation, key->operators[strategy - 1], value);
 }
 
+/* Add the condition that the next key is NULL, or is not. */
 void
 scan_keys_add_null_test(ScanKeys *keys, bool is_null)
 {
@@ -91,6 +94,7 @@ is_statement_snapshot(Snapshot snapshot)
 
 /*
  * Begin to read a table of a locked set: along an index if "keys" are given.
+ * If that index does not serve the snapshot, all rows come, in no order.
  * From a table with one board, the rows come with empty labels.
  */
 void
@@ -112,7 +116,7 @@ scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snap
 	scan->tuple = table_slot_create(scan->table, NULL);
 	if (scan->test_each)
 		snapshot = SnapshotAny;
-	if (keys == NULL)
+	if (keys == NULL || !index_serves(keys->path, scan->snapshot))
 	{
 		scan->table_scan = table_beginscan(scan->table, snapshot, 0, NULL);
 		return;
@@ -133,8 +137,13 @@ next_from_index(RowScan *scan)
 
 	while ((row = index_getnext_tid(rows, scan->direction)) != NULL)
 	{
-		if (VM_ALL_VISIBLE(scan->table, ItemPointerGetBlockNumber(row), &scan->visibility_map) ||
-			index_fetch_heap(rows, scan->tuple))
+		BlockNumber page = ItemPointerGetBlockNumber(row);
+		bool all_visible = VM_ALL_VISIBLE(scan->table, page, &scan->visibility_map);
+
+		/* A DELETE does not touch the index, so only a lock in the heap can conflict with it. */
+		if (all_visible)
+			PredicateLockPage(scan->table, page, scan->snapshot);
+		if (all_visible || index_fetch_heap(rows, scan->tuple))
 		{
 			ExecClearTuple(scan->index_tuple);
 			index_deform_tuple(rows->xs_itup, rows->xs_itupdesc, scan->index_tuple->tts_values,
@@ -146,6 +155,7 @@ next_from_index(RowScan *scan)
 	return NULL;
 }
 
+/* Do what a long scan must do now and then. */
 static pg_noinline void
 poll(RowScan *scan)
 {
@@ -196,6 +206,7 @@ scan_next_entry(RowScan *scan, Label label, Row *row)
 	return false;
 }
 
+/* End a scan.  The table stays locked. */
 void
 scan_end(RowScan *scan)
 {

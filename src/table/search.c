@@ -172,6 +172,7 @@ should_walk_by_id(const Walk *walk, BoardKey key)
 
 	return level_kind(walk) == COLUMN_SCORE && walk->keys.path->levels == 1 &&
 		   walk->table->indexes.by_id.levels == 1 &&
+		   index_serves(&walk->table->indexes.by_id, walk->snapshot) &&
 		   !walk->set->metric->definition.shape.spec.tie_break && ties > SMALL_GROUP &&
 		   !nearest_needs_every(walk->side, key, key) &&
 		   (double) (walk->side->wanted + 1) * walk->table->rows < ties * ties / 2;
@@ -376,7 +377,7 @@ search_table(const TableSet *set, const Table *table, Label label, Snapshot snap
 	RowScan scan;
 	Row row;
 
-	if (search_is_indexed(table))
+	if (search_is_indexed(table) && index_serves(path, snapshot))
 	{
 		for (int i = 0; i < count; i++)
 		{

@@ -106,6 +106,18 @@
 #define compat_backend_entry(index) pgstat_fetch_stat_local_beentry(index)
 #endif
 
+/*
+ * The catalog row that makes a column NOT NULL, and whether the table's rows were
+ * checked against it; needs pg_constraint.h and syscache.h
+ */
+#if PG_VERSION_NUM >= 180000
+#define compat_not_null_row(relid, column) findNotNullConstraintAttnum(relid, column)
+#define compat_not_null_is_valid(row) (((Form_pg_constraint) GETSTRUCT(row))->convalidated)
+#else
+#define compat_not_null_row(relid, column) SearchSysCacheCopyAttNum(relid, column)
+#define compat_not_null_is_valid(row) (((Form_pg_attribute) GETSTRUCT(row))->attnotnull)
+#endif
+
 /* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
 #define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
 #define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)
