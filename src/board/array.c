@@ -15,6 +15,7 @@
 
 #define DEAD ((uint32) 1 << 31)
 
+/* Returns the entry in a place.  A byte id points into the heap. */
 BoardEntry
 board_array_entry(const Board *board, uint32 place)
 {
@@ -93,6 +94,7 @@ board_array_id_bytes(const Board *board)
 	return board->heap_used - board->heap_dead - board->listed * BOARD_TAG_SIZE;
 }
 
+/* Writes the tag in front of an entry's id. */
 static void
 set_tag(Board *board, const ListEntry *item, uint32 tag)
 {
@@ -129,12 +131,14 @@ compact_heap(Board *board)
 	board->heap_dead = 0;
 }
 
+/* Is there room for an id behind the last one? */
 static bool
 fits_at_heap_end(const Board *board, const BoardEntry *entry)
 {
 	return (Size) board->heap_used + BOARD_TAG_SIZE + entry->id.length <= board->room.heap;
 }
 
+/* Would there be room for an id once the dead ones are gone? */
 static bool
 fits_in_compact_heap(const Board *board, const BoardEntry *entry)
 {
@@ -150,7 +154,11 @@ board_array_can_hold(const Board *board, const BoardEntry *entry)
 	return board->listed < board->room.listed && fits_in_compact_heap(board, entry);
 }
 
-/* Can the heap take an id?  False also if compaction would leave it nearly full. */
+/*
+ * Can the heap take an id, or should the board grow first?  It should also grow if
+ * compaction would leave the heap nearly full, or every few additions would compact it
+ * again.
+ */
 bool
 board_array_heap_suffices(const Board *board, const BoardEntry *entry)
 {
@@ -182,6 +190,7 @@ move_tail(Board *board, uint32 to, uint32 from)
 	}
 }
 
+/* Puts an entry in a place, and moves the later ones down.  The block must have room for it. */
 static void
 insert_at(Board *board, uint32 place, const BoardEntry *entry)
 {
@@ -210,18 +219,21 @@ insert_at(Board *board, uint32 place, const BoardEntry *entry)
 	board->top_version++;
 }
 
+/* Lists an entry that sorts before none of the listed ones. */
 void
 board_array_append(Board *board, const BoardEntry *entry)
 {
 	insert_at(board, board->listed, entry);
 }
 
+/* Lists an entry in its place, after any equal ones. */
 void
 board_array_insert(Board *board, const BoardEntry *entry)
 {
 	insert_at(board, place_for(board, entry, true), entry);
 }
 
+/* Deletes the entry in a place.  Its id stays in the heap until the next compaction. */
 void
 board_array_delete(Board *board, uint32 place)
 {
@@ -237,7 +249,7 @@ board_array_delete(Board *board, uint32 place)
 	board->top_version++;
 }
 
-/* Deletes one of an entry's equals; false if none is listed. */
+/* Deletes one listed entry that equals this one.  False if there is none. */
 bool
 board_array_remove(Board *board, const BoardEntry *entry)
 {

@@ -26,12 +26,14 @@ struct BoardAudit
 	uint32 counts[FLEXIBLE_ARRAY_MEMBER];
 };
 
+/* Returns the size that board_audit_begin() needs. */
 Size
 board_audit_size(const Board *board)
 {
 	return offsetof(BoardAudit, counts) + (board->room.buckets + board->lows) * sizeof(uint32);
 }
 
+/* Starts an audit.  The board must not change until its end. */
 void
 board_audit_begin(BoardAudit *audit, const Board *board)
 {
@@ -65,6 +67,7 @@ count_key(BoardAudit *audit, BoardKey key)
 	}
 }
 
+/* Takes the next keys, best first: counts them, and measures the error of their estimates. */
 void
 board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count)
 {
@@ -85,6 +88,7 @@ board_audit_keys(BoardAudit *audit, const BoardKey *keys, Size count)
 	}
 }
 
+/* Do the counters hold these counts, and their totals the right sums? */
 static bool
 counters_match(Counters counters, const uint32 *counts, uint32 length)
 {
@@ -94,6 +98,7 @@ counters_match(Counters counters, const uint32 *counts, uint32 length)
 	return memcmp(counters.counts, counts, length * sizeof(uint32)) == 0;
 }
 
+/* Gives the errors, and returns what is wrong with the board, or NULL. */
 const char *
 board_audit_end(BoardAudit *audit, double *error_sum, double *error_max)
 {

@@ -30,6 +30,7 @@ board_spec_has_tree(const BoardSpec *spec)
 	return spec->exact || spec->top_size > BOARD_MAX_ARRAY_TOP_SIZE;
 }
 
+/* Returns how many low counters a block has: one for each low score, once it has buckets. */
 static uint32
 low_counters(const BoardSpec *spec, BoardRoom room)
 {
@@ -52,12 +53,14 @@ board_place_sections(Board *board, const BoardSpec *spec, BoardRoom room)
 	return board_size(board);
 }
 
+/* Returns the size of the block. */
 Size
 board_size(const Board *board)
 {
 	return MAXALIGN((Size) board->heap_offset + board->room.heap);
 }
 
+/* Returns the size of the block and of its tree's nodes. */
 Size
 board_memory(const Board *board)
 {
@@ -73,13 +76,18 @@ board_room_size(const BoardSpec *spec, BoardRoom room)
 	return board_place_sections(&header, spec, room);
 }
 
+/* Returns the most entries that a list may hold. */
 int64
 board_list_capacity(const BoardSpec *spec)
 {
 	return spec->exact ? BOARD_MAX_ENTRIES : spec->top_size + BOARD_SLACK;
 }
 
-/* How many buckets a board gets: what fills its size, and never fewer than by default. */
+/*
+ * Returns how many buckets a board gets: as many as fit in its size, beside the list
+ * and the low counters.  Where those are larger than the defaults, the board grows
+ * instead, so that its ranks get no coarser.
+ */
 uint32
 board_bucket_room(const BoardSpec *spec, int64 entries)
 {
@@ -101,7 +109,7 @@ board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes)
 	return spec->byte_ids ? (uint32) Min(needed + needed / 2, MAX_HEAP) : 0;
 }
 
-/* Makes an empty board. */
+/* Makes an empty board with the given room. */
 void
 board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room)
 {
@@ -117,6 +125,7 @@ board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room)
 		*board_cut_tie(board) = (BoardTie){0};
 }
 
+/* Returns the room of a new board: a few entries, and no buckets yet. */
 static BoardRoom
 empty_room(const BoardSpec *spec)
 {
@@ -128,12 +137,14 @@ empty_room(const BoardSpec *spec)
 	return room;
 }
 
+/* Returns the size that board_init() needs. */
 Size
 board_empty_size(const BoardSpec *spec)
 {
 	return board_room_size(spec, empty_room(spec));
 }
 
+/* Makes an empty board with the least room. */
 void
 board_init(Board *board, const BoardSpec *spec)
 {

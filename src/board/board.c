@@ -27,12 +27,14 @@ board_top_version(const Board *board)
 	return board->top_version;
 }
 
+/* Does the list lack some of the best top_size entries? */
 bool
 board_is_short(const Board *board)
 {
 	return board->listed < board->entries && (int64) board->listed < board->spec.top_size;
 }
 
+/* Has the list used up half of its slack, while there are unlisted entries? */
 bool
 board_wants_refill(const Board *board)
 {
@@ -96,6 +98,7 @@ add_above_histogram(Board *board, const BoardEntry *entry)
 	return displace_last(board, entry) ? BOARD_OK : BOARD_NO_MEMORY;
 }
 
+/* Adds an entry.  Unless this returns BOARD_OK, the board is unchanged. */
 BoardResult
 board_add(Board *board, const BoardEntry *entry)
 {
@@ -139,6 +142,7 @@ remove_above_histogram(Board *board, const BoardEntry *entry, int64 *left)
 	return BOARD_OK;
 }
 
+/* Removes an entry.  Unless this returns BOARD_OK, the board is unchanged. */
 BoardResult
 board_remove(Board *board, const BoardEntry *entry)
 {

@@ -9,6 +9,7 @@
 
 #include "board/layout.h"
 
+/* Makes the board take its new nodes from backend memory. */
 void
 board_set_local(Board *board)
 {
@@ -16,6 +17,7 @@ board_set_local(Board *board)
 		board_tree(board)->local = true;
 }
 
+/* Gives a bytewise copy of a block its own reference to the tree. */
 void
 board_retain(Board *copy)
 {
@@ -24,6 +26,7 @@ board_retain(Board *copy)
 	board_set_local(copy);
 }
 
+/* Gives up the block's reference to its tree, if it has one. */
 void
 board_release(Board *board)
 {
@@ -32,8 +35,9 @@ board_release(Board *board)
 }
 
 /*
- * Copies a board into other room, which has as many buckets if it had any.
- * Room for a tree gets the same root, without a reference of its own.
+ * Copies a board into a block with other room.  If "from" has buckets, "room" must
+ * have as many.  A tree is not copied: "to" gets the same root, and no reference of
+ * its own.
  */
 void
 board_copy(Board *to, const Board *from, BoardRoom room)
@@ -64,6 +68,7 @@ board_copy(Board *to, const Board *from, BoardRoom room)
 	to->top_version = from->top_version;
 }
 
+/* Returns room in which an entry can be added: more list or heap, or the first buckets. */
 static BoardRoom
 grown_room(const Board *from, const BoardEntry *entry)
 {
@@ -83,18 +88,21 @@ grown_room(const Board *from, const BoardEntry *entry)
 	return room;
 }
 
+/* Returns the size that board_grow() needs. */
 Size
 board_grown_size(const Board *from, const BoardEntry *entry)
 {
 	return board_room_size(&from->spec, grown_room(from, entry));
 }
 
+/* Copies a board into a block in which the entry can be added. */
 void
 board_grow(Board *to, const Board *from, const BoardEntry *entry)
 {
 	board_copy(to, from, grown_room(from, entry));
 }
 
+/* Updates an earlier copy of this block, skipping each section whose version is the same. */
 void
 board_refresh(Board *copy, const Board *from)
 {

@@ -16,18 +16,21 @@ typedef struct Counters
 	uint32 *counts;
 } Counters;
 
+/* Returns how many blocks, and so totals, this many counters have. */
 static inline uint32
 counters_blocks(uint32 length)
 {
 	return (length + COUNTERS_BLOCK - 1) / COUNTERS_BLOCK;
 }
 
+/* Returns the bytes that this many counters take, with their totals. */
 static inline Size
 counters_size(uint32 length)
 {
 	return ((Size) counters_blocks(length) + length) * sizeof(uint32);
 }
 
+/* Finds the totals and the counters in memory of counters_size(). */
 static inline Counters
 counters_at(char *memory, uint32 length)
 {
@@ -38,6 +41,7 @@ counters_at(char *memory, uint32 length)
 	return counters;
 }
 
+/* Adds to a counter and its block's total.  The amount may be negative. */
 static inline void
 counters_add(Counters counters, uint32 position, int64 amount)
 {
@@ -45,7 +49,7 @@ counters_add(Counters counters, uint32 position, int64 amount)
 	counters.totals[position / COUNTERS_BLOCK] += (uint32) amount;
 }
 
-/* Four sums at a time, which compilers turn into vector instructions. */
+/* Sums an array, in four lanes that compilers turn into vector instructions. */
 static inline uint32
 counters_sum(const uint32 *values, Size length)
 {
@@ -60,6 +64,7 @@ counters_sum(const uint32 *values, Size length)
 	return lanes[0] + lanes[1] + lanes[2] + lanes[3];
 }
 
+/* Returns the sum of the counters before a position. */
 static inline uint32
 counters_before(Counters counters, uint32 position)
 {
@@ -69,7 +74,7 @@ counters_before(Counters counters, uint32 position)
 		   counters_sum(counters.counts + position - rest, rest);
 }
 
-/* The counter that takes the running sum past "sum"; there must be one. */
+/* Returns the first position at which the running sum exceeds "sum"; there must be one. */
 static inline uint32
 counters_find(Counters counters, uint32 sum)
 {
@@ -82,6 +87,7 @@ counters_find(Counters counters, uint32 sum)
 	return position;
 }
 
+/* Returns what a block's total should be.  "length" is the number of all counters. */
 static inline uint32
 counters_block_sum(Counters counters, uint32 block, uint32 length)
 {

@@ -46,14 +46,17 @@ typedef struct Curve
 	bool by_value;
 } Curve;
 
-/* Flipping a float's key negates it, so one direction serves for distances. */
+/*
+ * Returns a float key's value, for measuring distances.  On an ascending board this is
+ * the negated score, which gives the same distances.
+ */
 static inline double
 curve_value(BoardKey key)
 {
 	return board_key_to_float(key, false);
 }
 
-/* From 0 at the ceiling to at most CURVE_END at the floor. */
+/* Returns how far down its bucket a key lies: from 0 at the ceiling to at most CURVE_END. */
 static inline int64
 curve_position(const Curve *curve, BoardKey key)
 {

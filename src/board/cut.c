@@ -3,8 +3,10 @@
  * cut.c
  *	  The cut between the list and the histogram.
  *
- * The cut is the best that an unlisted entry can be.  It stays where it is when
- * listed entries leave, so whatever is added above it may fill their places.
+ * A board knows its unlisted entries only as counts, so it cannot move one up when a
+ * listed entry leaves.  The cut is a bound: no unlisted entry sorts before it.  So an
+ * added entry may be listed if it sorts before the cut, and must only be counted if
+ * it sorts after, even when the list has room: an unlisted one might be better.
  *
  *-------------------------------------------------------------------------
  */
@@ -40,7 +42,10 @@ board_set_cut(Board *board, const BoardEntry *entry, uint32 ties)
 		*board_cut_tie(board) = entry->tie;
 }
 
-/* Counts an entry that is at least as good as every unlisted one, and puts the cut at it. */
+/*
+ * Counts an unlisted entry that is at least as good as all other unlisted ones, and
+ * makes it the cut.  If its key is better, the old cut's ties move to the histogram.
+ */
 void
 board_raise_cut(Board *board, const BoardEntry *entry)
 {
@@ -54,7 +59,10 @@ board_raise_cut(Board *board, const BoardEntry *entry)
 	board_set_cut(board, entry, ties + 1);
 }
 
-/* If nothing ties at the cut, lowers it as far as the counters are empty. */
+/*
+ * If no entry is left at the cut's key, lowers the cut to just above the histogram's
+ * best counter.  Additions above that can then be listed.
+ */
 void
 board_settle_cut(Board *board)
 {
@@ -75,9 +83,11 @@ board_uncount(Board *board, BoardKey key, uint32 count)
 }
 
 /*
- * Lowers the cut to one that is known from elsewhere: no unlisted entry sorts
- * before "cut", and "ties" of them have its key.  A cut whose key is lower
- * already stays.  False if the counters say otherwise, which spoils the board.
+ * Moves the cut down behind entries that a refill has listed.  The caller knows that
+ * no unlisted entry sorts before "cut", and that "ties" of them have its key; those
+ * are taken off their counter.  If the board's cut has a lower key already, it stays.
+ * Returns false if the counters contradict the caller; the board must then be
+ * discarded.
  */
 bool
 board_lower_cut(Board *board, const BoardEntry *cut, uint32 ties)
@@ -95,6 +105,7 @@ board_lower_cut(Board *board, const BoardEntry *cut, uint32 ties)
 	return board_above_histogram(board) == board->entries || board_histogram_clip(board, cut->key);
 }
 
+/* Does an entry sort strictly before the list's last one? */
 static bool
 precedes_last_listed(const Board *board, const BoardEntry *entry)
 {

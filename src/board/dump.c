@@ -12,6 +12,7 @@
 #include "board/dump.h"
 #include "board/layout.h"
 
+/* Writes the block, and then its tree's nodes. */
 void
 board_dump(const Board *board, DumpWriter writer, void *stream)
 {
@@ -20,6 +21,7 @@ board_dump(const Board *board, DumpWriter writer, void *stream)
 		tree_dump(board_tree(board), writer, stream);
 }
 
+/* Reads what board_dump() wrote.  After a failure the block can still be released. */
 bool
 board_undump(Board *board, Size size, DumpReader reader, void *stream)
 {

@@ -19,7 +19,11 @@
 /* Left free for the buckets that later changes open. */
 #define SPARE_BUCKETS 32
 
-/* The share is a multiple of the error, but yields to it from GOOD_SHARE on. */
+/*
+ * The bisection chooses the error, and the share follows from it: this many times
+ * the error while that is under about GOOD_SHARE, then rising slowly until the
+ * two are equal.
+ */
 #define SHARE_PER_ERROR 8
 #define GOOD_SHARE 0.01
 
@@ -36,7 +40,11 @@
 #define PROMISED_ALLOWANCE 50
 #define SHARE_WITHOUT_ALLOWANCE 0.018
 
-/* Most entries are far from the top, so errors there make up the mean. */
+/*
+ * Most entries are far from the top, so errors there make up the mean.  The allowed
+ * error therefore shrinks with the rank, at the last place to 1 / (1 + BULK_WEIGHT)
+ * of the top's, but not below BULK_ERROR.
+ */
 #define BULK_WEIGHT 8
 #define BULK_ERROR 0.001
 
@@ -50,7 +58,10 @@ typedef struct Packer
 	uint32 buckets;	  /* so far; may pass the board's room */
 } Packer;
 
-/* The densities with which a straight line stays close to the keys so far. */
+/*
+ * A bucket's estimate is about a straight line, whose slope is its density.  A cone is
+ * the range of densities whose line stays close enough to every key so far.
+ */
 typedef struct Cone
 {
 	double least;
@@ -78,13 +89,14 @@ emit(Packer *packer, BoardKey floor, uint32 count)
 	packer->ceiling = floor - 1;
 }
 
+/* Have the buckets so far used some of the spare ones? */
 static bool
 is_over_budget(const Packer *packer)
 {
 	return packer->buckets > packer->board->room.buckets - SPARE_BUCKETS;
 }
 
-/* How far a key lies under the next bucket's ceiling. */
+/* Returns how far a key lies under the ceiling of the bucket that is being made. */
 static inline double
 depth_of(const Packer *packer, BoardKey key)
 {
@@ -93,7 +105,10 @@ depth_of(const Packer *packer, BoardKey key)
 	return (double) (packer->ceiling - key);
 }
 
-/* Narrows a cone to the lines that pass within "error" of "better" entries at this depth. */
+/*
+ * Drops from a cone the densities whose estimate at this depth would miss "better",
+ * the true number of the bucket's entries above it, by more than "error".
+ */
 static inline void
 narrow(Cone *cone, double depth, double better, double error)
 {
@@ -106,7 +121,11 @@ narrow(Cone *cone, double depth, double better, double error)
 	}
 }
 
-/* Is the density of a bucket with this floor and count inside the cone? */
+/*
+ * Would a bucket with this floor and count estimate well enough, that is, is its
+ * density inside the cone?  It always is when the share alone keeps the error small
+ * enough.
+ */
 static inline bool
 admits(const Packer *packer, Cone cone, BoardKey floor, double count)
 {
@@ -116,7 +135,7 @@ admits(const Packer *packer, Cone cone, BoardKey floor, double count)
 		   (count >= cone.least * width && count <= cone.most * width);
 }
 
-/* By how many entries the line may miss in a bucket that starts at this rank. */
+/* Returns by how many entries an estimate may miss in a bucket that starts at this rank. */
 static double
 allowed_miss(const Packer *packer, double rank)
 {
@@ -126,8 +145,9 @@ allowed_miss(const Packer *packer, double rank)
 }
 
 /*
- * The longest bucket that starts with "first", which is empty if none will do.
- * It is best to end just above the next key: then that key is exact, and evenly
+ * Returns the longest bucket that starts with the piece "first" and keeps both limits,
+ * or one with a count of zero if there is none.  A floor just above the next piece is
+ * preferred: that piece's best key is then a ceiling, which ranks exactly, and evenly
  * spaced keys all lie on the line.
  */
 static Ending
@@ -157,7 +177,10 @@ longest_bucket(const Packer *packer, const Piece *first, const Piece *end)
 	return ending;
 }
 
-/* Covers the keys down to "floor", with empty buckets outside the pieces. */
+/*
+ * Makes buckets for these pieces, from the packer's ceiling down to "floor".  The keys
+ * above the first piece and below the last get empty buckets.
+ */
 static void
 pack_range(Packer *packer, const Piece *piece, const Piece *end, BoardKey floor)
 {
@@ -230,6 +253,7 @@ pack_tightly(Board *board, const Piece *pieces, const Piece *end)
 	pack(board, pieces, end, enough);
 }
 
+/* Gives a board its buckets, from the pieces of all keys below the cut but the low scores. */
 void
 board_place_edges(Board *board, const Piece *pieces, int count)
 {

@@ -49,7 +49,10 @@ extent_of(const Board *board, uint32 bucket)
 	return extent;
 }
 
-/* A neighbour's density over a bucket's own; zero for none, NaN for unknown. */
+/*
+ * Returns a neighbour's density divided by a bucket's own: zero if the neighbour is
+ * empty, and NaN if their widths are in different units.
+ */
 static inline double
 density_ratio(Extent neighbour, Extent own)
 {
@@ -60,6 +63,7 @@ density_ratio(Extent neighbour, Extent own)
 	return (neighbour.count * own.width) / (own.count * neighbour.width);
 }
 
+/* Is a neighbour's density near enough to draw a line to?  False for NaN. */
 static inline bool
 is_gentle(double ratio)
 {
@@ -147,12 +151,14 @@ board_curves(const Board *board, uint32 first, uint32 count, int64 better, Curve
 	}
 }
 
+/* Returns the bounds of a count that is known. */
 static BoardBounds
 exactly(int64 better)
 {
 	return (BoardBounds){better, better, better};
 }
 
+/* Returns how many entries have a strictly better key: an estimate, and true bounds. */
 BoardBounds
 board_better(const Board *board, BoardKey key)
 {

@@ -23,13 +23,17 @@ struct BoardFit
 	Piece pieces[MAX_PIECES]; /* last: a small board needs few */
 };
 
+/* Returns the scratch space that is enough for any fit. */
 Size
 board_fit_scratch_size(void)
 {
 	return sizeof(BoardFit);
 }
 
-/* The scratch space that is enough to fit so many entries.  Each piece holds an unlisted one. */
+/*
+ * Returns the scratch space for a fit of this many entries.  Every piece holds at
+ * least one unlisted entry, so a small board needs only the start of the array.
+ */
 Size
 board_fit_scratch_for(const BoardSpec *spec, int64 entries)
 {
@@ -55,6 +59,7 @@ fitted_room(const BoardSpec *spec, int64 entries, Size id_bytes, bool tree)
 	return room;
 }
 
+/* Returns the size of a fitted board's block, or BOARD_IMPOSSIBLE_SIZE past a limit. */
 Size
 board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes)
 {
@@ -65,6 +70,7 @@ board_fit_size(const BoardSpec *spec, int64 entries, Size id_bytes)
 	return board_room_size(spec, fitted_room(spec, entries, id_bytes, tree));
 }
 
+/* Lays out the board, and resets the fit. */
 static void
 begin_fit(BoardFit *fit, Board *board, const BoardSpec *spec, BoardRoom room, int64 entries,
 		  uint64 digest)
@@ -82,6 +88,7 @@ begin_fit(BoardFit *fit, Board *board, const BoardSpec *spec, BoardRoom room, in
 		tree_load_begin(&fit->loader, board_tree(board));
 }
 
+/* Starts a fit, in a block of board_fit_size(). */
 void
 board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entries, Size id_bytes,
 				uint64 digest, bool local)
@@ -92,6 +99,7 @@ board_fit_begin(BoardFit *fit, Board *board, const BoardSpec *spec, int64 entrie
 		board_set_local(board);
 }
 
+/* Appends the next entry to the list. */
 void
 board_fit_list(BoardFit *fit, const BoardEntry *entry)
 {
@@ -116,7 +124,11 @@ finish_list(BoardFit *fit)
 	return true;
 }
 
-/* Puts the cut at the best unlisted key.  Its entries are known only to follow the list. */
+/*
+ * Puts the cut at the best unlisted key, which "ties" unlisted entries have.  A fit
+ * does not see their ids, so the cut is the best that they could be: the last listed
+ * entry if that has the same key, and otherwise the first possible entry with the key.
+ */
 static void
 place_cut(Board *board, BoardKey key, uint32 ties)
 {
@@ -167,7 +179,11 @@ end_run(BoardFit *fit)
 	fit->run_count = 0;
 }
 
-/* Adds whole runs to the last piece without looking at each, and says how many keys. */
+/*
+ * Adds as many keys to the last piece as it has room for, reading only those at the
+ * end, and returns how many.  It stops between two different keys, since a tie must
+ * stay in one piece, and leaves at least one key for the caller.
+ */
 static Size
 leap(BoardFit *fit, const BoardKey *keys, Size count)
 {
@@ -181,6 +197,7 @@ leap(BoardFit *fit, const BoardKey *keys, Size count)
 	return taken;
 }
 
+/* Takes the next keys, best first.  Those of listed entries are skipped. */
 void
 board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count)
 {
@@ -207,6 +224,7 @@ board_fit_keys(BoardFit *fit, const BoardKey *keys, Size count)
 	}
 }
 
+/* Chooses the buckets.  If the tree lacked nodes, releases the board and returns false. */
 bool
 board_fit_end(BoardFit *fit)
 {
@@ -227,13 +245,18 @@ board_fit_end(BoardFit *fit)
 	return true;
 }
 
+/* After board_fit_end(), returns about how many bytes the whole board takes, or would have. */
 Size
 board_fit_needed(const BoardFit *fit)
 {
 	return fit->needed;
 }
 
-/* Passes an exact board's keys behind the fitted list, as board_fit_keys() would, by sampling. */
+/*
+ * Makes the pieces that board_fit_keys() would make from an exact board's keys below
+ * the fitted list.  It looks up only the ends of each piece, so a large board takes
+ * little longer than a small one.
+ */
 static void
 fit_sampled_keys(BoardFit *fit, const Board *from)
 {
@@ -277,6 +300,7 @@ plan_condensed(const Board *board, BoardSpec *spec, BoardRoom *room)
 	return id_bytes <= BOARD_MAX_ID_BYTES;
 }
 
+/* Returns the size that board_condense() needs, or BOARD_IMPOSSIBLE_SIZE. */
 Size
 board_condensed_size(const Board *board)
 {
@@ -288,6 +312,7 @@ board_condensed_size(const Board *board)
 	return board_room_size(&spec, room);
 }
 
+/* Makes a read-only board with an array from one with a tree.  An exact one gets a histogram. */
 void
 board_condense(Board *to, const Board *from, BoardFit *scratch)
 {

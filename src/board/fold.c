@@ -12,7 +12,10 @@
 
 #include "board/layout.h"
 
-/* Fewer than a fit leaves spare, so that fitted buckets are the last to go. */
+/*
+ * How many pairs a fold tries to join.  That is fewer than the buckets that a fit
+ * leaves spare, so it can join light ones opened since, and keep the fitted ones.
+ */
 #define PAIRS 24
 
 /*
@@ -24,6 +27,7 @@
 #define HEAVIEST_GRADE 254
 #define NEVER 255
 
+/* Returns a float's bits, which for a positive one rise with its logarithm. */
 static uint32
 float_bits(float value)
 {
@@ -43,7 +47,11 @@ grade_of(int64 count, int64 rank)
 	return Min(grade, HEAVIEST_GRADE);
 }
 
-/* Grades each bucket's union with the next, and counts the pairs by grade. */
+/*
+ * Grades each bucket together with the next, and counts the pairs of each grade.
+ * Never joined are the low bucket, and the first or last occupied bucket with the
+ * empty one outside it, so that the histogram's ends stay exact.
+ */
 static void
 grade_pairs(const Board *board, uint8 *grades, uint16 *pairs)
 {

@@ -16,7 +16,7 @@
 /* A bucket that holds less than this part of its rank may be stretched. */
 #define LIGHT_DIVISOR 256
 
-/* Splits the keys from "floor" up off a bucket, as a new and empty one. */
+/* Splits a bucket at "floor".  The upper part is a new, empty bucket; the lower keeps the count. */
 static void
 split_off(Board *board, uint32 bucket, BoardKey floor)
 {
@@ -67,6 +67,7 @@ bucket_to_split(Board *board, BoardKey key)
 	return board_bucket_of(board, key);
 }
 
+/* Is this an ordinary bucket that holds from one to "most" entries? */
 static bool
 can_stretch(const Board *board, uint32 bucket, int64 most)
 {
@@ -125,6 +126,7 @@ open_bucket(Board *board, uint32 bucket, BoardKey key, uint32 count)
 	return bucket;
 }
 
+/* Adds to a low score's counter, and to the bucket that spans the low scores. */
 static void
 count_low(Board *board, BoardKey key, int64 amount)
 {
@@ -151,7 +153,10 @@ board_histogram_add(Board *board, BoardKey key, uint32 count)
 	counters_add(board_counts(board), bucket, count);
 }
 
-/* Takes entries off a key's counter and returns what is left.  If negative, changes nothing. */
+/*
+ * Takes entries off a key's counter, and returns how many are left on it.  If it has
+ * too few, the result is negative and nothing changes.
+ */
 int64
 board_histogram_remove(Board *board, BoardKey key, uint32 count)
 {
@@ -184,8 +189,9 @@ board_histogram_best(const Board *board)
 }
 
 /*
- * Narrows the first occupied bucket to below a key, given that every entry in
- * the histogram is worse.  There must be one.  False if the counters disagree.
+ * Lowers the ceiling of the first occupied bucket to below "key", so that it does not
+ * reach the cut.  The caller knows that the histogram has entries, all worse than the
+ * key.  Returns false if the counters say otherwise.
  */
 bool
 board_histogram_clip(Board *board, BoardKey key)

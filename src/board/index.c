@@ -20,7 +20,7 @@
 
 #define CELLS 4096
 
-/* The parts of the histogram that lie before the base and before the knee. */
+/* The parts of the histogram's entries that lie outside the base, and up to the knee; see Scale. */
 #define OUTSIDE (1.0 / 128)
 #define KNEE (1.0 / 6)
 
@@ -48,6 +48,7 @@ struct BoardIndex
 	Curve curves[FLEXIBLE_ARRAY_MEMBER];
 };
 
+/* Returns a double's bits. */
 static inline uint64
 double_bits(double value)
 {
@@ -57,6 +58,7 @@ double_bits(double value)
 	return bits;
 }
 
+/* Returns how far a key lies above the base, after clamping it to the scale's range. */
 static inline double
 distance_from_base(const Scale *scale, BoardKey key)
 {
@@ -76,13 +78,18 @@ steps_from_base(const Scale *scale, BoardKey key)
 	return (double_bits(distance) - double_bits(scale->knee)) >> scale->shift;
 }
 
+/* Returns a key's cell.  A better key never has a lower one. */
 static inline uint64
 cell_of(const Scale *scale, BoardKey key)
 {
 	return (steps_from_base(scale, key ^ scale->mirror) ^ scale->mirror) % CELLS;
 }
 
-/* A key beyond which, on the scale's near side, lies a part of the histogram. */
+/*
+ * Returns about the key that has this part of the histogram's entries between it and
+ * the end at which the scale starts.  It is a bucket's edge, flipped if the scale is
+ * mirrored.
+ */
 static BoardKey
 quantile(const Board *board, const Scale *scale, double part)
 {
@@ -94,6 +101,7 @@ quantile(const Board *board, const Scale *scale, double part)
 	return scale->mirror ? ~board_ceiling(board, bucket) : board_floors(board)[bucket];
 }
 
+/* Clamps a float key to the finite values. */
 static BoardKey
 nearest_finite(BoardKey key)
 {
@@ -128,7 +136,7 @@ make_scale(const Board *board, bool mirrored)
 	return scale;
 }
 
-/* Makes the scale that starts from the end nearer to the median. */
+/* Makes the scale that starts from the end nearer to the median, since cells are finest there. */
 static Scale
 choose_scale(const Board *board)
 {
@@ -162,6 +170,7 @@ fill_table(BoardIndex *index, const Board *board)
 	}
 }
 
+/* Returns the size that board_index_build() needs. */
 Size
 board_index_size(const Board *board)
 {
@@ -171,6 +180,7 @@ board_index_size(const Board *board)
 		   (board->lows + 1) * sizeof(uint32);
 }
 
+/* Builds an index, which is valid until the board changes or moves. */
 void
 board_index_build(BoardIndex *index, const Board *board)
 {
@@ -197,6 +207,7 @@ board_index_build(BoardIndex *index, const Board *board)
 	index->low_better = low_better;
 }
 
+/* Returns the estimate that board_better() would. */
 int64
 board_index_better(const BoardIndex *index, BoardKey key)
 {
@@ -212,7 +223,7 @@ board_index_better(const BoardIndex *index, BoardKey key)
 	cell = cell_of(&index->scale, key);
 	bucket = index->first_bucket[cell];
 
-	/* A branch, as it is mostly right and then the look-up need not wait for the floor. */
+	/* Usually the cell's first bucket holds the key, so a predicted branch beats a mask here. */
 	if (unlikely(floors[bucket] > key))
 	{
 		Size last = cell > 0 ? index->first_bucket[cell - 1] : board->buckets - 1;
@@ -220,7 +231,7 @@ board_index_better(const BoardIndex *index, BoardKey key)
 		bucket += board_search_floors(&floors[bucket], last - bucket + 1, key);
 	}
 
-	/* Other keys read the first low key's sum, which is zero. */
+	/* To avoid a branch, a key that is no low score adds low_better[0], which is zero. */
 	low &= -(uint64) (low < board->lows);
 	return curve_better(&index->curves[bucket], key) + index->low_better[low];
 }

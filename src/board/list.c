@@ -21,6 +21,7 @@ board_listed(const Board *board)
 	return board->listed;
 }
 
+/* Reads "count" listed entries from a place on. */
 void
 board_list_read(const Board *board, int64 first, int count, BoardEntry *out)
 {
@@ -34,6 +35,7 @@ board_list_read(const Board *board, int64 first, int count, BoardEntry *out)
 		tree_read(board_tree(board), (uint32) first, count, out);
 }
 
+/* Returns the listed entry in a place. */
 BoardEntry
 board_listed_entry(const Board *board, int64 place)
 {
@@ -58,6 +60,7 @@ board_list_next(ListReader *reader)
 	return &reader->entries[reader->next++];
 }
 
+/* Returns how many listed entries sort strictly before an entry; *found says if it is listed. */
 int64
 board_list_before(const Board *board, const BoardEntry *entry, bool *found)
 {

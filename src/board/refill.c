@@ -9,6 +9,7 @@
 
 #include "board/layout.h"
 
+/* Returns the room of "from", with enough heap for the ids of "part". */
 static BoardRoom
 refilled_room(const Board *from, const Board *part)
 {
@@ -20,6 +21,7 @@ refilled_room(const Board *from, const Board *part)
 	return room;
 }
 
+/* Returns the size that board_refill() needs. */
 Size
 board_refill_size(const Board *from, const Board *part)
 {
@@ -77,6 +79,7 @@ take_list(Board *to, const Board *part)
 	return board_lower_cut(to, &cut, part->cut_ties);
 }
 
+/* Copies "from" with the longer of its own list and that of "part".  False if they disagree. */
 bool
 board_refill(Board *to, const Board *from, const Board *part)
 {

@@ -9,6 +9,7 @@
 
 #include "board/layout.h"
 
+/* Returns the narrowest range around a key whose counts are exact. */
 BoardSegment
 board_segment_of(const Board *board, BoardKey key)
 {
@@ -41,6 +42,7 @@ board_segment_of(const Board *board, BoardKey key)
 	return segment;
 }
 
+/* Returns the narrowest range with exact counts that holds the entry in a place. */
 BoardSegment
 board_segment_at(const Board *board, int64 place)
 {

@@ -22,6 +22,7 @@
 /* A fit that missed the tolerance is retried once this part has changed. */
 #define RETRY_DIVISOR 4
 
+/* Returns the largest distance between the bounds of any key. */
 int64
 board_widest_bound(const Board *board)
 {
@@ -32,6 +33,12 @@ board_widest_bound(const Board *board)
 	return widest;
 }
 
+/*
+ * Would a fit narrow the bounds?  It would if a bucket is past the tolerance, or holds
+ * more than the "alarm" share of its rank by more than chance explains.  If the last
+ * fit could not reach the tolerance, another would not either, so until the board has
+ * changed a good deal only a bucket that has grown well past that fit's share counts.
+ */
 bool
 board_wants_fit(const Board *board, double tolerance, int allowance)
 {

@@ -9,6 +9,7 @@
 
 #include "entry/entry.h"
 
+/* Compares byte strings as memcmp() does, the shorter first.  Returns -1, 0 or 1. */
 int
 board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length)
 {
@@ -20,6 +21,7 @@ board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_leng
 	return (a_length > b_length) - (a_length < b_length);
 }
 
+/* Compares entries in list order.  Returns -1, 0 or 1. */
 int
 board_entry_compare(const BoardEntry *a, const BoardEntry *b)
 {
@@ -43,6 +45,7 @@ mix(uint64 value)
 	return value ^ (value >> 31);
 }
 
+/* Returns a hash of an entry.  Images store sums of these, so it must never change. */
 uint64
 board_entry_digest(const BoardEntry *entry)
 {

@@ -61,6 +61,7 @@ bytes_left(const Cursor *cursor)
 	return cursor->end - cursor->next;
 }
 
+/* Reads a number of "size" bytes, least significant first. */
 static uint64
 get_fixed(Cursor *cursor, Size size)
 {
@@ -90,6 +91,7 @@ get_varint(Cursor *cursor, uint64 most, const char *too_great)
 	return require(cursor, value <= most, too_great) ? value : 0;
 }
 
+/* Reads a varint whose lowest bit is the sign. */
 static int64
 get_signed(Cursor *cursor)
 {
@@ -111,6 +113,7 @@ get_string(Cursor *cursor)
 	return value;
 }
 
+/* Reads and checks the header, from the flags on. */
 static void
 get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 {
@@ -149,6 +152,7 @@ get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 	require(cursor, header->boards <= bytes_left(cursor) / LEAST_BOARD_SIZE, ENDS_EARLY);
 }
 
+/* Checks an image's version and checksum, and reads its header. */
 const char *
 image_open(ImageReader *reader, const char *image, Size length)
 {
@@ -203,6 +207,7 @@ get_head(Cursor *cursor, const BoardSpec *spec)
 	return head;
 }
 
+/* Reads the next board's label, and gives the size that image_read_board() needs. */
 const char *
 image_next_board(ImageReader *reader, Size *size)
 {
@@ -234,6 +239,7 @@ get_tie(Cursor *cursor, const Shape *shape, uint64 *previous)
 	return (BoardTie){.value = *previous};
 }
 
+/* Reads the list into a board.  Its byte ids must add up to "id_bytes". */
 static void
 get_list(Cursor *cursor, const Shape *shape, Board *board, Size id_bytes)
 {
@@ -279,6 +285,7 @@ check_counted(Cursor *cursor, const Shape *shape, const Board *board, BoardKey b
 	require(cursor, image_keys_possible(shape, best, worst), BAD_SCORE);
 }
 
+/* Reads the buckets, which must cover all keys and count every entry below the cut. */
 static void
 get_buckets(Cursor *cursor, const Shape *shape, Board *board)
 {
@@ -305,6 +312,7 @@ get_buckets(Cursor *cursor, const Shape *shape, Board *board)
 			"A board has no bucket for its low scores.");
 }
 
+/* Reads the low counters, which must add up to their bucket's count. */
 static void
 get_lows(Cursor *cursor, const Shape *shape, Board *board)
 {
@@ -325,6 +333,7 @@ get_lows(Cursor *cursor, const Shape *shape, Board *board)
 	require(cursor, left == 0, BAD_TOTAL);
 }
 
+/* Reads what a board has besides its list: the digest, the cut and the histogram. */
 static void
 get_unlisted(Cursor *cursor, const Shape *shape, Board *board)
 {
@@ -339,6 +348,7 @@ get_unlisted(Cursor *cursor, const Shape *shape, Board *board)
 		get_lows(cursor, shape, board);
 }
 
+/* Reads the board whose label image_next_board() has just read. */
 const char *
 image_read_board(ImageReader *reader, Board *board)
 {
@@ -359,6 +369,7 @@ image_read_board(ImageReader *reader, Board *board)
 	return cursor.fault;
 }
 
+/* Checks that the last board ended the image. */
 const char *
 image_close(const ImageReader *reader)
 {

@@ -13,8 +13,9 @@ StaticAssertDecl(IMAGE_HEADER_SIZE + IMAGE_VERSION_2_FIELDS_SIZE <= IMAGE_HEADER
 				 "the header must fit its bound");
 StaticAssertDecl(IMAGE_CHECKSUM_SIZE <= IMAGE_TRAILER_BOUND, "the trailer must fit its bound");
 
-/* Each of these gives the end of what it wrote. */
+/* Each put_ function returns the end of what it wrote. */
 
+/* Writes a number in "size" bytes, least significant first. */
 static char *
 put_fixed(char *out, uint64 value, int size)
 {
@@ -23,6 +24,7 @@ put_fixed(char *out, uint64 value, int size)
 	return out;
 }
 
+/* Writes a number seven bits to a byte; the high bit says that more follow. */
 static char *
 put_varint(char *out, uint64 value)
 {
@@ -32,12 +34,14 @@ put_varint(char *out, uint64 value)
 	return out;
 }
 
+/* Writes a varint whose lowest bit is the sign, so that small negative numbers are short. */
 static char *
 put_signed(char *out, int64 value)
 {
 	return put_varint(out, ((uint64) value << 1) ^ (value < 0 ? PG_UINT64_MAX : 0));
 }
 
+/* Writes a string's length and its bytes. */
 static char *
 put_bytes(char *out, const char *bytes, uint32 length)
 {
@@ -59,6 +63,7 @@ put_tie(char *out, BoardTie tie, uint64 *previous)
 	return out;
 }
 
+/* Writes the listed entries, each key as its distance from the one before. */
 static char *
 put_list(char *out, const Board *board)
 {
@@ -83,6 +88,7 @@ put_list(char *out, const Board *board)
 	return out;
 }
 
+/* Writes the low counters.  A zero is followed by the number of further zeros. */
 static char *
 put_lows(char *out, const Board *board)
 {
@@ -103,6 +109,7 @@ put_lows(char *out, const Board *board)
 	return out;
 }
 
+/* Writes what a board has besides its list: the digest, the cut and the histogram. */
 static char *
 put_unlisted(char *out, const Board *board)
 {
@@ -117,6 +124,7 @@ put_unlisted(char *out, const Board *board)
 	return put_lows(out, board);
 }
 
+/* Returns the most bytes that image_write_board() can write. */
 Size
 image_board_bound(Label label, const Board *board)
 {
@@ -128,6 +136,7 @@ image_board_bound(Label label, const Board *board)
 		   (Size) board->lows * (IMAGE_VARINT_BOUND / 2);
 }
 
+/* Writes the header, in the oldest version that can hold the shape. */
 Size
 image_write_header(char *out, const ImageHeader *header)
 {
@@ -158,6 +167,7 @@ image_write_header(char *out, const ImageHeader *header)
 	return next - out;
 }
 
+/* Writes a board, which must not be exact, with its label. */
 Size
 image_write_board(char *out, Label label, const Board *board)
 {
@@ -175,6 +185,7 @@ image_write_board(char *out, Label label, const Board *board)
 	return next - out;
 }
 
+/* Ends an image with the checksum of all before it. */
 Size
 image_write_trailer(char *image, Size length_so_far)
 {

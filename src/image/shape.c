@@ -14,6 +14,7 @@
 #define MAX_SCALE 1000
 #define MAX_DECIMAL INT64CONST(999999999999999999)
 
+/* Only a decimal has a scale. */
 static bool
 scale_suits(ScoreType type, int32 scale)
 {
@@ -34,6 +35,7 @@ fields_suit(const Shape *shape)
 	return (fields > 0) == (shape->label_type == VALUE_ROW);
 }
 
+/* Checks that the types are known, and that the options are in range and suit them. */
 const char *
 image_check_shape(const Shape *shape)
 {
@@ -62,6 +64,7 @@ image_check_shape(const Shape *shape)
 	return NULL;
 }
 
+/* Checks a label's field that holds an integer, a date or a boolean. */
 static const char *
 check_number(ValueType type, const char *bytes, Size length)
 {
@@ -163,7 +166,7 @@ image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst)
 	return is_in_range(shape, best) && is_in_range(shape, worst);
 }
 
-/* Is this the tie of some value of the tie-break type?  A tie is a key that is never flipped. */
+/* Can a column of the tie-break's type give this value?  It is checked as a descending score. */
 bool
 image_tie_possible(const Shape *shape, uint64 value)
 {

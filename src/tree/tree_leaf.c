@@ -7,8 +7,8 @@
  */
 #include "c.h"
 
-#include "tree/tree_node.h"
 #include "port/pg_bitutils.h"
+#include "tree/tree_node.h"
 
 /* Some of the size classes in dsa.c.  Few of them keep few superblocks in use. */
 static const uint16 leaf_sizes[] = {80,	  128,	192,  256,	384,  512,	640,  768,	896,  1024,
@@ -39,12 +39,14 @@ id_room(const BoardId *id)
 	return id->length > LEAF_MAX_ID_BYTES ? sizeof(NodeRef) : id->length;
 }
 
+/* Returns the size of a leaf with this many rows. */
 static Size
 bytes_for_rows(const Leaf *leaf, int rows)
 {
 	return offsetof(Leaf, rows) + (Size) rows * leaf->row_size + sizeof(uint64);
 }
 
+/* Reads a row as an entry. */
 static inline void
 read_entry(const Leaf *leaf, int row, BoardEntry *entry)
 {
@@ -81,6 +83,7 @@ leaf_unpack(const Leaf *leaf, int first, int count, LeafRow *out)
 	}
 }
 
+/* Widens a column's range to hold a value. */
 static inline void
 include_value(Ranges *ranges, LeafColumn column, uint64 value)
 {
@@ -88,6 +91,7 @@ include_value(Ranges *ranges, LeafColumn column, uint64 value)
 	ranges->most[column] = Max(ranges->most[column], value);
 }
 
+/* Widens the ranges to hold an entry. */
 static inline void
 include_entry(Ranges *ranges, bool byte_ids, const BoardEntry *entry)
 {
@@ -99,7 +103,10 @@ include_entry(Ranges *ranges, bool byte_ids, const BoardEntry *entry)
 	ranges->id_room = Max(ranges->id_room, id_room(&entry->id));
 }
 
-/* Fills in the header of a leaf for these rows and, unless it is NULL, for "coming". */
+/*
+ * Chooses a new leaf's bases, widths and size, so that it holds these rows and some
+ * more.  "coming" is an entry that it must accept next, or NULL.
+ */
 static void
 plan_leaf(Leaf *header, bool byte_ids, const LeafRow *rows, int count, const BoardEntry *coming)
 {
@@ -145,7 +152,10 @@ leaf_size_for(const Tree *tree, const LeafRow *rows, int count)
 	return header.node.size;
 }
 
-/* Writes a whole word, and so spoils up to eight bytes behind the column. */
+/*
+ * Writes a column as a whole word.  That overwrites up to eight bytes behind it, so a
+ * row's columns must be written from left to right.
+ */
 static inline void
 write_value(const Leaf *leaf, char *row, LeafColumn column, uint64 value)
 {
@@ -154,7 +164,10 @@ write_value(const Leaf *leaf, char *row, LeafColumn column, uint64 value)
 	memcpy(row + leaf->offsets[column], &word, sizeof(word));
 }
 
-/* Writes a row, and spoils up to eight bytes behind it. */
+/*
+ * Writes a row.  That overwrites up to eight bytes behind it, which the caller must
+ * save if a row follows.
+ */
 static inline void
 write_row(Leaf *leaf, int position, const LeafRow *from)
 {
@@ -199,6 +212,7 @@ leaf_new(Tree *tree, const LeafRow *rows, int count, const BoardEntry *coming)
 	return ref;
 }
 
+/* Is a column wide enough for a value? */
 static inline bool
 column_holds(const Leaf *leaf, LeafColumn column, uint64 value)
 {

@@ -18,6 +18,7 @@
 
 NodeAllocator node_allocator;
 
+/* Sets where this process's trees get their nodes. */
 void
 tree_set_allocator(const NodeAllocator *allocator)
 {

@@ -15,8 +15,8 @@
 #ifndef APPROX_RANK_TREE_NODE_H
 #define APPROX_RANK_TREE_NODE_H
 
-#include "tree/tree.h"
 #include "port/pg_bswap.h"
+#include "tree/tree.h"
 
 /*
  * Before a removal, a node with at most MIN items joins a neighbour if the two
@@ -109,6 +109,7 @@ typedef struct TreePath
 
 extern NodeAllocator node_allocator;
 
+/* Returns a node's address in this process. */
 static inline Node *
 node_at(NodeRef ref)
 {
@@ -122,6 +123,7 @@ inner_before(const Inner *inner, int child)
 	return child > 0 ? inner->ends[child - 1] : 0;
 }
 
+/* Returns the address of a row. */
 static inline char *
 leaf_row(const Leaf *leaf, Size row)
 {
@@ -156,12 +158,14 @@ width_mask(int width)
 	return masks[width];
 }
 
+/* Returns the greatest distance from its base that a column can hold. */
 static inline uint64
 leaf_mask(const Leaf *leaf, LeafColumn column)
 {
 	return width_mask(leaf->offsets[column + 1] - leaf->offsets[column]);
 }
 
+/* Returns a row's value in a column. */
 static inline uint64
 leaf_value(const Leaf *leaf, Size row, LeafColumn column)
 {
@@ -182,6 +186,7 @@ leaf_long_id(const Leaf *leaf, int row)
 	return ref;
 }
 
+/* Returns the size of the node for an id of this length. */
 static inline Size
 long_id_size(uint32 length)
 {

@@ -40,6 +40,7 @@ child_for_key(const Inner *inner, BoardKey key)
 	return (int) first;
 }
 
+/* Returns the child that holds the entry in a place, counted from the node's first entry. */
 static inline int
 child_for_place(const Inner *inner, uint32 place)
 {
@@ -50,7 +51,11 @@ child_for_place(const Inner *inner, uint32 place)
 	return (int) first;
 }
 
-/* The first of some rows, sorted by a column, whose value is not greater; if flipped, not less. */
+/*
+ * Bisects the rows from "first" to before "end", which are sorted by a column, and
+ * returns the first that is not ahead of "value".  "flip" is zero if greater values
+ * come first, and all ones if smaller ones do.
+ */
 static inline int
 rows_ahead(const Leaf *leaf, Size first, Size end, LeafColumn column, uint64 value, uint64 flip)
 {
@@ -90,12 +95,16 @@ tree_better(const Tree *tree, BoardKey key)
 	return better + rows_better((const Leaf *) node, key);
 }
 
+/* Returns an entry's fence. */
 Fence
 fence_of(const Tree *tree, const BoardEntry *entry)
 {
 	Fence fence = {entry->key, entry->tie.is_null ? PG_UINT64_MAX : entry->tie.value, 0};
 
-	/* NULL shares its word with the greatest value, whose ids must not sort after NULL's. */
+	/*
+	 * A NULL tie has the same word as the greatest value, and sorts after it whatever the
+	 * ids.  So the greatest value's fences get the least id.
+	 */
 	if (entry->tie.value == PG_UINT64_MAX)
 		return fence;
 	if (!tree->byte_ids)
@@ -108,6 +117,7 @@ fence_of(const Tree *tree, const BoardEntry *entry)
 	return fence;
 }
 
+/* Compares a row with an entry, in list order. */
 static inline int
 compare_row(const Leaf *leaf, int row, const BoardEntry *entry)
 {
@@ -138,7 +148,10 @@ compare_child(const Inner *inner, int child, const Fence *fence, const BoardEntr
 	return compare_row((const Leaf *) node, 0, entry);
 }
 
-/* The last child whose start compares below "limit" with an entry, or else the first. */
+/*
+ * Returns the last child that starts before an entry, or else the first child.
+ * "limit" is 0, or 1 to count a start that equals the entry as before it.
+ */
 static inline int
 child_for_entry(const Inner *inner, const Fence *fence, const BoardEntry *entry, int limit)
 {
@@ -160,7 +173,7 @@ child_for_entry(const Inner *inner, const Fence *fence, const BoardEntry *entry,
 	return first - 1;
 }
 
-/* How many rows compare below "limit" with an entry. */
+/* Returns how many rows sort before an entry; with a "limit" of 1, also those that equal it. */
 static inline int
 row_for_entry(const Leaf *leaf, const BoardEntry *entry, int limit)
 {
@@ -239,6 +252,7 @@ descend_to_place(TreePath *path, int depth, uint32 place)
 	path->positions[depth] = (int) place;
 }
 
+/* Finds the path to the entry in a place. */
 void
 tree_find_place(const Tree *tree, uint32 place, TreePath *path)
 {

@@ -24,6 +24,7 @@ typedef struct Branch
 	Fence fence;
 } Branch;
 
+/* Unpacks one child of a node. */
 static Branch
 branch_at(const Inner *inner, int child)
 {
@@ -41,6 +42,7 @@ unpack_branches(const Inner *inner, Branch *branches)
 	return inner->node.count;
 }
 
+/* Adds a child behind a node's others. */
 static void
 append_branch(Inner *inner, const Branch *branch)
 {
@@ -55,8 +57,9 @@ append_branch(Inner *inner, const Branch *branch)
 }
 
 /*
- * Makes these a node's only children, and returns their entries.  No count of
- * references changes.
+ * Makes these a node's only children, and returns how many entries they hold.  It
+ * neither takes nor releases references: the caller is only moving children between
+ * nodes.
  */
 static uint32
 pack_branches(Inner *inner, const Branch *branches, int count)
@@ -90,7 +93,7 @@ link_at(Tree *tree, const TreePath *path, int depth)
 	return &((Inner *) path->nodes[depth - 1])->children[path->positions[depth - 1]];
 }
 
-/* Copies those of a path's nodes that the tree may not write. */
+/* Copies those of a path's nodes that others can reach.  False without memory. */
 static bool
 make_path_writable(Tree *tree, TreePath *path)
 {
@@ -150,7 +153,7 @@ split_leaf(Tree *tree, Leaf *leaf, int kept, Branch *right)
 	return true;
 }
 
-/* Likewise for an inner node. */
+/* Moves an inner node's children from "kept" on to a new node, which *right describes. */
 static bool
 split_inner(Tree *tree, Inner *inner, int kept, Branch *right)
 {
@@ -167,8 +170,11 @@ split_inner(Tree *tree, Inner *inner, int kept, Branch *right)
 }
 
 /*
- * Takes one step towards splitting the full node at "depth" of a writable
- * path: its full ancestors go first.  An inner node keeps "inner_kept" children.
+ * Takes one step towards splitting the full node at "depth" of a writable path.  A
+ * split needs room in the parent, so if that is full the step splits the highest of
+ * the full ancestors instead, or adds a level above a full root.  The caller then
+ * finds its path again.  A split inner node keeps "inner_kept" children.  False
+ * without memory.
  */
 static bool
 split_step(Tree *tree, const TreePath *path, int depth, int inner_kept)
@@ -328,7 +334,7 @@ balance_leaves(Tree *tree, Inner *parent, int first)
 	return true;
 }
 
-/* Likewise for inner nodes, which need no memory for it. */
+/* Joins two writable inner nodes, or shares their children evenly.  That needs no memory. */
 static void
 balance_inners(Tree *tree, Inner *parent, int first)
 {
@@ -380,7 +386,7 @@ remove_level(Tree *tree, const Inner *root)
 	node_drop(tree, old);
 }
 
-/* The depth of a path's first node, below the root, that can spare nothing; else zero. */
+/* Returns the depth of a path's highest node below the root that is at its minimum, or zero. */
 static int
 first_sparse_depth(const TreePath *path)
 {
@@ -433,7 +439,7 @@ remove_row(Tree *tree, const TreePath *path)
 	}
 }
 
-/* Removes one of an entry's equals.  Its id may point into the tree. */
+/* Removes one entry that equals this one.  Its id may point into the tree. */
 TreeRemoval
 tree_remove(Tree *tree, const BoardEntry *entry)
 {
@@ -457,9 +463,9 @@ tree_remove(Tree *tree, const BoardEntry *entry)
 }
 
 /*
- * Does all the allocating for tree_pop().  A successful insertion before the
- * last entry may come in between: a split leaves halves that are writable and
- * can spare a row.
+ * Does all the allocating that tree_pop() needs, so that the pop cannot fail.  False
+ * without memory.  One insertion before the last entry may come between the two: if it
+ * splits a node, both halves are writable and above their minimum.
  */
 bool
 tree_prepare_pop(Tree *tree)

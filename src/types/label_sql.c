@@ -39,6 +39,7 @@ label_type_of_image(const Shape *shape)
 	return type;
 }
 
+/* Raise an error unless a "board" argument has one field for each board column. */
 static void
 check_field_count(const LabelType *type, int given)
 {
@@ -77,6 +78,7 @@ split_row(const LabelType *type, Datum row, ArgumentFields *fields)
 	check_field_count(type, count);
 }
 
+/* Raise the error for a text that is not a row's. */
 static void
 report_malformed_row(const char *string)
 {

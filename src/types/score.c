@@ -54,6 +54,7 @@ type_of_score(Oid type, int32 typmod)
 	}
 }
 
+/* Are a type's values compared as doubles? */
 static bool
 has_float_keys(ScoreType type)
 {
@@ -169,12 +170,14 @@ datum_to_key(ScoreType type, int scale, bool ascending, Datum value)
 	pg_unreachable();
 }
 
+/* Return the key of a value of the score column. */
 BoardKey
 score_to_key(const Shape *shape, Datum score)
 {
 	return datum_to_key(shape->score_type, shape->scale, shape->spec.ascending, score);
 }
 
+/* Return the tie of a value of the tie-break column. */
 BoardTie
 tie_from_datum(const Shape *shape, Datum value, bool is_null)
 {

@@ -22,6 +22,7 @@
 #define EXACT_POWERS_OF_TEN 22				  /* 10^22 is the last that a double holds exactly */
 #define DIGITS "0123456789"
 
+/* Raise the error for an argument whose type is no score of this metric. */
 static void
 report_mismatch(const Shape *shape, Oid type)
 {
@@ -61,6 +62,7 @@ search_nan(const Shape *shape)
 	return search_beyond(shape, true);
 }
 
+/* Compare two numerics as SQL does. */
 static int
 compare_numerics(Datum a, Datum b)
 {
@@ -135,6 +137,7 @@ search_units_by_double(const Shape *shape, double value)
 	return (SearchKey){key, false};
 }
 
+/* Place a double. */
 static SearchKey
 search_double(const Shape *shape, double value)
 {
@@ -144,11 +147,12 @@ search_double(const Shape *shape, double value)
 }
 
 /*
- * Return the double that a numeric counts as among reals.
+ * Return the double that a numeric argument counts as on a metric of reals.  "value"
+ * is the numeric as a double.
  *
- * A real is returned by its shortest text, such as 0.1 for 0.10000000149, and
- * must then rank as its entry does.  So that text counts as the real, and to
- * keep the order, so does any number between the two.  Others count as in SQL.
+ * We return a real by its shortest text, such as 0.1 for 0.10000000149.  Passed back,
+ * that must rank as its entry does, so it counts as the real.  To keep ranks in order,
+ * so does any number between the text and the real.  Others count as in SQL.
  */
 static double
 numeric_among_reals(Datum numeric, double value)
@@ -164,6 +168,7 @@ numeric_among_reals(Datum numeric, double value)
 	return value >= Min(printed, real) && value <= Max(printed, real) ? real : value;
 }
 
+/* Place a numeric. */
 static SearchKey
 search_numeric(const Shape *shape, Datum numeric)
 {
@@ -177,6 +182,7 @@ search_numeric(const Shape *shape, Datum numeric)
 	return search_double(shape, value);
 }
 
+/* Place an integer. */
 static SearchKey
 search_integer(const Shape *shape, int64 value)
 {
