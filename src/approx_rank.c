@@ -25,6 +25,7 @@
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
 #include "sources/store.h"
+#include "statement/nesting.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
 #include "util/compat.h"
@@ -116,6 +117,7 @@ subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionId p
 	order_abort_subtransaction(id);
 	pending_abort_subtransaction(id);
 	private_abort_subtransaction(id);
+	nesting_end_if_outermost();
 }
 
 /*
@@ -153,6 +155,7 @@ _PG_init(void)
 	new_trigger_install_hook(rights_check_name);
 	alter_install_hooks();
 	replica_install_hook();
+	nesting_install_hooks();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

@@ -101,7 +101,7 @@ list_summaries(const ResolvedMetric *resolved)
 	if (resolved->metric == NULL || resolved->standby)
 	{
 		TimestampTz as_of;
-		List *boards = resolved_boards(resolved, statement_reader(), &as_of);
+		List *boards = resolved_boards(resolved, statement_command(), &as_of);
 
 		foreach(cell, boards)
 		{
@@ -111,7 +111,7 @@ list_summaries(const ResolvedMetric *resolved)
 		}
 		return summaries;
 	}
-	all_boards_in_memory(resolved->metric, statement_reader(), summarize, (void *) &summaries);
+	all_boards_in_memory(resolved->metric, statement_command(), summarize, (void *) &summaries);
 	foreach(cell, summaries)
 		((Summary *) lfirst(cell))->label =
 			label_to_image(&resolved->label_type, ((Summary *) lfirst(cell))->label);

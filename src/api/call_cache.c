@@ -106,7 +106,7 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 	Label label;
 	Ranking *ranking;
 
-	if (call->fixed != NULL)
+	if (call->fixed != NULL && call->fixed->ready_for >= purpose)
 		return call->fixed;
 	if (PG_ARGISNULL(number) && kind != VALUE_NONE &&
 		(call->board_given = call->board_given || !board_is_left_out(fcinfo)))
@@ -117,7 +117,9 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 	if (reading != LABEL_READ)
 		return reading == LABEL_NULL ? NULL : statement_ranking(call->metric, NULL, purpose);
 	ranking = statement_ranking(call->metric, &label, purpose);
-	if (call->constant && ranking->loaded)
+	if (ranking == NULL)
+		return call_ranking(call_open(fcinfo), fcinfo, purpose);
+	if (call->constant && ranking->ready_for >= purpose)
 		call->fixed = ranking;
 	return ranking;
 }

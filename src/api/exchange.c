@@ -35,7 +35,7 @@ approx_rank_export_v1(PG_FUNCTION_ARGS)
 	control_require();
 	problem_raise(resolved_problem(&resolved));
 	header = codec_header(&resolved.metric->definition);
-	boards = resolved_boards(&resolved, statement_reader(), &header.as_of);
+	boards = resolved_boards(&resolved, statement_command(), &header.as_of);
 	PG_RETURN_BYTEA_P(codec_encode(header, boards));
 }
 

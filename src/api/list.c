@@ -89,7 +89,7 @@ top_rows(const ResolvedMetric *resolved, int64 wanted, int64 skip)
 static int64
 put_top(FunctionCallInfo fcinfo, Ranking *ranking, int64 skip, int count)
 {
-	Window window = pages_at(ranking, skip, count, true);
+	Window window = pages_at(ranking, skip, count, false);
 
 	put_window(fcinfo, ranking->shape, &window, false);
 	return window.count;
@@ -136,7 +136,7 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
 	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
-	Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
 	Window window;
 	BoardId id;
 
@@ -162,7 +162,7 @@ approx_rank_page_v1(PG_FUNCTION_ARGS)
 	rows_begin(fcinfo);
 	if (ranking == NULL)
 		return (Datum) 0;
-	window = pages_at(ranking, from_place - 1, count, false);
+	window = pages_at(ranking, from_place - 1, count, true);
 	put_window(fcinfo, ranking->shape, &window, true);
 	return (Datum) 0;
 }

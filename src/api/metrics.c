@@ -49,7 +49,7 @@ read_shared(const Metric *metric, Status *status)
 	SharedMetric *shared = registry_find(metric->key);
 	const BuildFailure *failure;
 
-	if (shared == NULL || !settle_and_lock(shared, metric->key, LW_SHARED, NULL))
+	if (shared == NULL || !settle_and_lock(shared, metric->key, LW_SHARED))
 		return;
 	failure = &shared->stats.failure;
 	status->counted = shared_serves(shared, metric->fingerprint) && shared->need == REASON_NONE &&

@@ -46,7 +46,7 @@ approx_rank_verify_v1(PG_FUNCTION_ARGS)
 	verdict = (Verdict){.problem = metric_inspect(metric).problem.message};
 	servable = verdict.problem == NULL;
 	if (servable)
-		verdict = verify_metric(metric, statement_reader());
+		verdict = verify_metric(metric, statement_command());
 	row_add(&row, BoolGetDatum(verdict.problem == NULL));
 	row_add_if(&row, servable, Int64GetDatum(verdict.entries));
 	row_add_if(&row, servable,

@@ -140,6 +140,7 @@ extern bool board_has_tree(const Board *board);
 extern void board_set_local(Board *board);
 extern void board_retain(Board *copy);
 extern void board_release(Board *board);
+extern bool board_unshare(Board *board);
 
 /*
  * Brings "copy" up to date, skipping the sections that did not change.  It

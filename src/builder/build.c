@@ -120,7 +120,7 @@ same_leaves(const TableSet *a, const TableSet *b)
 bool
 build_is_pending(const Metric *metric)
 {
-	SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED);
 	bool wants = !shared_serves(shared, metric->fingerprint) || shared->need != REASON_NONE ||
 				 shared->directory.stale > 0;
 
@@ -267,23 +267,6 @@ try_build(TableSet *tables, BuildRequest *request)
 	return build->mismatch ? BUILD_OVERTAKEN : outcomes[job->result];
 }
 
-/* Has this transaction made, attached or rewritten one of the tables? */
-static bool
-tables_changed_here(const TableSet *tables)
-{
-	Snapshot snapshot;
-	bool changed;
-
-	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
-		return false;
-	snapshot = snapshot_take();
-	changed = tables_match_snapshot(tables, snapshot);
-	snapshot->curcid = FirstCommandId;
-	changed = changed && !tables_match_snapshot(tables, snapshot);
-	snapshot_release(&snapshot);
-	return changed;
-}
-
 /* Build what a request asks for, unless someone else has meanwhile.  No lock is kept afterwards. */
 BuildOutcome
 build_shared(Metric *metric, BuildRequest *request)
@@ -311,7 +294,7 @@ build_shared(Metric *metric, BuildRequest *request)
 			outcome = BUILD_PRIVATE;
 		else
 			outcome = try_build(tables, request);
-		if (outcome == BUILD_OVERTAKEN && tables_changed_here(tables))
+		if (outcome == BUILD_OVERTAKEN && tables_changed_here(tables, FirstCommandId))
 			outcome = BUILD_PRIVATE;
 		tables_unlock(tables);
 	}

@@ -43,7 +43,7 @@ lock_for_definition(const Metric *metric)
 {
 	for (;;)
 	{
-		SharedMetric *shared = settle_metric(metric->key, LW_EXCLUSIVE, NULL);
+		SharedMetric *shared = settle_metric(metric->key, LW_EXCLUSIVE);
 
 		if (shared_serves(shared, metric->fingerprint))
 			return shared;

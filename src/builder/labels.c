@@ -26,7 +26,7 @@ labels_in_memory(SharedMetric *shared, MetricKey key, uint64 *cursor, NodeFilter
 	int count;
 
 	CHECK_FOR_INTERRUPTS();
-	if (!settle_and_lock(shared, key, LW_SHARED, NULL))
+	if (!settle_and_lock(shared, key, LW_SHARED))
 	{
 		*cursor = DIRECTORY_END;
 		return NIL;

@@ -15,7 +15,6 @@
 #include "utils/snapmgr.h"
 
 #include "builder/replay.h"
-#include "shared/history.h"
 #include "shared/settle.h"
 
 /* How many records are read under one hold of the lock */
@@ -30,10 +29,10 @@ replay_begin(Replay *replay, SharedMetric *shared, const Scope *scope)
 {
 	*replay = (Replay){.key = shared->key,
 					   .scope = scope,
-					   .position = shared->history.end,
+					   .cursor.position = shared->history.end,
 					   .by_label = map_create(CurrentMemoryContext),
 					   .context = CurrentMemoryContext};
-	replay->hold = history_hold(shared);
+	replay->hold = history_hold(&shared->history);
 	replay->shared = shared;
 	shared->builds++;
 }
@@ -42,11 +41,12 @@ replay_begin(Replay *replay, SharedMetric *shared, const Scope *scope)
 void
 replay_end(Replay *replay)
 {
-	history_let_go(replay->shared, replay->hold);
+	history_let_go(&replay->shared->history, replay->hold);
 	replay->shared->builds--;
 	replay->shared = NULL;
 }
 
+/* Keep a change that the snapshot does not see, if it concerns a board in scope. */
 static void
 keep_record(Replay *replay, const Change *change)
 {
@@ -67,7 +67,7 @@ keep_record(Replay *replay, const Change *change)
 			*missed = (MissedChanges){{palloc(64), 0, 64, 0}, false};
 			map_put(replay->by_label, 0, label, missed);
 		}
-		if (change->kind == CHANGE_INVALIDATE_BOARD)
+		if (change->kind == CHANGE_INVALIDATE_BOARD || replay->cursor.suspect)
 			missed->invalidated = true;
 		else
 			appendBinaryStringInfoNT(&missed->records, (const char *) change,
@@ -79,24 +79,19 @@ keep_record(Replay *replay, const Change *change)
 static bool
 read_history(Replay *replay)
 {
-	const History *history = &replay->shared->history;
-	const Change *change = (const Change *) history_since(replay->shared, replay->position);
+	HistoryCursor *cursor = &replay->cursor;
 
-	if (change == NULL && replay->position != history->end)
-		replay->lost = true;
-	for (int i = 0; !replay->lost && replay->position < history->end; i++)
+	for (int i = 0; i < RECORDS_AT_ONCE; i++)
 	{
-		if (i == RECORDS_AT_ONCE)
-			return false;
-		if (change->kind == CHANGE_COMMIT)
-			replay->seen = change->key != 0 &&
-						   !XidInMVCCSnapshot((TransactionId) change->key, replay->snapshot);
-		else if (!replay->seen)
+		const Change *change = history_next(&replay->shared->history, cursor);
+
+		replay->lost |= cursor->lost;
+		if (change == NULL || replay->lost)
+			return true;
+		if (XidInMVCCSnapshot(XidFromFullTransactionId(cursor->xid), replay->snapshot))
 			keep_record(replay, change);
-		replay->position += change_size(change);
-		change = change_next(change);
 	}
-	return true;
+	return false;
 }
 
 /* Take the boards lock, with all commits settled and all of the history read. */
@@ -107,7 +102,7 @@ replay_lock(Replay *replay, LWLockMode mode)
 
 	for (;;)
 	{
-		if (!settle_and_lock(replay->shared, replay->key, mode, NULL))
+		if (!settle_and_lock(replay->shared, replay->key, mode))
 			elog(ERROR, "a metric was released during its build");
 		if (read_history(replay))
 			break;

@@ -15,7 +15,7 @@
 /* What has happened to one board since the snapshot */
 typedef struct MissedChanges
 {
-	StringInfoData records; /* additions, removals and notes; applied up to the cursor */
+	StringInfoData records; /* additions and removals; applied up to the cursor */
 	bool invalidated;
 } MissedChanges;
 
@@ -29,8 +29,7 @@ typedef struct Replay
 
 	/* private to replay.c */
 	int hold;
-	uint64 position;
-	bool seen; /* the snapshot sees the commit at that position */
+	HistoryCursor cursor;
 	Map *by_label;
 	List *ranges;
 	MemoryContext context;

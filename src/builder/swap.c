@@ -144,9 +144,8 @@ apply_missed(Swap *swap, MissedChanges *missed, BoardKey cutoff)
 	while (missed != NULL && missed->records.cursor < missed->records.len)
 	{
 		const Change *change = (const Change *) (missed->records.data + missed->records.cursor);
-		BoardResult result = change->kind == CHANGE_NOTE || change->key < cutoff
-								 ? BOARD_OK
-								 : block_apply(&swap->block, &swap->spec, change);
+		BoardResult result =
+			change->key < cutoff ? BOARD_OK : block_apply(&swap->block, &swap->spec, change);
 
 		if (result != BOARD_OK)
 			return result;

@@ -292,6 +292,25 @@ metric_count(void)
 	return names_count();
 }
 
+/* Does the metric's name now stand for another definition, as after ALTER COLUMN TYPE? */
+bool
+metric_is_redefined(const Metric *metric)
+{
+	const Metric *now = metric->current ? NULL : metric_find(metric->definition.name);
+
+	return now != NULL && now->defined && !definition_equal(&now->definition, &metric->definition);
+}
+
+/* Return the error for a statement that cannot start again with the new definition. */
+Problem
+metric_redefined_problem(const Metric *metric)
+{
+	return (Problem){.sqlstate = ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+					 .message = psprintf("metric \"%s\" was redefined while this statement ran",
+										 metric->definition.name),
+					 .hint = "Run the statement again."};
+}
+
 /*
  * Return the same metric as it is now, or raise an error if it cannot be served.
  * Callers have checked rights and taken the shape, so a new definition is an
@@ -308,10 +327,7 @@ metric_refresh(Metric *metric)
 				errhint("It was removed while this statement ran."));
 	problem_raise(now->problem);
 	if (now != metric && !definition_equal(&now->definition, &metric->definition))
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("metric \"%s\" was redefined while this statement ran", now->definition.name),
-			errhint("Run the statement again."));
+		problem_raise(metric_redefined_problem(metric));
 	return now;
 }
 

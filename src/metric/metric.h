@@ -56,6 +56,8 @@ extern List *metric_names(void);
 extern int metric_count(void);
 
 extern Metric *metric_refresh(Metric *metric);
+extern bool metric_is_redefined(const Metric *metric);
+extern Problem metric_redefined_problem(const Metric *metric);
 extern bool metric_changed_here(const Metric *metric);
 extern void metric_announce_names(void);
 extern void metric_relation_changed(Oid relid);

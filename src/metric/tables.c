@@ -28,6 +28,7 @@
 #include "utils/syscache.h"
 
 #include "metric/tables.h"
+#include "util/snapshot.h"
 
 /* A guess for a table that has never been analysed */
 #define ROWS_PER_PAGE 150
@@ -300,6 +301,12 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 	set->metric = metric;
 	if (!lock_table(set, definition->relid, wait))
 		return set;
+	set->redefined = metric_is_redefined(metric);
+	if (set->redefined)
+	{
+		set->problem = metric_redefined_problem(metric);
+		return set;
+	}
 	set->metric = metric_refresh(metric);
 	if (possible)
 		add_table(set, definition->relid, InvalidOid, 0, wait);
@@ -485,4 +492,21 @@ tables_match_snapshot(const TableSet *set, Snapshot snapshot)
 		}
 	}
 	return true;
+}
+
+/* Has this transaction made, attached or rewritten one of the tables, from a command on? */
+bool
+tables_changed_here(const TableSet *tables, CommandId since)
+{
+	Snapshot snapshot;
+	bool changed;
+
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		return false;
+	snapshot = snapshot_take();
+	changed = tables_match_snapshot(tables, snapshot);
+	snapshot->curcid = since;
+	changed = changed && !tables_match_snapshot(tables, snapshot);
+	snapshot_release(&snapshot);
+	return changed;
 }

@@ -46,6 +46,7 @@ typedef struct TableSet
 	bool splits_boards; /* the leaves may hold just a part of another board */
 	uint64 detaching;	/* nonzero if a partition is left out as it is being detached */
 	bool blocked;		/* a lock was not to be had without waiting */
+	bool redefined;		/* the metric was, before its table was locked; that is also a problem */
 	Problem problem;
 } TableSet;
 
@@ -57,5 +58,6 @@ extern void tables_relation_changed(Oid relid);
 extern uint64 tables_serial(void);
 extern bool tables_known_before(const TableSet *set, uint64 serial);
 extern bool tables_match_snapshot(const TableSet *set, Snapshot snapshot);
+extern bool tables_changed_here(const TableSet *tables, CommandId since);
 
 #endif

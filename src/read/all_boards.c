@@ -30,7 +30,7 @@ void
 all_boards_from_table(Metric *metric, CommandId command, bool for_image, BoardVisitor visit,
 					  void *state)
 {
-	LocalScan scan = local_scan_run(metric, NULL, command, for_image);
+	LocalScan scan = local_scan_all(metric, command, for_image);
 	const CollectedBoard *board;
 
 	while ((board = collector_next(scan.collector)) != NULL)
@@ -59,18 +59,18 @@ all_boards_have_own_changes(const Metric *metric)
  * boards from the table instead.
  */
 void
-all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *state)
+all_boards_in_memory(Metric *metric, CommandId command, BoardVisitor visit, void *state)
 {
 	BoardNode *nodes[SLICE_NODES];
 
 	if (all_boards_have_own_changes(metric))
 	{
-		all_boards_from_table(metric, reader.command, false, visit, state);
+		all_boards_from_table(metric, command, false, visit, state);
 		return;
 	}
 	for (uint64 cursor = 0; cursor < DIRECTORY_END;)
 	{
-		SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+		SharedMetric *shared = settle_metric(metric->key, LW_SHARED);
 		int count = directory_slice(&shared->directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
 
 		for (int i = 0; shared_serves(shared, metric->fingerprint) && i < count; i++)
@@ -85,12 +85,11 @@ all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *st
 	}
 }
 
-/* Copy all boards under one hold of the lock, or return false if they are not all there or too
- * many. */
+/* Copy all boards under one hold of the lock.  False if some are missing, or there are too many. */
 static bool
 copy_all_boards(const Metric *metric, List **copies)
 {
-	SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED);
 	const Directory *directory = &shared->directory;
 	bool possible = shared_serves(shared, metric->fingerprint) && directory_is_whole(directory) &&
 					directory->nodes <= MAX_COPIED_BOARDS;
@@ -131,7 +130,7 @@ add_for_image(Label label, const Board *board, Size bytes, void *state)
 
 /* Return a LabelledBoard for every board, all of one moment, as a statement would read them. */
 List *
-all_boards_for_image(Metric *metric, Reader reader)
+all_boards_for_image(Metric *metric, CommandId command)
 {
 	BuildRequest request = {.goal = GOAL_SERVE, .wait = true};
 	List *copies = NIL;
@@ -155,6 +154,6 @@ all_boards_for_image(Metric *metric, Reader reader)
 		local_board_release(copy->local);
 	}
 	if (!copied)
-		all_boards_from_table(metric, reader.command, true, add_for_image, (void *) &boards);
+		all_boards_from_table(metric, command, true, add_for_image, (void *) &boards);
 	return boards;
 }

@@ -8,7 +8,8 @@
 #ifndef APPROX_RANK_ALL_BOARDS_H
 #define APPROX_RANK_ALL_BOARDS_H
 
-#include "read/private.h"
+#include "metric/metric.h"
+#include "read/local_board.h"
 
 typedef struct LabelledBoard
 {
@@ -22,7 +23,8 @@ typedef void (*BoardVisitor)(Label label, const Board *board, Size bytes, void *
 extern void all_boards_from_table(Metric *metric, CommandId command, bool for_image,
 								  BoardVisitor visit, void *state);
 extern bool all_boards_have_own_changes(const Metric *metric);
-extern void all_boards_in_memory(Metric *metric, Reader reader, BoardVisitor visit, void *state);
-extern List *all_boards_for_image(Metric *metric, Reader reader);
+extern void all_boards_in_memory(Metric *metric, CommandId command, BoardVisitor visit,
+								 void *state);
+extern List *all_boards_for_image(Metric *metric, CommandId command);
 
 #endif

@@ -4,7 +4,8 @@
  *	  The board copies that a backend keeps between statements.
  *
  * The least recently used go first.  A running statement holds references of
- * its own, so eviction never takes a board from it.
+ * its own, so eviction never takes a board from it.  A board that pins shared
+ * nodes is never kept, so an idle backend holds no shared memory.
  *
  *-------------------------------------------------------------------------
  */
@@ -33,14 +34,14 @@ static MemoryContext cache_context;
 static Map *entries[CACHE_IMAGE + 1];
 static dlist_head by_recency = DLIST_STATIC_INIT(by_recency);
 static Size cached_bytes;
-static int pinning_entries;
+static int entries_with_trees;
 
 static void
 evict(CacheEntry *entry)
 {
 	dlist_delete(&entry->link);
 	cached_bytes -= entry->bytes;
-	pinning_entries -= entry->local->pins;
+	entries_with_trees -= entry->local->has_tree;
 	map_remove(entries[entry->kind], entry->owner, entry->label);
 	local_board_release(entry->local);
 	pfree(entry);
@@ -58,6 +59,16 @@ cache_find(CacheKind kind, uint64 owner, Label label)
 	return entry->local;
 }
 
+/* Drop a board from the cache, if it is there. */
+void
+cache_remove(CacheKind kind, uint64 owner, Label label)
+{
+	CacheEntry *entry = entries[kind] != NULL ? map_get(entries[kind], owner, label) : NULL;
+
+	if (entry != NULL)
+		evict(entry);
+}
+
 /* Cache a board, taking over one of the caller's references, and return it. */
 LocalBoard *
 cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
@@ -66,14 +77,13 @@ cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
 		board_size(local->board) + board_index_size(local->board) + label.length + ENTRY_OVERHEAD;
 	CacheEntry *entry;
 
+	Assert(!local->pins);
 	if (cache_context == NULL)
 		cache_context = AllocSetContextCreate(TopMemoryContext, "approx_rank board cache",
 											  ALLOCSET_DEFAULT_SIZES);
 	if (entries[kind] == NULL)
 		entries[kind] = map_create(cache_context);
-	entry = map_get(entries[kind], owner, label);
-	if (entry != NULL)
-		evict(entry);
+	cache_remove(kind, owner, label);
 	while (!dlist_is_empty(&by_recency) && cached_bytes + bytes > MAX_CACHED_BYTES)
 		evict(dlist_tail_element(CacheEntry, link, &by_recency));
 
@@ -82,14 +92,14 @@ cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
 	entry->label = map_put(entries[kind], owner, label, entry);
 	dlist_push_head(&by_recency, &entry->link);
 	cached_bytes += bytes;
-	pinning_entries += local->pins;
+	entries_with_trees += local->has_tree;
 	return local;
 }
 
 /*
- * Let go of the boards that pin a tree, so that an idle backend holds no shared
- * memory.  Also drop everything if a statement has read very many small boards:
- * they leave blocks that only a reset frees.
+ * Let go of the boards that have a tree, which may be large.  Drop all others too
+ * if a statement has read very many small ones: they leave blocks that only a
+ * reset frees.
  */
 void
 cache_end_transaction(void)
@@ -97,15 +107,15 @@ cache_end_transaction(void)
 	bool reset = local_board_memory() > 3 * MAX_CACHED_BYTES;
 	dlist_mutable_iter iterator;
 
-	if (reset || pinning_entries > 0)
+	if (reset || entries_with_trees > 0)
 	{
 		dlist_foreach_modify(iterator, &by_recency)
 		{
 			CacheEntry *entry = dlist_container(CacheEntry, link, iterator.cur);
 
-			if (reset || entry->local->pins)
+			if (reset || entry->local->has_tree)
 				evict(entry);
-			if (!reset && pinning_entries == 0)
+			if (!reset && entries_with_trees == 0)
 				break;
 		}
 	}

@@ -13,7 +13,6 @@
 typedef enum CacheKind
 {
 	CACHE_SHARED,  /* as committed */
-	CACHE_EARLIER, /* as at a statement's first read of the metric */
 	CACHE_OVERLAY, /* with this transaction's changes */
 	CACHE_IMAGE	   /* another server's */
 } CacheKind;
@@ -21,6 +20,7 @@ typedef enum CacheKind
 /* Neither gives the caller a reference: the board lasts until the next store. */
 extern LocalBoard *cache_find(CacheKind kind, uint64 owner, Label label);
 extern LocalBoard *cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local);
+extern void cache_remove(CacheKind kind, uint64 owner, Label label);
 
 /* After statements and private builds have let go of theirs */
 extern void cache_end_transaction(void);

@@ -16,8 +16,8 @@
 #define LOOKUPS_BEFORE_INDEX 200
 
 static MemoryContext boards_context;
-static uint64 last_serial;
-static dlist_head pinning = DLIST_STATIC_INIT(pinning);
+static uint64 last_change;
+static dlist_head trees = DLIST_STATIC_INIT(trees);
 
 static void *
 allocate(Size size)
@@ -28,23 +28,24 @@ allocate(Size size)
 	return MemoryContextAllocHuge(boards_context, size);
 }
 
-/* Return room for a board.  If that may have a tree, "pins" must say so; it is then zeroed. */
+/* Return room for a board.  If that may have a tree, the room is zeroed. */
 LocalBoard *
-local_board_allocate(Size size, bool pins)
+local_board_allocate(Size size, bool has_tree)
 {
 	Board *board = allocate(size);
 	LocalBoard *local = allocate(sizeof(LocalBoard));
 
-	*local = (LocalBoard){.board = board, .references = 1, .serial = ++last_serial, .pins = pins};
-	if (pins)
+	*local = (LocalBoard){
+		.board = board, .references = 1, .version.change = ++last_change, .has_tree = has_tree};
+	if (has_tree)
 	{
 		memset(board, 0, size);
-		dlist_push_head(&pinning, &local->link);
+		dlist_push_head(&trees, &local->link);
 	}
 	return local;
 }
 
-/* Copy a board, which must not change meanwhile.  Its tree is pinned rather than copied. */
+/* Copy a board, which must not change meanwhile.  Its tree is pinned, not copied. */
 LocalBoard *
 local_board_copy(const Board *board)
 {
@@ -52,6 +53,7 @@ local_board_copy(const Board *board)
 
 	memcpy(local->board, board, board_size(board));
 	board_retain(local->board);
+	local->pins = local->has_tree;
 	return local;
 }
 
@@ -72,13 +74,24 @@ local_board_release(LocalBoard *local)
 	if (--local->references > 0)
 		return;
 	local_board_note_change(local);
-	if (local->pins)
+	if (local->has_tree)
 	{
 		dlist_delete(&local->link);
 		board_release(local->board);
 	}
 	pfree(local->board);
 	pfree(local);
+}
+
+/* Put a reference, or NULL, in place of the one at *held, and release that if there is one. */
+void
+local_board_replace(LocalBoard **held, LocalBoard *local)
+{
+	LocalBoard *old = *held;
+
+	*held = local;
+	if (old != NULL)
+		local_board_release(old);
 }
 
 Size
@@ -91,17 +104,17 @@ local_board_memory(void)
 void
 local_board_free_all(void)
 {
-	Assert(dlist_is_empty(&pinning));
+	Assert(dlist_is_empty(&trees));
 	MemoryContextReset(boards_context);
 }
 
-/* Unpin the trees that an error has left without a holder.  All holders have let go by now. */
+/* Free the trees that an error has left without a holder.  All holders have let go by now. */
 void
 local_board_end_transaction(void)
 {
-	while (!dlist_is_empty(&pinning))
+	while (!dlist_is_empty(&trees))
 	{
-		LocalBoard *local = dlist_head_element(LocalBoard, link, &pinning);
+		LocalBoard *local = dlist_head_element(LocalBoard, link, &trees);
 
 		local->references = 1;
 		local_board_release(local);
@@ -117,17 +130,18 @@ local_board_note_change(LocalBoard *local)
 		pfree(local->index);
 	local->index = NULL;
 	local->lookups = 0;
-	local->serial = ++last_serial;
+	local->version = (LocalVersion){.change = ++last_change};
 }
 
+/* Add or remove one entry, moving the board to a larger block if need be. */
 static bool
-apply_entry(LocalBoard *local, const Change *change, bool adds)
+apply_entry(LocalBoard *local, const Change *change)
 {
 	BoardEntry entry = change_entry(change);
 	BoardResult result;
 
 	CHECK_FOR_INTERRUPTS();
-	if (!adds)
+	if (change->kind == CHANGE_REMOVE)
 		return board_remove(local->board, &entry) == BOARD_OK;
 	while ((result = board_add(local->board, &entry)) == BOARD_NEEDS_ROOM)
 	{
@@ -141,43 +155,37 @@ apply_entry(LocalBoard *local, const Change *change, bool adds)
 }
 
 /*
- * Apply additions and removals, given in any order.  Return false if the result
- * cannot be served.
+ * Apply additions and removals, given in any order, to the board at *held.  If
+ * others refer to that, a copy takes its place first.  Return false if they
+ * contradict the board, or memory is short.  Its list may be short afterwards.
  */
 bool
-local_board_apply(LocalBoard *local, const Change **changes, Size count)
+local_board_apply(LocalBoard **held, const Change **changes, Size count)
 {
-	local_board_note_change(local);
+	bool pins = (*held)->pins;
+
+	if ((*held)->references > 1)
+		local_board_replace(held, local_board_copy((*held)->board));
+	(*held)->pins = pins;
+	local_board_note_change(*held);
 	count = change_coalesce(changes, count);
 	for (Size i = 0; i < count; i++)
-		if (!apply_entry(local, changes[i], changes[i]->kind == CHANGE_ADD))
+		if (!apply_entry(*held, changes[i]))
 			return false;
-	return !board_is_short(local->board);
+	return true;
 }
 
-/*
- * Undo one board's records from the history, the last first.  Return false if
- * they contradict the board.  Its list may be short afterwards.
- */
+/* The same for a sequence of records, which this frees. */
 bool
-local_board_undo(LocalBoard *local, const char *records, Size length)
+local_board_apply_records(LocalBoard **held, StringInfo records)
 {
 	Size count;
-	const Change **changes = change_list(records, length, &count);
-	bool undone = true;
+	const Change **changes = change_list(records->data, records->len, &count);
+	bool applied = local_board_apply(held, changes, count);
 
-	local_board_note_change(local);
-	while (undone && count > 0)
-	{
-		const Change *change = changes[--count];
-
-		if (change->kind == CHANGE_NOTE)
-			(void) board_note_undo(local->board, change_id_bytes(change));
-		else
-			undone = apply_entry(local, change, change->kind == CHANGE_REMOVE);
-	}
 	pfree((void *) changes);
-	return undone;
+	pfree(records->data);
+	return applied;
 }
 
 /* The slow half of local_board_better(), which makes the index once it is worth it */

@@ -7,81 +7,52 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
-#include "utils/inval.h"
 
 #include "builder/build.h"
 #include "read/local_scan.h"
-#include "shared/settle.h"
+#include "read/viewpoint.h"
 #include "util/snapshot.h"
-#include "write/pending.h"
 
 /*
- * Return the position of a metric's history, which changes with each commit of
- * another transaction, and if asked a snapshot that goes with it.  Where our own
- * DDL locks the others out it is zero, as shared memory may not know the metric yet.
- */
-uint64
-local_scan_position(const Metric *metric, Snapshot *snapshot)
-{
-	SharedMetric *shared;
-	uint64 position;
-
-	if (metric->excludes_writers && metric_changed_here(metric))
-	{
-		if (snapshot != NULL)
-			*snapshot = snapshot_take();
-		return 0;
-	}
-	shared = settle_metric(metric->key, LW_SHARED, snapshot);
-	position = shared->history.end;
-	shared_unlock(shared);
-	return position;
-}
-
-/*
- * Collect the boards that one scan for "label" serves, or without it all, with
- * the rows of this transaction's commands before "command".  Where those came
- * before its own DDL, their rows may be gone: LocalScan.command is then later.
- * The caller frees the collector.
+ * Collect the boards that one scan for "label" serves, or without it all, and
+ * unlock the tables.  The caller frees the collector.
  */
 LocalScan
-local_scan_run(Metric *metric, const Label *label, CommandId command, bool for_image)
+local_scan_run(TableSet *tables, const Label *label, Snapshot snapshot, bool for_image)
 {
-	const Pending *pending = pending_find(metric->key);
-	LocalScan scan = {.spec = metric->definition.shape.spec};
-	Snapshot snapshot;
-	ScanTarget target;
-	TableSet *tables;
+	LocalScan scan = {.metric = tables->metric,
+					  .scope = scope_choose(tables, label),
+					  .spec = tables->metric->definition.shape.spec};
 
-	scan.command = pending != NULL ? Max(command, pending->table_from) : command;
-	for (;;)
-	{
-		tables = tables_lock(metric, label, NULL, true);
-		problem_raise(tables->problem);
-		scan.position = local_scan_position(tables->metric, &snapshot);
-		snapshot->curcid = scan.command;
-		if (tables_match_snapshot(tables, snapshot))
-			break;
-		snapshot->curcid = GetCurrentCommandId(false);
-		if (tables_match_snapshot(tables, snapshot))
-			break;
-		snapshot_release(&snapshot);
-		tables_unlock(tables);
-		CHECK_FOR_INTERRUPTS();
-		AcceptInvalidationMessages();
-	}
-
-	scan.metric = tables->metric;
-	scan.command = snapshot->curcid;
-	scan.scope = scope_choose(tables, label);
 	scan.spec.exact = scan.spec.exact && !for_image;
 	scan.collector = collector_create(&scan.spec, (Size) maintenance_work_mem * 1024);
-	target = (ScanTarget){tables, scan.collector};
-	scope_scan(&scan.scope, &target, 1, snapshot, NULL);
-	snapshot_release(&snapshot);
+	scope_scan(&scan.scope, &(ScanTarget){.tables = tables, .collector = scan.collector}, 1,
+			   snapshot, NULL);
 	tables_unlock(tables);
+	return scan;
+}
+
+/* Collect all boards as they are now, with this transaction's commands before one. */
+LocalScan
+local_scan_all(Metric *metric, CommandId command, bool for_image)
+{
+	ReadResult result = READ_TOO_OLD;
+	LocalScan scan;
+
+	while (result != READ_DONE)
+	{
+		Viewpoint now = viewpoint_at(snapshot_take(), false);
+		TableSet *tables;
+
+		if (result != READ_BEFORE_OWN_DDL)
+			now.snapshot->curcid = command;
+		result = viewpoint_lock_tables(&now, metric, NULL, NULL, &tables);
+		problem_raise(tables->problem);
+		if (result == READ_DONE)
+			scan = local_scan_run(tables, NULL, now.snapshot, for_image);
+		snapshot_release(&now.snapshot);
+	}
 	return scan;
 }
 

@@ -15,15 +15,13 @@ typedef struct LocalScan
 {
 	Metric *metric;
 	Scope scope;
-	CommandId command; /* it sees this transaction's commands before this one */
-	uint64 position;   /* of the metric's history, or zero if nobody else can write */
 	BoardSpec spec;
 	Collector *collector;
 } LocalScan;
 
-extern uint64 local_scan_position(const Metric *metric, Snapshot *snapshot);
-extern LocalScan local_scan_run(Metric *metric, const Label *label, CommandId command,
+extern LocalScan local_scan_run(TableSet *tables, const Label *label, Snapshot snapshot,
 								bool for_image);
+extern LocalScan local_scan_all(Metric *metric, CommandId command, bool for_image);
 extern LocalBoard *local_scan_fit(LocalScan *scan, const CollectedBoard *board);
 
 #endif

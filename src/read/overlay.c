@@ -19,6 +19,9 @@
 #include "read/cache.h"
 #include "read/overlay.h"
 
+/* Applying a change to a tree costs about as much as copying so many of its entries. */
+#define ENTRIES_PER_CHANGE 25
+
 typedef struct LoggedChange
 {
 	uint32 offset; /* in Pending.log */
@@ -31,6 +34,8 @@ typedef struct BoardLog
 	LoggedChange *changes;
 	Size count;
 	Size capacity;
+	LocalVersion base; /* the last that they were applied to ... */
+	Size repeats;	   /* ... and how many were applied to it again, for lack of a kept result */
 } BoardLog;
 
 typedef struct LogIndex
@@ -70,7 +75,8 @@ add_to_index(LogIndex *index, Label label, LoggedChange change)
 	if (log == NULL)
 	{
 		log = MemoryContextAlloc(index->context, sizeof(BoardLog));
-		*log = (BoardLog){MemoryContextAlloc(index->context, 2 * sizeof(LoggedChange)), 0, 2};
+		*log = (BoardLog){.changes = MemoryContextAlloc(index->context, 2 * sizeof(LoggedChange)),
+						  .capacity = 2};
 		map_put(index->by_label, 0, label, log);
 	}
 	if (log->count == log->capacity)
@@ -82,7 +88,7 @@ add_to_index(LogIndex *index, Label label, LoggedChange change)
 }
 
 /* Return a board's changes in the log, or NULL if it has none. */
-static const BoardLog *
+static BoardLog *
 board_log(Pending *pending, Label label)
 {
 	LogIndex *index = current_index(pending);
@@ -130,41 +136,54 @@ select_changes(const Pending *pending, const BoardLog *log, CommandId from, Comm
 }
 
 /*
- * Return "base" with the changes of the commands in [from, before), or NULL if
- * the result cannot be served.  The caller gets no reference.
+ * A result that pins a shared tree cannot be kept, so each statement applies all
+ * changes again.  Once that has cost as much as a copy of the tree, make the copy.
  */
-LocalBoard *
-overlay_board(LocalBoard *base, Pending *pending, Label label, CommandId from, CommandId before)
+static void
+unpin_if_repeated(LocalBoard *local, BoardLog *log, LocalVersion base, Size count)
 {
-	const BoardLog *log = board_log(pending, label);
-	LocalBoard *local = cache_find(CACHE_OVERLAY, pending->key, label);
-	LocalOrigin origin = {.overlay = {base->serial, pending->log_identity, 0, FirstCommandId}};
-	bool resumes = local != NULL && local->origin.overlay.base_serial == base->serial &&
-				   local->origin.overlay.log_identity == pending->log_identity &&
-				   local->origin.overlay.newest < before;
+	log->repeats = local_version_equal(log->base, base) ? log->repeats + count : 0;
+	log->base = base;
+	if (log->repeats * ENTRIES_PER_CHANGE > (Size) board_listed(local->board))
+		local->pins = !board_unshare(local->board);
+}
+
+/*
+ * Replace the board at *held by one that also has the changes of the commands in
+ * [from, before).  Return false if the result cannot be served.
+ */
+bool
+overlay_board(LocalBoard **held, Pending *pending, Label label, CommandId from, CommandId before)
+{
+	BoardLog *log = board_log(pending, label);
+	LocalOrigin origin = {
+		.overlay = {.base = (*held)->version, .log_identity = pending->log_identity}};
+	LocalBoard *last = cache_find(CACHE_OVERLAY, pending->key, label);
 	const Change **changes;
 	Size count;
 	bool servable = true;
 
 	if (log == NULL)
-		return base;
-	if (resumes)
-		origin = local->origin;
-	else
-		local = base;
+		return true;
+	if (last != NULL && local_version_equal(last->origin.overlay.base, origin.overlay.base) &&
+		last->origin.overlay.log_identity == pending->log_identity &&
+		last->origin.overlay.newest < before)
+	{
+		origin = last->origin;
+		local_board_replace(held, local_board_retain(last));
+	}
 	changes = select_changes(pending, log, from, before, &origin, &count);
 	if (count > 0)
 	{
-		if (!resumes || local->references > 1)
-			local = cache_store(CACHE_OVERLAY, pending->key, label, local_board_copy(local->board));
-		local->origin.overlay.log_identity = 0;
-		servable = local_board_apply(local, changes, count);
-		if (servable)
-			local->origin = origin;
-
-		/* Storing it again accounts for its growth. */
-		cache_store(CACHE_OVERLAY, pending->key, label, local_board_retain(local));
+		/* Without the cache's reference, the last result can be changed in place. */
+		cache_remove(CACHE_OVERLAY, pending->key, label);
+		servable = local_board_apply(held, changes, count) && !board_is_short((*held)->board);
+		(*held)->origin = origin;
+		if (servable && (*held)->pins)
+			unpin_if_repeated(*held, log, origin.overlay.base, count);
+		if (servable && !(*held)->pins)
+			cache_store(CACHE_OVERLAY, pending->key, label, local_board_retain(*held));
 	}
 	pfree((void *) changes);
-	return servable ? local : NULL;
+	return servable;
 }

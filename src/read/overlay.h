@@ -11,7 +11,7 @@
 #include "read/local_board.h"
 #include "write/pending.h"
 
-extern LocalBoard *overlay_board(LocalBoard *base, Pending *pending, Label label, CommandId from,
-								 CommandId before);
+extern bool overlay_board(LocalBoard **held, Pending *pending, Label label, CommandId from,
+						  CommandId before);
 
 #endif

@@ -5,9 +5,9 @@
  *
  * They serve a transaction whose log does not lead from the shared boards to what
  * it sees: it truncated the table, changed the definition, made a bulk change or
- * deleted a whole top list.  They also serve where shared memory has no room just
- * now.  They include its own rows, and last until another transaction commits a
- * change.
+ * deleted a whole top list.  They also serve where shared memory has no room, or
+ * no longer reaches a statement's snapshot.  They include the transaction's own
+ * rows, and serve its later statements until another transaction commits a change.
  *
  *-------------------------------------------------------------------------
  */
@@ -18,9 +18,10 @@
 #include "utils/memutils.h"
 
 #include "read/local_scan.h"
+#include "read/overlay.h"
 #include "read/private.h"
-#include "util/snapshot.h"
-#include "write/pending.h"
+#include "shared/registry.h"
+#include "shared/settle.h"
 
 /* With more scans of one metric than this, the oldest is dropped. */
 #define MAX_BUILDS_OF_METRIC 64
@@ -30,13 +31,12 @@ typedef struct PrivateBuild
 {
 	MetricKey key;
 	Scope scope;
-	bool complete;		   /* a board in scope that it lacks is empty */
-	CommandId asked_for;   /* by the reader that made it */
-	CommandId command;	   /* it holds the commands before this */
-	uint32 last_statement; /* the last that was found to be served by it */
+	bool complete;	   /* a board in scope that it lacks is empty */
+	CommandId command; /* it holds the commands before this */
+	uint64 viewpoint;  /* the identity of the last that it was found to serve */
 	SubTransactionId subtransaction;
 	uint64 fingerprint;
-	uint64 position;
+	uint64 commits; /* see commits_seen() */
 	uint64 table_resets;
 	MemoryContext context;
 	Map *by_label;
@@ -59,50 +59,72 @@ discard_build(PrivateBuild **link)
 	MemoryContextDelete(build->context);
 }
 
+/*
+ * Return a number that stands for the other transactions' commits to a metric
+ * that a viewpoint sees, or zero if there is none for just those.  Where our own
+ * DDL locks the others out, shared memory may not know the metric yet.
+ */
 static uint64
-table_resets(const Metric *metric)
+commits_seen(const Metric *metric, Viewpoint *viewpoint)
 {
-	const Pending *pending = pending_find(metric->key);
+	SharedMetric *shared;
+	bool sees_all;
 
-	return pending != NULL ? pending->table_resets : 0;
+	if (metric->excludes_writers && metric_changed_here(metric))
+		return PG_UINT64_MAX;
+	shared = registry_find_or_add(metric->key);
+	if (shared == NULL ||
+		!settle_for_snapshot(shared, metric->key, viewpoint->snapshot, NULL, NULL))
+		return 0;
+	sees_all = history_undo_late(&shared->history, viewpoint->snapshot, NULL,
+								 &viewpoint->seen_through, NULL);
+	shared_unlock(shared);
+	return sees_all ? viewpoint->seen_through : 0;
 }
 
-/* Does the transaction's log lead from a build to what this reader should see? */
+/* Does a build, with the transaction's later changes, give what a viewpoint sees? */
 static bool
-leads_to_reader(const PrivateBuild *build, const Metric *metric, Reader reader)
+leads_to(const PrivateBuild *build, const Metric *metric, const Pending *pending,
+		 Viewpoint *viewpoint)
 {
-	const Pending *pending = pending_find(metric->key);
+	CommandId command = viewpoint->snapshot->curcid;
 
-	if (build->fingerprint != metric->fingerprint || build->table_resets != table_resets(metric) ||
-		build->asked_for > reader.command)
+	if (build->fingerprint != metric->fingerprint || build->table_resets != pending->table_resets ||
+		build->command > command ||
+		(build->command < command && build->command < pending->complete_from))
 		return false;
-	return build->command >= reader.command || pending == NULL ||
-		   build->command >= pending->complete_from;
+	return build->viewpoint == viewpoint->identity ||
+		   (build->commits != 0 && build->commits == commits_seen(metric, viewpoint));
 }
 
-/* Return a build that can serve a board to a reader, or NULL. */
-static PrivateBuild *
-find_build(const Metric *metric, Label label, Reader reader)
+/* Put a reference to a build's board at *held. */
+static void
+take_board(const PrivateBuild *build, Label label, LocalBoard **held)
+{
+	LocalBoard *local = map_get(build->by_label, 0, label);
+
+	local_board_replace(held, local_board_retain(local != NULL ? local : linitial(build->boards)));
+}
+
+/* Put a board as of a viewpoint at *held, from an earlier build.  False if none gives it. */
+bool
+private_find(const Metric *metric, Label label, Viewpoint *viewpoint, LocalBoard **held)
 {
 	for (PrivateBuild *build = builds; build != NULL; build = build->next)
 	{
+		Pending *pending;
+
 		if (build->key != metric->key || !scope_contains(&build->scope, label) ||
 			(!build->complete && map_get(build->by_label, 0, label) == NULL))
 			continue;
-		if (!leads_to_reader(build, metric, reader) ||
-			(build->last_statement != reader.statement &&
-			 local_scan_position(metric, NULL) != build->position))
-			return NULL;
-		build->last_statement = reader.statement;
-		return build;
+		pending = pending_find(metric->key);
+		if (!leads_to(build, metric, pending, viewpoint))
+			return false;
+		build->viewpoint = viewpoint->identity;
+		take_board(build, label, held);
+		return overlay_board(held, pending, label, build->command, viewpoint->snapshot->curcid);
 	}
-	return NULL;
-}
-
-bool
-private_serves(const Metric *metric, Label label, Reader reader)
-{
-	return builds != NULL && find_build(metric, label, reader) != NULL;
+	return false;
 }
 
 /* Discard the builds of a metric that a new one, for this label, replaces or crowds out. */
@@ -149,10 +171,13 @@ fit_boards(PrivateBuild *build, LocalScan *scan, Label label)
 	build->complete = complete;
 }
 
-static PrivateBuild *
-new_build(Metric *metric, Label label, Reader reader)
+/* Put a board at *held that is built from tables which are locked for a viewpoint. */
+void
+private_build(TableSet *tables, Label label, Viewpoint *viewpoint, LocalBoard **held)
 {
-	LocalScan scan = local_scan_run(metric, &label, reader.command, false);
+	const Metric *metric = tables->metric;
+	uint64 commits = commits_seen(metric, viewpoint);
+	LocalScan scan = local_scan_run(tables, &label, viewpoint->snapshot, false);
 	Pending *pending = pending_open(metric->key);
 	MemoryContext context = AllocSetContextCreate(
 		TopTransactionContext, "approx_rank private build", ALLOCSET_START_SMALL_SIZES);
@@ -162,44 +187,22 @@ new_build(Metric *metric, Label label, Reader reader)
 	discard_older_builds(metric->key, label);
 	*build = (PrivateBuild){.key = metric->key,
 							.scope = scan.scope,
-							.asked_for = reader.command,
-							.command = scan.command,
-							.last_statement = reader.statement,
+							.command = viewpoint->snapshot->curcid,
+							.viewpoint = viewpoint->identity,
 							.subtransaction = GetCurrentSubTransactionId(),
-							.fingerprint = scan.metric->fingerprint,
-							.position = scan.position,
+							.fingerprint = metric->fingerprint,
+							.commits = commits,
 							.table_resets = pending->table_resets,
 							.context = context,
 							.by_label = map_create(context),
 							.next = builds};
 	build->scope.label = label_copy(label);
 	builds = build;
-	pending->built_at = Max(pending->built_at, scan.command);
+	pending->built_at = Max(pending->built_at, build->command);
 	fit_boards(build, &scan, label);
 	MemoryContextSwitchTo(caller);
 	collector_free(scan.collector);
-	return build;
-}
-
-/*
- * Return a board as the commands before *built_at left it.  With "anew", that is
- * no earlier than the reader's own command.  If "snapshot" is given, it gets one
- * that sees the same commits, or NULL.  The caller gets no reference to the board.
- */
-LocalBoard *
-private_board(Metric *metric, Label label, Reader reader, bool anew, CommandId *built_at,
-			  Snapshot *snapshot)
-{
-	PrivateBuild *build = find_build(metric, label, reader);
-	LocalBoard *local;
-
-	if (build == NULL || (anew && build->command < reader.command))
-		build = new_build(metric, label, reader);
-	if (snapshot != NULL && local_scan_position(metric, snapshot) != build->position)
-		snapshot_release(snapshot);
-	*built_at = build->command;
-	local = map_get(build->by_label, 0, label);
-	return local != NULL ? local : linitial(build->boards);
+	take_board(build, label, held);
 }
 
 /* Discard the builds made inside a subtransaction: only they can have seen its rows. */

@@ -70,6 +70,7 @@ board_at_snapshot(Verification *verification, Label label)
 	const Directory *directory = &replay->shared->directory;
 	const MissedChanges *missed;
 	LocalBoard *local = NULL;
+	StringInfoData undo = {0};
 	const BoardNode *node;
 
 	replay_lock(replay, LW_SHARED);
@@ -83,7 +84,8 @@ board_at_snapshot(Verification *verification, Label label)
 
 	missed = replay_missed(replay, label);
 	if (local == NULL || missed == NULL ||
-		local_board_undo(local, missed->records.data, missed->records.len))
+		(change_collect(missed->records.data, missed->records.len, false, label, true, &undo) &&
+		 local_board_apply_records(&local, &undo)))
 		return local;
 	note_problem(&verification->verdict, metric, label, "it lacks an entry that was just added");
 	local_board_release(local);
@@ -188,7 +190,7 @@ verify_shared(Metric *metric, Verdict *verdict)
 	verification->tables = tables_lock(metric, NULL, NULL, true);
 	problem_raise(verification->tables->problem);
 	verification->scope = scope_choose(verification->tables, NULL);
-	shared = settle_metric(metric->key, LW_EXCLUSIVE, NULL);
+	shared = settle_metric(metric->key, LW_EXCLUSIVE);
 	replay_begin(replay, shared, &verification->scope);
 	shared_unlock(shared);
 
@@ -207,9 +209,9 @@ verify_shared(Metric *metric, Verdict *verdict)
 
 /* Measure the error of boards that are fresh from the table, each against its own keys. */
 static Verdict
-verify_fresh(Metric *metric, Reader reader)
+verify_fresh(Metric *metric, CommandId command)
 {
-	LocalScan scan = local_scan_run(metric, NULL, reader.command, false);
+	LocalScan scan = local_scan_all(metric, command, false);
 	const CollectedBoard *board;
 	Verdict verdict = {0};
 
@@ -229,7 +231,7 @@ verify_fresh(Metric *metric, Reader reader)
 static bool
 is_condemned(const Metric *metric)
 {
-	SharedMetric *shared = settle_metric(metric->key, LW_SHARED, NULL);
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED);
 	bool condemned = shared->condemned != 0;
 
 	shared_unlock(shared);
@@ -242,15 +244,15 @@ is_condemned(const Metric *metric)
  * transaction that has reshaped the table has only boards of its own.
  */
 Verdict
-verify_metric(Metric *metric, Reader reader)
+verify_metric(Metric *metric, CommandId command)
 {
 	BuildRequest request = {.goal = GOAL_SERVE, .wait = true};
 	Verdict verdict;
 
 	if (!build_can_share(metric))
-		return verify_fresh(metric, reader);
+		return verify_fresh(metric, command);
 	if (!is_condemned(metric) && build_is_pending(metric))
 		(void) build_shared(metric, &request);
 	problem_raise(request.problem);
-	return verify_shared(metric, &verdict) ? verdict : verify_fresh(metric, reader);
+	return verify_shared(metric, &verdict) ? verdict : verify_fresh(metric, command);
 }

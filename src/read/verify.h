@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_VERIFY_H
 #define APPROX_RANK_VERIFY_H
 
-#include "read/private.h"
+#include "metric/metric.h"
 
 typedef struct Verdict
 {
@@ -18,6 +18,6 @@ typedef struct Verdict
 	const char *problem; /* NULL if all is well */
 } Verdict;
 
-extern Verdict verify_metric(Metric *metric, Reader reader);
+extern Verdict verify_metric(Metric *metric, CommandId command);
 
 #endif

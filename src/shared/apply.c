@@ -15,7 +15,6 @@
 
 #include "shared/apply.h"
 #include "shared/control.h"
-#include "shared/history.h"
 #include "shared/queue.h"
 
 /* Tell the publisher that a board, and perhaps its top list, has changed. */
@@ -159,8 +158,7 @@ invalidate_all_boards(SharedMetric *shared, BuildReason reason)
 	shared->condemned = 0;
 	shared->saved = (SavedBoards){0};
 	need_whole_build(shared, reason);
-	history_begin_commit(shared, 0, 0);
-	history_add(shared, &(Change){.key = reason, .kind = CHANGE_INVALIDATE_ALL});
+	history_break(&shared->history);
 }
 
 /*
@@ -206,9 +204,6 @@ apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
 	uint64 top_version = board != NULL ? board_top_version(board) : 0;
 	BoardResult result;
 
-	if (board != NULL && change->kind == CHANGE_ADD)
-		history_add_note(shared, board, change);
-	history_add(shared, change);
 	result = block_apply(&node->block, &directory->spec, change);
 	if (unlikely(result != BOARD_OK))
 	{
@@ -227,22 +222,12 @@ apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
 	apply_tidy_board(directory, node);
 }
 
-/* Invalidate the board of an entry whose change is not to be believed. */
-static void
-apply_suspect(SharedMetric *shared, const Change *change)
-{
-	Label label = change_label(change);
-	Change *invalidation = change_make_invalidation(REASON_TABLE_CHANGED, NULL, &label);
-
-	history_add(shared, invalidation);
-	invalidate_board(shared, label, REASON_TABLE_CHANGED);
-	pfree(invalidation);
-}
-
 /*
- * Prepare for the older writers of a partition that DDL may be detaching.  A build
- * suspects them, even if it did so for that partition before.  But a board that
- * they start in a range would need no build, so a range suspects them at once.
+ * DETACH CONCURRENTLY lets older transactions go on writing to the partition, and
+ * their changes must not be applied; see queue_suspect_running().  Normally the
+ * build that follows the DDL sees to that, so make it do so again.  That is too
+ * late for a range: if such a writer adds the first row of week 7 to a partition
+ * for weeks 1 to 10, no board was invalidated and no build follows.
  */
 static void
 note_table_changed(SharedMetric *shared, const Change *change)
@@ -268,7 +253,6 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 	(*budget)--;
 	if (unlikely(change_invalidates(change)))
 	{
-		history_add(shared, change);
 		if (change->key == REASON_TABLE_CHANGED)
 			note_table_changed(shared, change);
 		if (change->kind == CHANGE_INVALIDATE_BOARD)
@@ -282,7 +266,7 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 	}
 	if (unlikely(suspect))
 	{
-		apply_suspect(shared, change);
+		invalidate_board(shared, label, REASON_TABLE_CHANGED);
 		return true;
 	}
 
@@ -291,12 +275,8 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 		pg_atomic_write_u64(&node->used_at, GetCurrentTimestamp());
 	if (node != NULL && !node_is_stale(node))
 		apply_entry(shared, node, change);
-	else
-	{
-		history_add(shared, change);
-		if (node == NULL)
-			invalidate_board(shared, label, REASON_ON_DEMAND);
-	}
+	else if (node == NULL)
+		invalidate_board(shared, label, REASON_ON_DEMAND);
 	return true;
 }
 

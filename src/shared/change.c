@@ -70,8 +70,8 @@ change_concerns(const Change *change, Label label)
 	BoardRange range;
 	int64 number;
 
-	if (change->kind == CHANGE_INVALIDATE_ALL || change->kind == CHANGE_COMMIT)
-		return change->kind == CHANGE_INVALIDATE_ALL;
+	if (change->kind == CHANGE_INVALIDATE_ALL)
+		return true;
 	if (change->kind != CHANGE_INVALIDATE_RANGE)
 		return label_equal(change_label(change), label);
 	range = change_range(change);
@@ -80,6 +80,35 @@ change_concerns(const Change *change, Label label)
 		return label_equal(change_label(change), label);
 	number = label_field_number(label);
 	return number >= range.low && number <= range.high;
+}
+
+/*
+ * Append one board's changes among a commit's records, or their opposites, to
+ * "collected", which may start as zeroes.  Return false if the commit invalidates
+ * the board, as each change of a "suspect" one does.
+ */
+bool
+change_collect(const void *records, Size length, bool suspect, Label label, bool opposite,
+			   StringInfo collected)
+{
+	const Change *end = (const Change *) ((const char *) records + length);
+
+	for (const Change *change = records; change < end; change = change_next(change))
+	{
+		int offset = collected->len;
+
+		if (!change_concerns(change, label))
+			continue;
+		if (suspect || change_invalidates(change))
+			return false;
+		if (collected->data == NULL)
+			initStringInfo(collected);
+		appendBinaryStringInfoNT(collected, (const char *) change, (int) change_size(change));
+		if (opposite)
+			((Change *) (collected->data + offset))->kind =
+				change->kind == CHANGE_ADD ? CHANGE_REMOVE : CHANGE_ADD;
+	}
+	return true;
 }
 
 /* Return pointers to each record in a sequence. */

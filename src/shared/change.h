@@ -11,6 +11,8 @@
 #ifndef APPROX_RANK_CHANGE_H
 #define APPROX_RANK_CHANGE_H
 
+#include "lib/stringinfo.h"
+
 #include "image/image.h"
 
 /* Why boards are invalidated or built */
@@ -40,11 +42,7 @@ typedef enum ChangeKind
 	 */
 	CHANGE_INVALIDATE_BOARD,
 	CHANGE_INVALIDATE_RANGE, /* the id's bytes are a BoardRange */
-	CHANGE_INVALIDATE_ALL,
-
-	/* Only in a history */
-	CHANGE_COMMIT, /* "key" is the full xid of the records that follow, or zero */
-	CHANGE_NOTE	   /* the id's bytes undo what the next addition sheds */
+	CHANGE_INVALIDATE_ALL
 } ChangeKind;
 
 typedef enum ChangeTie
@@ -134,7 +132,7 @@ change_entry(const Change *change)
 static inline bool
 change_invalidates(const Change *change)
 {
-	return change->kind >= CHANGE_INVALIDATE_BOARD && change->kind <= CHANGE_INVALIDATE_ALL;
+	return change->kind >= CHANGE_INVALIDATE_BOARD;
 }
 
 extern void change_write(Change *change, ChangeKind kind, Label label, const BoardEntry *entry);
@@ -142,6 +140,8 @@ extern Change *change_make_invalidation(BuildReason reason, const BoardRange *ra
 										const Label *label);
 extern BoardRange change_range(const Change *change);
 extern bool change_concerns(const Change *change, Label label);
+extern bool change_collect(const void *records, Size length, bool suspect, Label label,
+						   bool opposite, StringInfo collected);
 extern const Change **change_list(const void *records, Size length, Size *count);
 extern Size change_coalesce(const Change **changes, Size count);
 

@@ -57,6 +57,7 @@ void
 queue_init(Queue *queue)
 {
 	pg_atomic_init_u32(&queue->batches, 0);
+	pg_atomic_init_u32(&queue->appended, 0);
 	queue->first.capacity = FIRST_CHUNK_BYTES;
 }
 
@@ -101,6 +102,7 @@ queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *chang
 	last = last_chunk(queue);
 	appended = shared->key == key && (added != NULL || size <= last->capacity - last->length);
 	batch.suspect = GetCurrentTransactionStartTimestamp() <= queue->suspect_until;
+	batch.serial = pg_atomic_read_u32(&queue->appended);
 	if (appended && added != NULL)
 	{
 		*batch_at(added, 0) = batch;
@@ -109,9 +111,14 @@ queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *chang
 	else if (appended)
 		write_batch(last, batch, changes);
 
-	/* This is a barrier, so whoever counts the batch also sees it. */
 	if (appended)
+	{
+		queue->bytes += size;
+		pg_atomic_write_u32(&queue->appended, batch.serial + 1);
+
+		/* This is a barrier, so whoever counts the batch also sees it. */
 		pg_atomic_fetch_add_u32(&queue->batches, 1);
+	}
 	unlock_queue(queue);
 
 	if (appended)
@@ -177,6 +184,7 @@ compact_chunk(Queue *queue, QueueChunk *chunk)
 			memmove(batch_at(chunk, kept), batch, size);
 		kept += size;
 	}
+	queue->bytes -= chunk->length - kept;
 	chunk->length = kept;
 	pg_atomic_fetch_sub_u32(&queue->batches, removed);
 }

@@ -16,6 +16,8 @@
 typedef struct Batch
 {
 	FullTransactionId xid;
+	uint32 serial;		 /* Queue.appended, as it was appended */
+	uint32 boards;		 /* has the batch_board_bit() of each board that it may concern */
 	uint32 length;		 /* of the changes */
 	uint32 process : 24; /* where the transaction runs; see outcome_of() */
 	uint32 lost : 1;	 /* there was no room for its changes */
@@ -23,6 +25,14 @@ typedef struct Batch
 	uint32 begun : 1;	 /* committed, and partly applied */
 	uint32 settled : 1;
 } Batch;
+
+#define BATCH_ANY_BOARD PG_UINT32_MAX
+
+static inline uint32
+batch_board_bit(Label label)
+{
+	return 1U << (label_hash(label) % 32);
+}
 
 /* Goes through the batches that were in the queue when it was made. */
 typedef struct QueueCursor

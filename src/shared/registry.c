@@ -14,7 +14,6 @@
 #include "storage/shmem.h"
 
 #include "shared/control.h"
-#include "shared/history.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
 #include "shared/settings.h"
@@ -146,6 +145,7 @@ initialize_next(void)
 	LWLockInitialize(&shared->queue.lock, control->tranches[TRANCHE_QUEUE]);
 	queue_init(&shared->queue);
 	pg_atomic_init_u64(&shared->activity, 0);
+	pg_atomic_init_u32(&shared->waiters, 0);
 	pg_atomic_init_u32(&shared->unqueued, 0);
 	pg_atomic_init_u64(&shared->rows_scanned, 0);
 	pg_write_barrier();
@@ -195,15 +195,14 @@ add_key(MetricKey key)
 	shared->queue.suspect_until = 0;
 	LWLockRelease(&shared->queue.lock);
 
-	/* No position of an earlier history may be mistaken for one of this. */
-	shared->history = (History){0};
-	shared->history.start = shared->history.end = control_new_history_position();
+	history_init(&shared->history);
 	shared->directory = (Directory){.unaccounted = true};
 	shared->fingerprint = shared->suspected_for = 0;
 	shared->condemned = 0;
 	shared->saved = (SavedBoards){0};
 	shared->need = REASON_FIRST;
 	shared->stats = (BuildStats){0};
+	shared->scans = (ScanStats){0};
 	shared->upkeep = shared->publisher = (OpaqueState){0};
 	pg_atomic_write_u64(&registry->keys[index], key);
 	pg_atomic_fetch_add_u32(&registry->count, 1);
@@ -240,7 +239,7 @@ registry_release(SharedMetric *shared)
 	pg_atomic_write_u64(&registry->keys[shared - metric_at(0)], 0);
 	pg_atomic_fetch_sub_u32(&registry->count, 1);
 	shared_note_activity(shared);
-	history_free(shared);
+	history_give_up(&shared->history, true);
 	return true;
 }
 

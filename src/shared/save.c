@@ -92,7 +92,7 @@ write_metrics(SaveFile *file, SavedMetric *saved)
 
 	while ((shared = registry_next(&position, InvalidOid, &key)) != NULL)
 	{
-		if (!settle_and_lock(shared, key, LW_SHARED, NULL))
+		if (!settle_and_lock(shared, key, LW_SHARED))
 			continue;
 		if (shared->condemned == 0 && (shared->directory.nodes > 0 || shared->directory.complete))
 			write_metric(file, shared, &saved[count++]);

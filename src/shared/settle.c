@@ -9,7 +9,10 @@
  *
  * Work under the exclusive lock is done in slices, between which the lock is let
  * go and a query can be cancelled.  A large batch may therefore be found half
- * applied.  Nobody reads the boards then: each first helps to finish it.
+ * applied.  Nobody reads its boards then: each first helps to finish it.
+ *
+ * Nobody settles a batch that was staged after it began, so writers cannot keep
+ * a process here for ever.
  *
  *-------------------------------------------------------------------------
  */
@@ -19,14 +22,12 @@
 #include "utils/snapmgr.h"
 
 #include "shared/apply.h"
-#include "shared/history.h"
 #include "shared/outcome.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
 #include "shared/save.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
-#include "util/snapshot.h"
 
 /* How many changes or boards a slice deals with: about a millisecond's worth */
 #define SLICE_BUDGET 2048
@@ -34,23 +35,46 @@
 /* A writer that finds the queue full does less, as its commit is waiting. */
 #define WRITER_BUDGET 256
 
-/* Return a batch's outcome.  A commit that a given snapshot does not see counts as running. */
-static Outcome
-batch_outcome(const Batch *batch, Snapshot snapshot)
-{
-	Outcome outcome = outcome_of(batch->xid, batch->process);
+/* A reader looks through at most so many bytes of waiting batches for its board's changes. */
+#define MAX_WAITING_BYTES (256 * 1024)
 
-	if (outcome == OUTCOME_COMMITTED && snapshot != NULL &&
-		XidInMVCCSnapshot(XidFromFullTransactionId(batch->xid), snapshot))
+/* Between two slices, a process pauses at most so often for those that wait for the lock. */
+#define MAX_PAUSES 20
+#define PAUSE_MICROSECONDS 50
+
+/* Which batches a process sets out to settle */
+typedef struct Goal
+{
+	uint32 before;	   /* those with a lower serial number */
+	Snapshot snapshot; /* if given, only the commits that this sees */
+} Goal;
+
+static Goal
+goal_from_now(SharedMetric *shared, Snapshot snapshot)
+{
+	return (Goal){.before = pg_atomic_read_u32(&shared->queue.appended), .snapshot = snapshot};
+}
+
+/* Return a batch's outcome.  One that is settled, or is not part of the goal, counts as running. */
+static Outcome
+batch_outcome(const Batch *batch, Goal goal)
+{
+	Outcome outcome;
+
+	if (batch->settled || (int32) (batch->serial - goal.before) >= 0)
+		return OUTCOME_RUNNING;
+	outcome = outcome_of(batch->xid, batch->process);
+	if (outcome == OUTCOME_COMMITTED && goal.snapshot != NULL &&
+		XidInMVCCSnapshot(XidFromFullTransactionId(batch->xid), goal.snapshot))
 		return OUTCOME_RUNNING;
 	return outcome;
 }
 
+/* Is there unfinished work that concerns every board? */
 static bool
 is_half_changed(const SharedMetric *shared)
 {
-	return shared->changing || shared->begun || shared->invalidating != REASON_NONE ||
-		   shared_is_loading(shared);
+	return shared->changing || shared->invalidating != REASON_NONE || shared_is_loading(shared);
 }
 
 /* Has a commit that could not use the queue ended, and not been dealt with? */
@@ -63,16 +87,16 @@ has_unqueued_commit(SharedMetric *shared)
 
 /* Return true if there is anything to settle. */
 static bool
-has_work(SharedMetric *shared, Snapshot snapshot)
+has_work(SharedMetric *shared, Goal goal)
 {
 	QueueCursor cursor;
 	const Batch *batch;
 
-	if (is_half_changed(shared) || has_unqueued_commit(shared))
+	if (is_half_changed(shared) || shared->begun || has_unqueued_commit(shared))
 		return true;
 	cursor = queue_open(shared);
 	while ((batch = queue_next(&cursor)) != NULL)
-		if (!batch->settled && batch_outcome(batch, snapshot) != OUTCOME_RUNNING)
+		if (batch_outcome(batch, goal) != OUTCOME_RUNNING)
 			return true;
 	return false;
 }
@@ -84,9 +108,11 @@ apply_batch(SharedMetric *shared, Batch *batch, int *budget)
 	const char *changes = (const char *) (batch + 1);
 
 	if (!batch->begun)
+	{
+		history_add_commit(&shared->history, batch->xid, changes, batch->length, batch->suspect);
 		shared->applied = 0;
+	}
 	batch->begun = shared->begun = true;
-	history_begin_commit(shared, batch->xid.value, batch->length);
 	while (shared->applied < batch->length)
 	{
 		const Change *change = (const Change *) (changes + shared->applied);
@@ -132,19 +158,19 @@ finish_begun_work(SharedMetric *shared, int *budget)
 
 /* Apply the committed batches in order, and drop the aborted ones. */
 static bool
-settle_batches(SharedMetric *shared, QueueCursor cursor, Snapshot snapshot, int *budget)
+settle_batches(SharedMetric *shared, QueueCursor cursor, Goal goal, int *budget)
 {
 	Batch *batch;
 
 	while ((batch = queue_next(&cursor)) != NULL)
 	{
-		Outcome outcome = batch->settled ? OUTCOME_RUNNING : batch_outcome(batch, snapshot);
+		Outcome outcome = batch_outcome(batch, goal);
 
 		if (outcome == OUTCOME_RUNNING)
 			continue;
 		if (outcome == OUTCOME_COMMITTED && !batch->lost)
 		{
-			if (!apply_batch(shared, batch, budget))
+			if (*budget <= 0 || !apply_batch(shared, batch, budget))
 				return false;
 			continue;
 		}
@@ -158,94 +184,145 @@ settle_batches(SharedMetric *shared, QueueCursor cursor, Snapshot snapshot, int 
 	return true;
 }
 
-/*
- * Do one slice of settling, and return true if nothing is left.  With
- * "snapshot", also take one, and settle just the commits that it sees.
- */
+/* Do one slice of settling, and return true if nothing of the goal is left. */
 static bool
-settle_slice(SharedMetric *shared, Snapshot *snapshot, int budget)
+settle_slice(SharedMetric *shared, Goal goal, int budget)
 {
-	QueueCursor cursor;
+	QueueCursor cursor = queue_open(shared);
 	bool done;
 
 	AssertLockedExclusive(shared);
-	if (snapshot != NULL)
-		*snapshot = snapshot_take();
-	cursor = queue_open(shared);
 
-	/*
-	 * An unqueued commit, or an error in an earlier slice, invalidates all boards.
-	 * Our snapshot may not see that commit, so end the slice and take another.
-	 */
+	/* An unqueued commit, or an error in an earlier slice, invalidates all boards. */
 	if (has_unqueued_commit(shared) || shared->changing)
 	{
 		shared->unqueued_seen = pg_atomic_read_u32(&shared->unqueued);
 		shared->changing = true;
-		history_free(shared);
 		invalidate_all_boards(shared, REASON_LOST_CHANGES);
-		if (snapshot != NULL)
-			budget = 0;
 	}
 
 	shared->changing = true;
-	done = budget > 0 && finish_begun_work(shared, &budget) &&
-		   settle_batches(shared, cursor, snapshot != NULL ? *snapshot : NULL, &budget);
+	done = finish_begun_work(shared, &budget) && settle_batches(shared, cursor, goal, &budget);
 	shared->changing = false;
 	if (!queue_is_empty(shared))
 		queue_remove_settled(shared);
-	if (!done && snapshot != NULL)
-		snapshot_release(snapshot);
 	return done;
+}
+
+/*
+ * Take the boards lock, or return false if "shared" is no longer that metric's.
+ * With "announce", a process that is working in slices will let us in.
+ */
+static bool
+lock_metric(SharedMetric *shared, MetricKey key, LWLockMode mode, bool announce)
+{
+	if (!shared_try_lock(shared, mode))
+	{
+		pg_atomic_fetch_add_u32(&shared->waiters, announce);
+		shared_lock(shared, mode);
+		pg_atomic_fetch_sub_u32(&shared->waiters, announce);
+	}
+	if (shared->key == key)
+		return true;
+	shared_unlock(shared);
+	return false;
+}
+
+/*
+ * Let go of the lock between two slices.  An LWLock is not fair: without a pause
+ * we would have it again before a waiting process had woken up.
+ */
+static void
+pause_between_slices(SharedMetric *shared)
+{
+	shared_unlock(shared);
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < MAX_PAUSES && pg_atomic_read_u32(&shared->waiters) > 0; i++)
+		pg_usleep(PAUSE_MICROSECONDS);
+}
+
+/*
+ * Append to "waiting" one board's changes in the commits of a goal that are not
+ * applied yet.  Return false, with none, if they have to be settled instead.
+ */
+static bool
+collect_waiting(SharedMetric *shared, Goal goal, Label label, StringInfo waiting)
+{
+	QueueCursor cursor = queue_open(shared);
+	bool possible = !is_half_changed(shared) && !has_unqueued_commit(shared);
+	uint32 bit = batch_board_bit(label);
+	Size bytes = 0;
+	const Batch *batch;
+
+	while (possible && (batch = queue_next(&cursor)) != NULL)
+	{
+		Outcome outcome;
+
+		if (batch->settled || (batch->boards & bit) == 0)
+			continue;
+		outcome = batch->begun ? OUTCOME_COMMITTED : batch_outcome(batch, goal);
+		if (outcome == OUTCOME_RUNNING || outcome == OUTCOME_ABORTED)
+			continue;
+		bytes += sizeof(Batch) + batch->length;
+		possible = outcome == OUTCOME_COMMITTED && !batch->begun && !batch->lost &&
+				   bytes <= MAX_WAITING_BYTES &&
+				   change_collect(batch + 1, batch->length, batch->suspect, label, false, waiting);
+	}
+	if (!possible)
+		waiting->len = 0;
+	return possible;
+}
+
+/* Take the boards lock with a goal reached; see the two callers. */
+static inline bool
+settle(SharedMetric *shared, MetricKey key, LWLockMode mode, Goal goal, const Label *label,
+	   StringInfo waiting)
+{
+	if (mode == LW_SHARED)
+	{
+		if (!lock_metric(shared, key, LW_SHARED, true))
+			return false;
+		if (!has_work(shared, goal))
+			return true;
+		shared_unlock(shared);
+	}
+	for (bool first = true; lock_metric(shared, key, LW_EXCLUSIVE, first); first = false)
+	{
+		if (!settle_slice(shared, goal, SLICE_BUDGET))
+		{
+			if (label != NULL && collect_waiting(shared, goal, *label, waiting))
+				return true;
+			pause_between_slices(shared);
+			continue;
+		}
+		if (mode == LW_EXCLUSIVE || !first)
+			return true;
+
+		/* Let other readers copy beside us.  If work has begun meanwhile, go round once more. */
+		shared_unlock(shared);
+		if (!lock_metric(shared, key, LW_SHARED, true))
+			return false;
+		if (!is_half_changed(shared) && !shared->begun)
+			return true;
+		shared_unlock(shared);
+	}
+	return false;
 }
 
 /*
  * Take the boards lock, with every commit applied that had ended before the
  * call.  The lock may be exclusive even if shared was asked for.  Return false,
  * without the lock, if "shared" is no longer that metric's.
- *
- * If "snapshot" is given, it gets one that sees exactly the commits that the
- * boards hold.  The caller must snapshot_release() it.
  */
 bool
-settle_and_lock(SharedMetric *shared, MetricKey key, LWLockMode mode, Snapshot *snapshot)
+settle_and_lock(SharedMetric *shared, MetricKey key, LWLockMode mode)
 {
-	LWLockMode held = mode;
-	bool caught_up = false;
-
-	for (;;)
-	{
-		shared_lock(shared, held);
-		if (shared->key != key)
-			break;
-		if (held == LW_SHARED)
-		{
-			if (snapshot != NULL)
-				*snapshot = snapshot_take();
-			if (caught_up ? !is_half_changed(shared)
-						  : !has_work(shared, snapshot != NULL ? *snapshot : NULL))
-				return true;
-			if (snapshot != NULL)
-				snapshot_release(snapshot);
-			held = LW_EXCLUSIVE;
-		}
-		else if (settle_slice(shared, snapshot, SLICE_BUDGET))
-		{
-			/* A reader copies its board under the shared lock, unless a snapshot must match. */
-			if (mode == LW_EXCLUSIVE || snapshot != NULL)
-				return true;
-			caught_up = true;
-			held = LW_SHARED;
-		}
-		shared_unlock(shared);
-		CHECK_FOR_INTERRUPTS();
-	}
-	shared_unlock(shared);
-	return false;
+	return settle(shared, key, mode, goal_from_now(shared, NULL), NULL, NULL);
 }
 
 /* The same, by key.  It registers the metric if need be, or raises an error. */
 SharedMetric *
-settle_metric(MetricKey key, LWLockMode mode, Snapshot *snapshot)
+settle_metric(MetricKey key, LWLockMode mode)
 {
 	for (;;)
 	{
@@ -253,9 +330,24 @@ settle_metric(MetricKey key, LWLockMode mode, Snapshot *snapshot)
 
 		if (shared == NULL)
 			registry_report_full();
-		else if (settle_and_lock(shared, key, mode, snapshot))
+		else if (settle_and_lock(shared, key, mode))
 			return shared;
 	}
+}
+
+/*
+ * Like settle_and_lock() for the shared lock, but apply only the commits that a
+ * snapshot sees.  Others may have applied more.
+ *
+ * A reader of one board, which passes "label", does not wait for a backlog that
+ * is mostly other boards'.  After a slice, it gets its board's share of the rest
+ * in "waiting", to apply to its own copy.
+ */
+bool
+settle_for_snapshot(SharedMetric *shared, MetricKey key, Snapshot snapshot, const Label *label,
+					StringInfo waiting)
+{
+	return settle(shared, key, LW_SHARED, goal_from_now(shared, snapshot), label, waiting);
 }
 
 /* Make some room in the queue, unless that would mean waiting for a lock or a file. */
@@ -265,8 +357,24 @@ settle_briefly(SharedMetric *shared)
 	if (!shared_try_lock(shared, LW_EXCLUSIVE))
 		return;
 	if (shared->key != 0 && !shared_is_loading(shared))
-		(void) settle_slice(shared, NULL, WRITER_BUDGET);
+		(void) settle_slice(shared, goal_from_now(shared, NULL), WRITER_BUDGET);
 	shared_unlock(shared);
+}
+
+/* Apply about so many committed changes, for a writer that is about to queue as many. */
+void
+settle_backlog(SharedMetric *shared, MetricKey key, Size changes)
+{
+	Goal goal = goal_from_now(shared, NULL);
+	bool done = false;
+
+	for (Size applied = 0;
+		 !done && applied < changes && lock_metric(shared, key, LW_EXCLUSIVE, false);
+		 applied += SLICE_BUDGET)
+	{
+		done = shared_is_loading(shared) || settle_slice(shared, goal, SLICE_BUDGET);
+		pause_between_slices(shared);
+	}
 }
 
 /* Settle the metrics of a database, or with InvalidOid of all. */
@@ -278,7 +386,7 @@ settle_all_metrics(Oid database)
 	MetricKey key;
 
 	while ((shared = registry_next(&position, database, &key)) != NULL)
-		if (settle_and_lock(shared, key, LW_SHARED, NULL))
+		if (settle_and_lock(shared, key, LW_SHARED))
 			shared_unlock(shared);
 }
 
@@ -292,13 +400,13 @@ settle_and_release(MetricKey key)
 	SharedMetric *shared = registry_find(key);
 	bool released;
 
-	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE))
 		return false;
 	if (shared->directory.nodes > 0)
 	{
 		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
 		shared_unlock(shared);
-		if (!settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+		if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
 			return false;
 	}
 	released = registry_release(shared);

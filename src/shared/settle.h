@@ -12,10 +12,12 @@
 
 #include "shared/shared_metric.h"
 
-extern bool settle_and_lock(SharedMetric *shared, MetricKey key, LWLockMode mode,
-							Snapshot *snapshot);
-extern SharedMetric *settle_metric(MetricKey key, LWLockMode mode, Snapshot *snapshot);
+extern bool settle_and_lock(SharedMetric *shared, MetricKey key, LWLockMode mode);
+extern SharedMetric *settle_metric(MetricKey key, LWLockMode mode);
+extern bool settle_for_snapshot(SharedMetric *shared, MetricKey key, Snapshot snapshot,
+								const Label *label, StringInfo waiting);
 extern void settle_briefly(SharedMetric *shared);
+extern void settle_backlog(SharedMetric *shared, MetricKey key, Size changes);
 extern void settle_all_metrics(Oid database);
 extern bool settle_and_release(MetricKey key);
 

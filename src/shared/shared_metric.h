@@ -11,6 +11,7 @@
 #include "storage/lwlock.h"
 
 #include "shared/directory.h"
+#include "shared/history.h"
 #include "shared/lock_stats.h"
 
 /* A database's oid and the oid of the metric's row trigger.  Never zero. */
@@ -34,27 +35,15 @@ typedef struct QueueChunk
 /* Staged batches, in order; see queue.c */
 typedef struct Queue
 {
-	LWLock lock;	  /* guards the last chunk's length and link, and the two fields below */
-	dsa_pointer last; /* invalid while "first" is the last chunk */
+	LWLock lock;			   /* guards the last chunk's length and link, and the fields below */
+	dsa_pointer last;		   /* invalid while "first" is the last chunk */
 	TimestampTz suspect_until; /* see queue_suspect_running() */
 	pg_atomic_uint32 batches;
+	pg_atomic_uint32 appended; /* counts all batches so far, and wraps around */
+	Size bytes;				   /* of the batches that are in it */
 	QueueChunk first;
 	uint64 first_bytes[FIRST_CHUNK_BYTES / sizeof(uint64)];
 } Queue;
-
-/* The latest settled changes; see history.c */
-typedef struct History
-{
-	uint64 start; /* the position of the first byte that is kept */
-	uint64 end;	  /* rises with every change, kept or not */
-	dsa_pointer data;
-	Size capacity;
-	bool keeping;			/* the commit being applied is kept */
-	int generation;			/* which of the next two a new hold joins */
-	int holds[2];			/* how many builds need the changes from ... */
-	uint64 held_from[2];	/* ... this position on */
-	TimestampTz idle_since; /* noted by the launcher; zero after a change */
-} History;
 
 /* A board that did not fit, so that the next reader is refused without a scan */
 typedef struct BuildFailure
@@ -76,6 +65,15 @@ typedef struct BuildStats
 	BuildFailure failure;
 	char error[BUILD_ERROR_BYTES];
 } BuildStats;
+
+/* Reads that had to scan the table, because shared memory had no board for them */
+typedef struct ScanStats
+{
+	int64 count;
+	TimestampTz last_at;
+	TimestampTz logged_at;
+	int cause; /* a ScanCause, of the last */
+} ScanStats;
 
 /* A metric's boards that are yet to be read from the file of saved boards; see save_load.c */
 typedef struct SavedBoards
@@ -101,6 +99,9 @@ typedef struct SharedMetric
 	/* Rises whenever a reader's copy of a board may have gone out of date. */
 	pg_atomic_uint64 activity;
 
+	/* How many processes are waiting to begin a read; see settle.c */
+	pg_atomic_uint32 waiters;
+
 	/* How many commits could not use the queue; see unqueued.c */
 	pg_atomic_uint32 unqueued;
 	uint32 unqueued_seen;
@@ -125,6 +126,8 @@ typedef struct SharedMetric
 	int whole_builds; /* of those, how many scan the whole table */
 	pg_atomic_uint64 rows_scanned;
 	BuildStats stats;
+
+	ScanStats scans;
 
 	OpaqueState upkeep;
 	OpaqueState publisher;

@@ -18,6 +18,32 @@
 #include "shared/stage.h"
 #include "shared/unqueued.h"
 
+/* A batch of more bytes is large: a reader of other boards should be able to pass it by. */
+#define SMALL_BATCH_BYTES 4096
+
+/* A large batch's writer helps to settle once more than this is queued. */
+#define MAX_BACKLOG_BYTES ((Size) 8 * 1024 * 1024)
+
+/* Return Batch.boards for some changes. */
+static uint32
+concerned_boards(const char *changes, Size length)
+{
+	const Change *end = (const Change *) (changes + length);
+	const Change *previous = NULL;
+	uint32 boards = 0;
+
+	for (const Change *change = (const Change *) changes; change < end && boards != BATCH_ANY_BOARD;
+		 change = change_next(change))
+	{
+		if (change->kind == CHANGE_INVALIDATE_RANGE || change->kind == CHANGE_INVALIDATE_ALL)
+			return BATCH_ANY_BOARD;
+		if (previous == NULL || !label_equal(change_label(change), change_label(previous)))
+			boards |= batch_board_bit(change_label(change));
+		previous = change;
+	}
+	return boards;
+}
+
 /* Find room for a batch: in the queue as it is, after settling, or in new memory. */
 static bool
 find_room(SharedMetric *shared, MetricKey key, Batch batch, const char *changes)
@@ -38,12 +64,22 @@ find_room(SharedMetric *shared, MetricKey key, Batch batch, const char *changes)
 void
 stage_batch(MetricKey key, const char *changes, Size length)
 {
-	Batch batch = {GetTopFullTransactionId(), length, outcome_my_process()};
-	Batch marker = {batch.xid, 0, batch.process, .lost = true};
+	bool large = length > SMALL_BATCH_BYTES;
+	Batch batch = {.xid = GetTopFullTransactionId(),
+				   .boards = large ? concerned_boards(changes, length) : BATCH_ANY_BOARD,
+				   .length = length,
+				   .process = outcome_my_process()};
+	Batch marker = {
+		.xid = batch.xid, .boards = BATCH_ANY_BOARD, .process = batch.process, .lost = true};
 	SharedMetric *shared;
 
 	unqueued_adopt_prepared();
 	shared = registry_find_or_add(key);
+
+	/* Bulk writers that outpace the launcher would otherwise fill the memory with their batches. */
+	if (shared != NULL && large &&
+		shared->queue.bytes > Min(MAX_BACKLOG_BYTES, memory_allowed() / 8))
+		settle_backlog(shared, key, length / sizeof(Change));
 	if (shared == NULL ||
 		!(find_room(shared, key, batch, changes) || queue_append(shared, key, marker, NULL, false)))
 		unqueued_add(batch.xid, key);

@@ -57,7 +57,7 @@ lock_own_rows(void)
 static bool
 begin_publishing(Publishing *publishing)
 {
-	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 	PublisherState *state = publisher_state(shared);
 	Directory *directory = &shared->directory;
 	bool ready;
@@ -96,7 +96,7 @@ list_boards(Publishing *publishing)
 
 	for (uint64 cursor = 0; listed && cursor < DIRECTORY_END;)
 	{
-		SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+		SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 		Directory *directory = &shared->directory;
 		int count = directory_slice(directory, &cursor, SLICE_CELLS, nodes, SLICE_NODES);
 		List *labels = NIL;
@@ -138,7 +138,7 @@ write_scanned_board(Label label, const Board *board, Size bytes, void *state)
 static int
 write_round(Publishing *publishing, bool everything)
 {
-	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 	OwnRows *rows = &publishing->rows;
 	bool ready = shared->need == REASON_NONE && publisher_state(shared)->unfinished &&
 				 shared_serves(shared, publishing->metric->fingerprint);
@@ -178,7 +178,7 @@ write_first_image(Publishing *publishing)
 	for (;;)
 	{
 		int written = write_round(publishing, true);
-		SharedMetric *shared = settle_metric(publishing->metric->key, LW_SHARED, NULL);
+		SharedMetric *shared = settle_metric(publishing->metric->key, LW_SHARED);
 		const BoardNode *oldest = directory_first(&shared->directory, LIST_UNPUBLISHED);
 		bool done = oldest == NULL || oldest->published_through >= publishing->started_at;
 		bool intact = shared->directory.losses == publishing->losses && written >= 0;
@@ -192,7 +192,7 @@ write_first_image(Publishing *publishing)
 static void
 rest_after_scan(const Publishing *publishing)
 {
-	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE, NULL);
+	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 	TimestampTz now = GetCurrentTimestamp();
 
 	publisher_state(shared)->resting_until =

@@ -180,7 +180,7 @@ schedule_lag(MetricKey key)
 	const PublisherState *state;
 	TimestampTz now;
 
-	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE))
 		return lag;
 	state = publisher_state(shared);
 	now = GetCurrentTimestamp();

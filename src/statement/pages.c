@@ -4,7 +4,7 @@
  *	  Entries by id and by place: from the list, or else from the table.
  *
  * Memory has no map from ids to scores.  A short list is searched; otherwise the
- * table's index on the id gives the entry, under a snapshot that matches the board.
+ * table's index on the id gives the entry, under the board's own snapshot.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,23 +12,12 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "utils/inval.h"
 #include "utils/snapmgr.h"
 
 #include "statement/pages.h"
-#include "util/snapshot.h"
 
 /* How many entries are read from a list at once, in a search by id */
 #define SEARCH_STEP 256
-
-/* Are other shards' entries counted, or is there no table here at all? */
-static bool
-has_other_sources(const Ranking *ranking)
-{
-	const ResolvedMetric *resolved = &ranking->metric->resolved;
-
-	return resolved->metric == NULL || resolved->nsources > (resolved->standby ? 1 : 0);
-}
 
 static void
 refuse_below_list(const Ranking *ranking)
@@ -46,62 +35,19 @@ refuse_below_list(const Ranking *ranking)
 		errhint("Use approx_rank_of() or approx_rank_around(), or track with a larger top_size."));
 }
 
-/* Read a board's state anew, with a snapshot.  A standby or a stale read gets only the latter. */
-static void
-take_matched_state(Ranking *ranking, bool with_board, CommandId command)
-{
-	const StatementMetric *metric = ranking->metric;
-	BoardState *state = &ranking->matched;
-	Moment moment = {0};
-
-	read_release(state);
-	ranking->matched_states++;
-	state->command = command;
-	if (with_board && !metric->resolved.standby)
-		read_board(metric->resolved.metric, ranking->label,
-				   (Reader){metric->reader.statement, command, false}, &moment, true, state);
-	snapshot_release(&moment.snapshot);
-	if (state->moment.snapshot != NULL)
-		return;
-
-	/* Without a board that matches, everything is counted in the table. */
-	command = state->command;
-	read_release(state);
-	state->command = command;
-	state->moment.tables_serial = tables_serial();
-	state->moment.snapshot = snapshot_take();
-}
-
 /*
- * Lock the board's tables, for rows with one id if that is given, and pair them
- * with a snapshot.  That is the one of the statement's own state if it has any.
- * As for any query, the locks stay to the end of the transaction.
+ * Lock a ranking's tables, for rows with one id if that is given, and pair them
+ * with its snapshot and its board.  There are none if the board must do alone.
  */
 static PlaceSource
-open_source(Ranking *ranking, const BoardId *id, bool with_board)
+open_source(Ranking *ranking, const BoardId *id)
 {
-	CommandId command = ranking->metric->reader.command;
+	const TableSet *tables = ranking_lock_tables(ranking, id);
 
-	for (int tries = 0;; tries++)
-	{
-		bool own = ranking->own.moment.snapshot != NULL && ranking->matched.moment.snapshot == NULL;
-		const BoardState *state = own && tries == 0 ? &ranking->own : &ranking->matched;
-		TableSet *tables;
-
-		/* A second mismatch means that our own DDL is newer than the statement. */
-		if (tries > 0 || state->moment.snapshot == NULL)
-			take_matched_state(ranking, with_board,
-							   tries < 2 ? command : GetCurrentCommandId(false));
-		tables = tables_lock(ranking->metric->resolved.metric, &ranking->label, id, true);
-		problem_raise(tables->problem);
-		state->moment.snapshot->curcid = state->command;
-		if (tables_known_before(tables, state->moment.tables_serial) ||
-			tables_match_snapshot(tables, state->moment.snapshot))
-			return (PlaceSource){tables, ranking->label, state->moment.snapshot,
-								 state->local != NULL ? state->local->board : NULL};
-		CHECK_FOR_INTERRUPTS();
-		AcceptInvalidationMessages();
-	}
+	return (PlaceSource){.tables = tables,
+						 .label = ranking->label,
+						 .snapshot = ranking->viewpoint->snapshot,
+						 .board = ranking->own != NULL ? ranking->own->board : NULL};
 }
 
 static bool
@@ -134,17 +80,11 @@ search_list(const Board *board, BoardId id)
 	return -1;
 }
 
-static bool
-lists_all(const Board *board)
-{
-	return board_listed(board) == board_entries(board);
-}
-
 /* Find an id's best entry in the table's own rows: in a board's list if that spares a scan. */
 static bool
 find_in_source(const PlaceSource *source, BoardId id, BoardEntry *entry)
 {
-	if (source->board != NULL && !is_indexed_by_id(source->tables))
+	if (source->board != NULL && (source->tables == NULL || !is_indexed_by_id(source->tables)))
 	{
 		int64 place = search_list(source->board, id);
 
@@ -177,7 +117,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 			continue;
 		own = board_listed_entry(board, place);
 		if (!found || board_entry_compare(&own, entry) < 0)
-			*entry = own;
+			*entry = (BoardEntry){.key = own.key, .id = id, .tie = own.tie};
 		found = true;
 	}
 	if (all_searched || (found && (resolved->standby || resolved->metric == NULL)))
@@ -185,7 +125,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	if (resolved->metric == NULL)
 		refuse_below_list(ranking);
 
-	source = open_source(ranking, &id, ranking->own.stale_since == 0);
+	source = open_source(ranking, &id);
 	if (!find_in_source(&source, id, &own))
 		return found;
 	if (!found || board_entry_compare(&own, entry) < 0)
@@ -220,17 +160,22 @@ window_from_merged(const Ranking *ranking, BoardEntry *entries, int64 count, int
 	return window;
 }
 
-/* Return the statement's one board, or NULL if it is stale and that will not do. */
+/*
+ * Return the board whose list serves a call, or NULL.  Places must agree with the
+ * table, which neither a stale board nor a standby's image does.
+ */
 static const Board *
-listing_board(const Ranking *ranking, bool may_be_stale)
+listing_board(const Ranking *ranking, bool counted)
 {
+	const LocalBoard *local = counted ? ranking->own : ranking->boards[0];
+
 	Assert(ranking->nboards == 1);
-	return may_be_stale || ranking->own.stale_since == 0 ? ranking->boards[0]->board : NULL;
+	return local != NULL ? local->board : NULL;
 }
 
-/* Return up to "count" entries after the first so many. */
+/* Return up to "count" entries after the first so many.  "counted" is as in a Span. */
 Window
-pages_at(Ranking *ranking, int64 before, int count, bool may_be_stale)
+pages_at(Ranking *ranking, int64 before, int count, bool counted)
 {
 	const Board *board;
 	Window window = {0};
@@ -249,14 +194,12 @@ pages_at(Ranking *ranking, int64 before, int count, bool may_be_stale)
 	}
 
 	/* A standby's table may have entries past the end of its image. */
-	board = listing_board(ranking, may_be_stale);
+	board = listing_board(ranking, counted);
 	if (board != NULL &&
 		(!ranking->metric->resolved.standby || before < ranking->entries || lists_all(board)) &&
 		window_from_list(board, before, before + count, &window))
 		return window;
-	source = open_source(ranking, NULL, true);
-	if (source.board != NULL && window_from_list(source.board, before, before + count, &window))
-		return window;
+	source = open_source(ranking, NULL);
 	return places_page(&source, before, count);
 }
 
@@ -331,30 +274,21 @@ around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
 }
 
 /*
- * Read a span whose places are not counted, under the statement's own snapshot,
- * as a sub-select would.  The board need not match that snapshot: below its list it
- * only tells the search which ties are big.
+ * Open the source for a span that is not all in a list.  If its places are not
+ * counted, it is read as a sub-select would be, so that under SERIALIZABLE it counts
+ * as a read.  The board then only tells the search which ties are big.
  */
-static bool
-around_in_snapshot(Ranking *ranking, const Board *board, BoardId id, Span span, Window *window)
+static PlaceSource
+open_for_span(Ranking *ranking, const BoardId *id, Span span)
 {
-	Metric *metric = ranking->metric->resolved.metric;
-	PlaceSource source = {tables_lock(metric, &ranking->label, &id, true), ranking->label,
-						  GetActiveSnapshot(), board};
-	BoardEntry entry;
-	bool listed = false;
-	int64 place;
+	PlaceSource source = open_source(ranking, id);
 
-	problem_raise(source.tables->problem);
-	if (!find_in_source(&source, id, &entry))
-		return false;
-	place = board != NULL ? board_list_before(board, &entry, &listed) : 0;
-	if (listed && window_around_place(board, place, span, window))
-		return true;
-	source.tables = tables_lock(metric, &ranking->label, NULL, true);
-	problem_raise(source.tables->problem);
-	*window = around_in_table(&source, &entry, span);
-	return window->count > 0;
+	if (!span.counted && !ranking->shape->spec.exact && source.tables != NULL)
+	{
+		source.snapshot = IsolationUsesXactSnapshot() ? GetActiveSnapshot() : source.snapshot;
+		source.board = has_other_sources(ranking) ? NULL : listing_board(ranking, false);
+	}
+	return source;
 }
 
 /* Get an id's best entry and those around it, or return false if it has none. */
@@ -362,9 +296,9 @@ bool
 pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 {
 	const Board *board = NULL;
+	PlaceSource whole = {0};
 	PlaceSource source;
 	BoardEntry entry;
-	uint64 state;
 	bool listed = false;
 	int64 place;
 
@@ -372,7 +306,7 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	if (ranking->nboards == 0)
 		return false;
 	if (!has_other_sources(ranking))
-		board = listing_board(ranking, !span.counted);
+		board = listing_board(ranking, span.counted);
 	else if (around_in_merged(ranking, id, span, window))
 		return window->count > 0;
 	if (board != NULL && !board_has_tree(board))
@@ -382,22 +316,17 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 			return place >= 0;
 	}
 
-	if (!span.counted && !ranking->shape->spec.exact)
-		return around_in_snapshot(ranking, board, id, span, window);
-
-	/* The entry and its neighbours must be of one state, which DDL can make us give up. */
-	do
-	{
-		source = open_source(ranking, &id, span.counted || ranking->own.stale_since == 0);
-		state = ranking->matched_states;
-		if (!find_in_source(&source, id, &entry))
-			return false;
-		place = source.board != NULL ? board_list_before(source.board, &entry, &listed) : 0;
-		if (source.board != NULL && listed &&
-			window_around_place(source.board, place, span, window))
-			return true;
-		source = open_source(ranking, NULL, span.counted || ranking->own.stale_since == 0);
-	} while (state != ranking->matched_states);
-	*window = around_in_table(&source, &entry, span);
+	/* Lock all tables first, so that the entry and its neighbours are of one viewpoint. */
+	if (ranking->own == NULL || !lists_all(ranking->own->board))
+		whole = open_for_span(ranking, NULL, span);
+	source = open_for_span(ranking, &id, span);
+	if (!find_in_source(&source, id, &entry))
+		return false;
+	place = source.board != NULL ? board_list_before(source.board, &entry, &listed) : 0;
+	if (listed && window_around_place(source.board, place, span, window))
+		return true;
+	if (whole.tables == NULL)
+		whole = open_for_span(ranking, NULL, span);
+	*window = whole.tables != NULL ? around_in_table(&whole, &entry, span) : (Window){0};
 	return window->count > 0;
 }

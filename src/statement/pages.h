@@ -21,7 +21,7 @@ typedef struct Span
 } Span;
 
 extern bool pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry);
-extern Window pages_at(Ranking *ranking, int64 before, int count, bool may_be_stale);
+extern Window pages_at(Ranking *ranking, int64 before, int count, bool counted);
 extern bool pages_around(Ranking *ranking, BoardId id, Span span, Window *window);
 
 #endif

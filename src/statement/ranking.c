@@ -8,9 +8,16 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "storage/lmgr.h"
 
 #include "sources/remote.h"
 #include "statement/ranking.h"
+#include "util/snapshot.h"
+
+/* After so many new snapshots that the history did not reach, a board is built from the table. */
+#define MAX_MOVES 3
+
+uint64 ranking_epoch = 1;
 
 Ranking *
 ranking_create(StatementMetric *metric, Label label, MemoryContext context)
@@ -25,9 +32,11 @@ ranking_create(StatementMetric *metric, Label label, MemoryContext context)
 	ranking->shape = &metric->resolved.shape;
 	ranking->label = (Label){(char *) ranking + size, label.length};
 	ranking->as_of = GetCurrentStatementStartTimestamp();
+	ranking->viewpoint = metric->viewpoint;
 	return ranking;
 }
 
+/* Get the other servers' boards. */
 static void
 load_sources(Ranking *ranking)
 {
@@ -43,44 +52,162 @@ load_sources(Ranking *ranking)
 												 ranking->boards[i]->origin.image.as_of));
 }
 
-void
+/*
+ * Give a ranking a later viewpoint.  The metric's other boards follow, unless they
+ * have been read already, so that all that moves on shares one state.
+ */
+static void
+move_on(Ranking *ranking, ReadResult why)
+{
+	StatementMetric *metric = ranking->metric;
+	const Viewpoint *old = ranking->viewpoint;
+	MemoryContext caller = MemoryContextSwitchTo(metric->context);
+
+	if (metric->viewpoint == old)
+	{
+		Viewpoint *later = palloc(sizeof(Viewpoint));
+
+		*later =
+			viewpoint_at(snapshot_take(), old->may_move && list_length(metric->later) < MAX_MOVES);
+		if (why != READ_BEFORE_OWN_DDL)
+			later->snapshot->curcid = old->snapshot->curcid;
+		metric->later = lappend(metric->later, later);
+		metric->viewpoint = later;
+	}
+	MemoryContextSwitchTo(caller);
+	ranking->viewpoint = metric->viewpoint;
+	ranking_release(ranking);
+	ranking_epoch++;
+}
+
+/* Get the boards that a ranking lacks for a purpose. */
+static ReadResult
+load_boards(Ranking *ranking, ReadPurpose purpose)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+	BoardRequest request = {.metric = resolved->metric,
+							.label = ranking->label,
+							.viewpoint = ranking->viewpoint,
+							.allows_stale = purpose != READ_PLACES};
+	bool has_own = resolved->metric != NULL && !resolved->standby;
+	ReadResult result = READ_DONE;
+
+	if (has_own && ranking->own == NULL &&
+		(ranking->ready_for == READ_NOTHING || purpose == READ_PLACES))
+	{
+		result = read_board(&request, &ranking->loading);
+		if (result != READ_DONE)
+			return result;
+		if (request.stale_since == 0)
+			ranking->own = local_board_retain(ranking->loading);
+	}
+	if (ranking->ready_for == READ_NOTHING)
+	{
+		if (resolved->nsources > 0)
+			load_sources(ranking);
+		if (has_own)
+			ranking->boards[ranking->nboards++] = local_board_retain(ranking->loading);
+		if (request.stale_since != 0)
+			ranking->as_of = Min(ranking->as_of, request.stale_since);
+		for (int i = 0; i < ranking->nboards; i++)
+			ranking->entries += board_entries(ranking->boards[i]->board);
+		ranking->ready_for = READ_RANKS;
+	}
+	local_board_replace(&ranking->loading, NULL);
+	return result;
+}
+
+/*
+ * Lock what a purpose may come to need, before it has given any answer.  For
+ * places that is all of the board's tables, so that no rewrite comes between two
+ * of them.  For a look-up it is enough that the definition cannot change.
+ */
+static ReadResult
+lock_early(Ranking *ranking, ReadPurpose purpose)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+	TableSet *tables;
+
+	if (purpose == READ_RANKS || has_other_sources(ranking) ||
+		(ranking->own != NULL && lists_all(ranking->own->board)))
+		return READ_DONE;
+	if (purpose == READ_PLACES)
+		return viewpoint_lock_tables(ranking->viewpoint, resolved->metric, &ranking->label, NULL,
+									 &tables);
+	LockRelationOid(resolved->metric->definition.relid, AccessShareLock);
+	return metric_is_redefined(resolved->metric) ? READ_REDEFINED : READ_DONE;
+}
+
+/*
+ * Make a ranking ready for a purpose.  Return false if its metric was redefined
+ * before the statement had read any of it, so that the call can start again.
+ */
+bool
 ranking_load(Ranking *ranking, ReadPurpose purpose)
 {
 	StatementMetric *metric = ranking->metric;
-	const ResolvedMetric *resolved = &metric->resolved;
+	ReadResult result;
 
-	Assert(!ranking->loaded && ranking->nboards == 0);
-	if (resolved->nsources > 0)
-		load_sources(ranking);
-	if (resolved->metric != NULL && !resolved->standby)
+	/* An earlier try may have ended in an error that was caught. */
+	if (ranking->ready_for == READ_NOTHING)
 	{
-		Reader reader = {metric->reader.statement, metric->reader.command, purpose != READ_PLACES};
-
-		/* An exact board always gets a snapshot, so that later calls by id see the same state. */
-		read_board(resolved->metric, ranking->label, reader, &metric->moment,
-				   purpose != READ_RANKS || resolved->shape.spec.exact, &ranking->own);
-		ranking->boards[ranking->nboards++] = local_board_retain(ranking->own.local);
-		if (ranking->own.stale_since != 0)
-			ranking->as_of = Min(ranking->as_of, ranking->own.stale_since);
+		ranking_release(ranking);
+		ranking->viewpoint = metric->viewpoint;
 	}
-	for (int i = 0; i < ranking->nboards; i++)
-		ranking->entries += board_entries(ranking->boards[i]->board);
-	ranking->loaded = true;
+	while ((result = load_boards(ranking, purpose)) != READ_DONE ||
+		   (result = lock_early(ranking, purpose)) != READ_DONE)
+	{
+		if (result != READ_REDEFINED)
+			move_on(ranking, result);
+		else if (metric->answered)
+			problem_raise(metric_redefined_problem(metric->resolved.metric));
+		else
+			return false;
+	}
+	ranking->ready_for = purpose;
+	ranking->viewpoint->may_move = false;
+	metric->answered = true;
+	return true;
 }
 
+/*
+ * Lock a ranking's tables, for rows with one id if that is given.  As for any
+ * query, the locks stay to the end of the transaction.
+ *
+ * DDL may have come between the ranking's viewpoint and this lock.  A board that
+ * lists all of its entries then does without its tables, and gets NULL.  Any other
+ * has given no place yet, and is read again at a later viewpoint.
+ */
+TableSet *
+ranking_lock_tables(Ranking *ranking, const BoardId *id)
+{
+	Metric *metric = ranking->metric->resolved.metric;
+	ReadPurpose purpose = ranking->ready_for;
+	TableSet *tables;
+	ReadResult result;
+
+	while ((result = viewpoint_lock_tables(ranking->viewpoint, metric, &ranking->label, id,
+										   &tables)) != READ_DONE)
+	{
+		if (ranking->own != NULL && lists_all(ranking->own->board))
+			return NULL;
+		problem_raise(tables->problem);
+		move_on(ranking, result);
+		(void) ranking_load(ranking, purpose);
+	}
+	return tables;
+}
+
+/* Let go of a ranking's boards, which leaves it as new. */
 void
 ranking_release(Ranking *ranking)
 {
 	for (; ranking->nboards > 0; ranking->nboards--)
-	{
-		LocalBoard **board = &ranking->boards[ranking->nboards - 1];
-
-		if (*board != NULL)
-			local_board_release(*board);
-		*board = NULL;
-	}
-	read_release(&ranking->own);
-	read_release(&ranking->matched);
+		local_board_replace(&ranking->boards[ranking->nboards - 1], NULL);
+	local_board_replace(&ranking->own, NULL);
+	local_board_replace(&ranking->loading, NULL);
+	ranking->ready_for = READ_NOTHING;
+	ranking->entries = 0;
 }
 
 BoardBounds

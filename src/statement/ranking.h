@@ -18,25 +18,29 @@
 typedef struct StatementMetric
 {
 	ResolvedMetric resolved;
-	Reader reader;
-	Moment moment; /* of the first board read */
+	Viewpoint *viewpoint; /* for the boards that it has yet to read */
+	Viewpoint first;
+	List *later;   /* the viewpoints after that; each holds its snapshot */
+	bool answered; /* a call has had a board of it */
+	MemoryContext context;
 	Size name_length;
 	Oid allowed_user; /* the last whose rights were checked */
 
 	/* private to statement.c */
-	MemoryContext context;
 	struct Ranking *rankings;
 	int empty_rankings;
 	struct Map *by_label; /* made for a second board */
+	bool redefined;
 	struct StatementMetric *next;
 } StatementMetric;
 
-/* What the first call for a board is going to do with it */
+/* What a call is going to do with a board.  Each needs more than the one before. */
 typedef enum ReadPurpose
 {
+	READ_NOTHING,
 	READ_RANKS,
-	READ_BY_ID, /* it looks a row up, so a matching snapshot is worth taking */
-	READ_PLACES /* the same, and a stale board will not do */
+	READ_BY_ID, /* it may look a row up */
+	READ_PLACES /* it may count rows, and a stale board will not do */
 } ReadPurpose;
 
 typedef struct Ranking
@@ -44,21 +48,41 @@ typedef struct Ranking
 	StatementMetric *metric;
 	const Shape *shape;
 	Label label;
-	bool loaded;
+	ReadPurpose ready_for;
 	int64 entries;
 	TimestampTz as_of;
-	BoardState own;		   /* the table's board, unless this is a standby or a clone */
-	BoardState matched;	   /* a later state with a snapshot, if one was needed and "own" has none */
-	uint64 matched_states; /* how often that has been taken */
+	Viewpoint *viewpoint;
+	LocalBoard *own; /* the table's board as of that; NULL on a standby or a clone, or if stale */
+	LocalBoard *loading; /* a board on its way there, which an error must not leave behind */
 	struct Ranking *next;
 	int nboards;
-	LocalBoard *boards[FLEXIBLE_ARRAY_MEMBER]; /* other servers', then "own" */
+	LocalBoard *boards[FLEXIBLE_ARRAY_MEMBER]; /* other servers', then "own" or a stale board */
 } Ranking;
+
+/* Changes whenever a ranking that a call may have remembered is freed or emptied. */
+extern uint64 ranking_epoch;
 
 /* A new ranking is empty.  If loading fails, it must still be released. */
 extern Ranking *ranking_create(StatementMetric *metric, Label label, MemoryContext context);
-extern void ranking_load(Ranking *ranking, ReadPurpose purpose);
+extern bool ranking_load(Ranking *ranking, ReadPurpose purpose);
+extern TableSet *ranking_lock_tables(Ranking *ranking, const BoardId *id);
 extern void ranking_release(Ranking *ranking);
+
+/* Are other shards' entries counted, or is there no table here at all? */
+static inline bool
+has_other_sources(const Ranking *ranking)
+{
+	const ResolvedMetric *resolved = &ranking->metric->resolved;
+
+	return resolved->metric == NULL || resolved->nsources > (resolved->standby ? 1 : 0);
+}
+
+/* Can a board answer every call without its table? */
+static inline bool
+lists_all(const Board *board)
+{
+	return board_listed(board) == board_entries(board);
+}
 
 extern BoardBounds ranking_bounds(const Ranking *ranking, SearchKey search);
 extern BoardKey ranking_key_at(const Ranking *ranking, int64 place);

@@ -164,7 +164,7 @@ collect_boards(const ImageRow *row, void *state)
  * the order of their image labels.  Only a clone can have a label twice.
  */
 List *
-resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_of)
+resolved_boards(const ResolvedMetric *resolved, CommandId command, TimestampTz *as_of)
 {
 	Collection collection = {resolved, NIL};
 	ListCell *cell;
@@ -178,7 +178,7 @@ resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_o
 	}
 	else
 	{
-		collection.boards = all_boards_for_image(resolved->metric, reader);
+		collection.boards = all_boards_for_image(resolved->metric, command);
 		foreach(cell, collection.boards)
 		{
 			LabelledBoard *board = lfirst(cell);

@@ -32,6 +32,6 @@ extern bool resolve_metric(const char *name, ResolvedMetric *resolved);
 extern Problem resolved_problem(const ResolvedMetric *resolved);
 extern const char *resolved_source_problem(const ResolvedMetric *resolved, const Source *source);
 extern void resolved_check(const ResolvedMetric *resolved);
-extern List *resolved_boards(const ResolvedMetric *resolved, Reader reader, TimestampTz *as_of);
+extern List *resolved_boards(const ResolvedMetric *resolved, CommandId command, TimestampTz *as_of);
 
 #endif

@@ -9,7 +9,7 @@
  *
  * Every statement gets its own copy of a snapshot, but addresses are reused and
  * contents may be equal.  So we stamp the copy.  A statement's state goes when its
- * portal is dropped, when its snapshot's address is reused, or with the transaction.
+ * snapshot's address is reused, or when nesting.c finds that it has ended.
  *
  *-------------------------------------------------------------------------
  */
@@ -18,9 +18,7 @@
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "lib/ilist.h"
-#include "tcop/pquery.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "statement/rights.h"
 #include "statement/statement.h"
@@ -36,14 +34,14 @@
 typedef struct Statement
 {
 	dlist_node link;
-	Snapshot snapshot;	 /* only to compare: it may be gone */
-	ResourceOwner owner; /* likewise; of a portal that it does not outlive, or NULL */
-	Reader reader;
+	Snapshot snapshot;	  /* only to compare: it may be gone */
+	ResourceOwner portal; /* likewise; the owner of its portal, while that has rows left to fetch */
+	uint32 number;
+	CommandId command;
+	Snapshot fresh; /* its state, if the transaction's snapshot is too old for that */
 	StatementMetric *metrics;
 	MemoryContext context;
 } Statement;
-
-uint64 statement_epoch = 1;
 
 static dlist_head statements = DLIST_STATIC_INIT(statements);
 static int statement_count;
@@ -55,20 +53,24 @@ free_statement(Statement *statement)
 {
 	for (StatementMetric *metric = statement->metrics; metric != NULL; metric = metric->next)
 	{
+		ListCell *cell;
+
 		for (Ranking *ranking = metric->rankings; ranking != NULL; ranking = ranking->next)
 			ranking_release(ranking);
-		snapshot_release(&metric->moment.snapshot);
+		foreach(cell, metric->later)
+			snapshot_release(&((Viewpoint *) lfirst(cell))->snapshot);
 	}
+	snapshot_release(&statement->fresh);
 	dlist_delete(&statement->link);
 	statement_count--;
-	statement_epoch++;
+	ranking_epoch++;
 	if (spare_context != NULL)
 		MemoryContextDelete(statement->context);
 	else
 		MemoryContextReset(spare_context = statement->context);
 }
 
-/* Free a dropped portal's statements, so that an idle transaction holds no snapshot of ours. */
+/* Free a dropped portal's statement. */
 static void
 owner_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *unused)
 {
@@ -80,7 +82,7 @@ owner_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, vo
 	{
 		Statement *statement = dlist_container(Statement, link, iterator.cur);
 
-		if (statement->owner == CurrentResourceOwner)
+		if (statement->portal == CurrentResourceOwner)
 			free_statement(statement);
 	}
 }
@@ -89,17 +91,6 @@ void
 statement_install_callback(void)
 {
 	RegisterResourceReleaseCallback(owner_released, NULL);
-}
-
-/* Return the running portal's owner.  NULL for a STABLE function's, whose caller goes on. */
-static ResourceOwner
-portal_owner(Snapshot snapshot)
-{
-	if (ActivePortal == NULL ||
-		(ActivePortal->queryDesc != NULL && ActivePortal->queryDesc->snapshot == snapshot &&
-		 compat_snapshot_is_shared(snapshot)))
-		return NULL;
-	return ActivePortal->resowner;
 }
 
 static Statement *
@@ -118,35 +109,28 @@ new_statement(Snapshot snapshot)
 	last_stamp = Max(last_stamp + 1, 1);
 	compat_snapshot_stamp(snapshot) = last_stamp;
 	*statement = (Statement){.snapshot = snapshot,
-							 .owner = portal_owner(snapshot),
-							 .reader = {last_stamp, snapshot->curcid},
+							 .number = last_stamp,
+							 .command = snapshot->curcid,
 							 .context = context};
 	dlist_push_head(&statements, &statement->link);
 	statement_count++;
 	return statement;
 }
 
+/* Return the statement that runs with a snapshot, or NULL.  This frees one that has ended. */
 static Statement *
-current_statement(void)
+find_statement(Snapshot snapshot)
 {
-	Snapshot snapshot;
 	dlist_iter iterator;
 
-	if (!ActiveSnapshotSet() || IsParallelWorker() ||
-		GetActiveSnapshot()->snapshot_type != SNAPSHOT_MVCC)
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("ranks cannot be read here"),
-			errhint(
-				"Read them from an ordinary statement, and mark a function that reads them PARALLEL RESTRICTED."));
-	snapshot = GetActiveSnapshot();
 	dlist_foreach(iterator, &statements)
 	{
 		Statement *statement = dlist_container(Statement, link, iterator.cur);
 
 		if (statement->snapshot != snapshot)
 			continue;
-		if (compat_snapshot_stamp(snapshot) == statement->reader.statement &&
-			snapshot->curcid == statement->reader.command)
+		if (compat_snapshot_stamp(snapshot) == statement->number &&
+			snapshot->curcid == statement->command)
 		{
 			dlist_move_head(&statements, &statement->link);
 			return statement;
@@ -154,13 +138,47 @@ current_statement(void)
 		free_statement(statement);
 		break;
 	}
-	return new_statement(snapshot);
+	return NULL;
 }
 
-Reader
-statement_reader(void)
+/* Return the command id of the calling statement, or raise an error if it cannot read ranks. */
+CommandId
+statement_command(void)
 {
-	return current_statement()->reader;
+	if (!ActiveSnapshotSet() || IsParallelWorker() ||
+		GetActiveSnapshot()->snapshot_type != SNAPSHOT_MVCC)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("ranks cannot be read here"),
+			errhint(
+				"Read them from an ordinary statement, and mark a function that reads them PARALLEL RESTRICTED."));
+	return GetActiveSnapshot()->curcid;
+}
+
+static Statement *
+current_statement(void)
+{
+	Statement *statement;
+
+	(void) statement_command();
+	statement = find_statement(GetActiveSnapshot());
+	return statement != NULL ? statement : new_statement(GetActiveSnapshot());
+}
+
+/*
+ * Return the snapshot that a statement reads its metrics with.  That is its own,
+ * unless that dates from the transaction's start: then all share a fresh one.
+ */
+static Snapshot
+reading_snapshot(Statement *statement)
+{
+	if (!IsolationUsesXactSnapshot())
+		return statement->snapshot;
+	if (statement->fresh == NULL)
+	{
+		statement->fresh = snapshot_take();
+		statement->fresh->curcid = statement->command;
+	}
+	return statement->fresh;
 }
 
 /*
@@ -181,7 +199,8 @@ new_metric(Statement *statement, const char *name)
 		resolved->sources =
 			memcpy(MemoryContextAlloc(statement->context, resolved->nsources * sizeof(Source)),
 				   resolved->sources, resolved->nsources * sizeof(Source));
-	metric->reader = statement->reader;
+	metric->first = viewpoint_at(reading_snapshot(statement), true);
+	metric->viewpoint = &metric->first;
 	metric->name_length = strlen(name);
 	metric->allowed_user = GetUserId();
 	metric->context = statement->context;
@@ -201,7 +220,7 @@ statement_metric(const char *name, StatementStamp *stamp)
 	Statement *statement = current_statement();
 	StatementMetric *metric = statement->metrics;
 
-	while (metric != NULL && strcmp(metric->resolved.name, name) != 0)
+	while (metric != NULL && (metric->redefined || strcmp(metric->resolved.name, name) != 0))
 		metric = metric->next;
 	if (metric == NULL && (metric = new_metric(statement, name)) == NULL)
 		return NULL;
@@ -210,7 +229,11 @@ statement_metric(const char *name, StatementStamp *stamp)
 		rights_check_read(&metric->resolved);
 		metric->allowed_user = GetUserId();
 	}
-	*stamp = (StatementStamp){statement_epoch, statement->snapshot, statement->reader, GetUserId()};
+	*stamp = (StatementStamp){.epoch = ranking_epoch,
+							  .snapshot = statement->snapshot,
+							  .number = statement->number,
+							  .command = statement->command,
+							  .user = GetUserId()};
 	return metric;
 }
 
@@ -243,33 +266,73 @@ add_ranking(StatementMetric *metric, Label label)
 	return ranking;
 }
 
-/* Return the statement's state of a board.  NULL stands for one that no row can have. */
+/*
+ * Return the statement's state of a board; a NULL label stands for one that no row
+ * can have.  Return NULL if the metric has been redefined, and must be looked up again.
+ */
 Ranking *
 statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpose)
 {
 	Ranking *ranking = label != NULL ? find_ranking(metric, *label) : NULL;
+	bool is_new = ranking == NULL;
 
-	if (label != NULL && ranking == NULL)
+	if (label == NULL)
+		return ranking_create(metric, (Label){NULL, 0}, CurrentMemoryContext);
+	if (is_new)
 		ranking = add_ranking(metric, *label);
-	if (ranking != NULL && !ranking->loaded)
+	if (ranking->ready_for < purpose && !ranking_load(ranking, purpose))
 	{
-		/* An earlier try may have ended in an error that was caught. */
-		ranking_release(ranking);
-		ranking_load(ranking, purpose);
-		if (ranking->entries == 0 && metric->empty_rankings == MAX_EMPTY_RANKINGS &&
-			ranking == metric->rankings)
-		{
-			metric->rankings = ranking->next;
-			map_remove(metric->by_label, 0, ranking->label);
-			ranking_release(ranking);
-			pfree(ranking);
-			ranking = NULL;
-		}
-		else if (ranking->entries == 0)
-			metric->empty_rankings = Min(metric->empty_rankings + 1, MAX_EMPTY_RANKINGS);
+		metric->redefined = true;
+		ranking_epoch++;
+		return NULL;
 	}
-	return ranking != NULL ? ranking
-						   : ranking_create(metric, (Label){NULL, 0}, CurrentMemoryContext);
+	if (!is_new || ranking->entries > 0)
+		return ranking;
+	if (metric->empty_rankings < MAX_EMPTY_RANKINGS)
+	{
+		metric->empty_rankings++;
+		return ranking;
+	}
+	metric->rankings = ranking->next;
+	map_remove(metric->by_label, 0, ranking->label);
+	ranking_release(ranking);
+	pfree(ranking);
+	return statement_ranking(metric, NULL, purpose);
+}
+
+/*
+ * Note that a portal has run the query with this snapshot.  If it can be fetched
+ * from again, "portal" is its resource owner.  Otherwise its statement has ended.
+ */
+void
+statement_ran(Snapshot snapshot, ResourceOwner portal)
+{
+	Statement *statement = compat_snapshot_is_shared(snapshot) ? NULL : find_statement(snapshot);
+
+	if (statement != NULL && portal != NULL)
+		statement->portal = portal;
+	else if (statement != NULL)
+		free_statement(statement);
+}
+
+/*
+ * Free all statements but those of open cursors, when no executor is running.  The
+ * planner may still be, in a function that it evaluates; that shares its snapshot.
+ */
+void
+statement_end_finished(void)
+{
+	dlist_mutable_iter iterator;
+
+	dlist_foreach_modify(iterator, &statements)
+	{
+		Statement *statement = dlist_container(Statement, link, iterator.cur);
+
+		if (statement->portal == NULL &&
+			!(ActiveSnapshotSet() && statement->snapshot == GetActiveSnapshot() &&
+			  compat_snapshot_is_shared(statement->snapshot)))
+			free_statement(statement);
+	}
 }
 
 void

@@ -9,6 +9,7 @@
 #define APPROX_RANK_STATEMENT_H
 
 #include "miscadmin.h"
+#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "statement/ranking.h"
@@ -18,30 +19,29 @@ typedef struct StatementStamp
 {
 	uint64 epoch;
 	Snapshot snapshot;
-	Reader reader;
+	uint32 number; /* with which the snapshot is stamped */
+	CommandId command;
 	Oid user;
 } StatementStamp;
-
-/* Changes whenever a statement's state is freed. */
-extern uint64 statement_epoch;
 
 static inline bool
 statement_is_current(const StatementStamp *stamp)
 {
 	Snapshot snapshot;
 
-	if (stamp->epoch != statement_epoch)
+	if (stamp->epoch != ranking_epoch)
 		return false;
 	snapshot = GetActiveSnapshot();
-	return snapshot == stamp->snapshot &&
-		   compat_snapshot_stamp(snapshot) == stamp->reader.statement &&
-		   snapshot->curcid == stamp->reader.command && GetUserId() == stamp->user;
+	return snapshot == stamp->snapshot && compat_snapshot_stamp(snapshot) == stamp->number &&
+		   snapshot->curcid == stamp->command && GetUserId() == stamp->user;
 }
 
 extern void statement_install_callback(void);
-extern Reader statement_reader(void);
+extern CommandId statement_command(void);
 extern StatementMetric *statement_metric(const char *name, StatementStamp *stamp);
 extern Ranking *statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpose);
+extern void statement_ran(Snapshot snapshot, ResourceOwner portal);
+extern void statement_end_finished(void);
 extern void statement_end_transaction(void);
 
 #endif

@@ -78,6 +78,15 @@
 #define compat_lock_holder(instance) ((VirtualTransactionId){(instance)->backend, (instance)->lxid})
 #endif
 
+/* What an ExecutorRun hook takes and passes on after "count" */
+#if PG_VERSION_NUM >= 180000
+#define COMPAT_RUN_PARAMETERS
+#define COMPAT_RUN_ARGUMENTS
+#else
+#define COMPAT_RUN_PARAMETERS , bool execute_once
+#define COMPAT_RUN_ARGUMENTS , execute_once
+#endif
+
 /* A limit that no reload can raise; needs autovacuum.h */
 #if PG_VERSION_NUM >= 180000
 #define compat_autovacuum_slots autovacuum_worker_slots

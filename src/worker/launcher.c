@@ -147,14 +147,14 @@ survey_metric(SharedMetric *shared, MetricKey key, bool publishing, bool reloade
 		upkeep_inspect_all(shared, key);
 	for (int slices = 1;; slices++)
 	{
-		if (!settle_and_lock(shared, key, LW_EXCLUSIVE, NULL))
+		if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
 			return false;
 		waiting = upkeep_inspect(shared, publishing);
 		if (!waiting || slices == MAX_INSPECTION_SLICES)
 			break;
 		shared_unlock(shared);
 	}
-	history_expire(shared, now);
+	history_expire(&shared->history, now);
 	shared->directory.published &= publishing;
 	publisher_state(shared)->recheck |= reloaded;
 	if (upkeep_is_due(shared, now))

@@ -91,8 +91,7 @@ upkeep_inspect_all(SharedMetric *shared, MetricKey key)
 {
 	BoardNode *nodes[SLICE_NODES];
 
-	for (uint64 cursor = 0;
-		 cursor < DIRECTORY_END && settle_and_lock(shared, key, LW_EXCLUSIVE, NULL);)
+	for (uint64 cursor = 0; cursor < DIRECTORY_END && settle_and_lock(shared, key, LW_EXCLUSIVE);)
 	{
 		Directory *directory = &shared->directory;
 		BuildFailure *failure = &shared->stats.failure;
@@ -170,7 +169,7 @@ charge(MetricKey key, int64 for_upkeep, int64 for_readers, int64 further_rest)
 static bool
 next_request(MetricKey key, BuildRequest *request, Label *label)
 {
-	SharedMetric *shared = settle_metric(key, LW_SHARED, NULL);
+	SharedMetric *shared = settle_metric(key, LW_SHARED);
 	const BoardNode *wanted = directory_first(&shared->directory, LIST_WANTED);
 	bool due = upkeep_is_due(shared, GetCurrentTimestamp());
 

@@ -186,7 +186,7 @@ next_to_publish(bool *any_work)
 	(void) GetTransactionSnapshot();
 	while ((shared = registry_next(&position, MyDatabaseId, &key)) != NULL)
 	{
-		if (!settle_and_lock(shared, key, LW_SHARED, NULL))
+		if (!settle_and_lock(shared, key, LW_SHARED))
 			continue;
 		*any_work |= schedule_has_work(shared);
 		if (publisher_state(shared)->top_at < oldest &&

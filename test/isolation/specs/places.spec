@@ -77,7 +77,7 @@ permutation begin_write overtake windows commit_write windows open_gate
 permutation held overtake open_gate held
 permutation held overtake rebuild open_gate
 
-# A default board that was first read for a rank takes one later state for all its places.
+# Places are of the same state as a rank that was read before them.
 permutation held_after_rank overtake open_gate
 
 # Later statements see later commits at any isolation level, with the reader's own writes.

@@ -1,0 +1,47 @@
+/*-------------------------------------------------------------------------
+ *
+ * viewpoint.c
+ *	  The state of a metric that a statement reads: a snapshot.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/inval.h"
+
+#include "read/viewpoint.h"
+#include "write/pending.h"
+
+Viewpoint
+viewpoint_at(Snapshot snapshot, bool may_move)
+{
+	static uint64 last_identity;
+
+	return (Viewpoint){.snapshot = snapshot, .identity = ++last_identity, .may_move = may_move};
+}
+
+/*
+ * Lock the tables of one board, or of all, for rows with one id if that is given.
+ * If DDL has removed or rewritten rows that the viewpoint sees, unlock them again.
+ */
+ReadResult
+viewpoint_lock_tables(const Viewpoint *viewpoint, Metric *metric, const Label *label,
+					  const BoardId *id, TableSet **tables)
+{
+	const Pending *pending = pending_find(metric->key);
+	Snapshot snapshot = viewpoint->snapshot;
+	bool own_ddl = pending != NULL && pending->table_from > snapshot->curcid;
+
+	*tables = tables_lock(metric, label, id, true);
+	if ((*tables)->redefined)
+		return READ_REDEFINED;
+	problem_raise((*tables)->problem);
+	if (!own_ddl && tables_match_snapshot(*tables, snapshot))
+		return READ_DONE;
+	own_ddl = own_ddl || tables_changed_here(*tables, snapshot->curcid);
+	tables_unlock(*tables);
+	CHECK_FOR_INTERRUPTS();
+	AcceptInvalidationMessages();
+	return own_ddl ? READ_BEFORE_OWN_DDL : READ_TOO_OLD;
+}
