@@ -8,7 +8,8 @@
  *
  * - The server refuses ALTER COLUMN TYPE if a trigger depends on the column.
  *   So the definition trigger loses that dependency while the statement runs.
- *   It names its columns by number, and those stay the same.
+ *   It names its columns by number, and those stay the same.  ALTER TYPE does
+ *   the same to the tables that were declared OF the type.
  * - Dropping a column with CASCADE drops only the definition trigger.  The row
  *   trigger is dropped after the statement.
  * - CREATE TRIGGER and ENABLE TRIGGER leave a trigger that does not fire under
@@ -28,6 +29,7 @@
 #include "catalog/pg_inherits.h"
 #include "commands/tablecmds.h"
 #include "parser/parse_type.h"
+#include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -182,23 +184,59 @@ prepare_table(Oid relid, Oid target, List *commands)
 	}
 }
 
-/* Prepare every metric that an ALTER TABLE reaches, on its table or a descendant. */
+/* Prepare the metrics of a locked table and, with "recurse", of its descendants. */
+static void
+prepare_tree(Oid target, bool recurse, List *commands)
+{
+	List *tables =
+		recurse ? find_all_inheritors(target, AccessExclusiveLock, NULL) : list_make1_oid(target);
+	ListCell *cell;
+
+	foreach(cell, tables)
+		prepare_table(lfirst_oid(cell), target, commands);
+}
+
+/* Prepare the metrics of the tables that were declared OF a composite type, given its relation. */
+static void
+prepare_typed_tables(Oid composite, List *commands)
+{
+	List *tables = catalog_typed_tables(get_rel_type_id(composite));
+	ListCell *cell;
+
+	foreach(cell, tables)
+	{
+		LockRelationOid(lfirst_oid(cell), AccessExclusiveLock);
+
+		/* It may have been dropped while we waited. */
+		if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(lfirst_oid(cell))))
+			prepare_tree(lfirst_oid(cell), true, commands);
+	}
+}
+
+/*
+ * Would the server refuse this subcommand, if a definition trigger depended on its
+ * column?  ALTER TYPE reaches tables only with CASCADE, under which a drop just works.
+ */
+static bool
+is_refused_for_trigger(const AlterTableStmt *statement, const AlterTableCmd *command)
+{
+	if (statement->objtype == OBJECT_TYPE)
+		return command->subtype == AT_AlterColumnType && command->behavior == DROP_CASCADE;
+	return command->subtype == AT_AlterColumnType ||
+		   (command->subtype == AT_DropColumn && command->behavior == DROP_RESTRICT);
+}
+
+/* Prepare every metric that an ALTER TABLE, or an ALTER TYPE of attributes, reaches. */
 static void
 prepare_alter_table(AlterTableStmt *statement)
 {
 	List *commands = NIL;
-	List *tables;
 	ListCell *cell;
 	Oid target;
 
 	foreach(cell, statement->cmds)
-	{
-		AlterTableCmd *command = lfirst(cell);
-
-		if (command->subtype == AT_AlterColumnType ||
-			(command->subtype == AT_DropColumn && command->behavior == DROP_RESTRICT))
-			commands = lappend(commands, command);
-	}
+		if (is_refused_for_trigger(statement, lfirst(cell)))
+			commands = lappend(commands, lfirst(cell));
 
 	/* Where nothing may be written, the server is about to say so. */
 	if (commands == NIL || XactReadOnly || IsInParallelMode() ||
@@ -209,10 +247,10 @@ prepare_alter_table(AlterTableStmt *statement)
 	target = AlterTableLookupRelation(statement, AccessExclusiveLock);
 	if (!OidIsValid(target))
 		return;
-	tables = statement->relation->inh ? find_all_inheritors(target, AccessExclusiveLock, NULL)
-									  : list_make1_oid(target);
-	foreach(cell, tables)
-		prepare_table(lfirst_oid(cell), target, commands);
+	if (statement->objtype == OBJECT_TYPE)
+		prepare_typed_tables(target, commands);
+	else
+		prepare_tree(target, statement->relation->inh, commands);
 }
 
 /* Give a definition trigger its dependencies back, unless the statement dropped it. */
