@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "catalog/objectaccess.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -82,6 +83,7 @@ check_name(const TriggerRow *trigger)
 	}
 }
 
+/* Raise an error unless the user may create this trigger of ours, and it is well formed. */
 static void
 check_new_trigger(const TriggerRow *trigger)
 {
@@ -105,6 +107,19 @@ check_new_trigger(const TriggerRow *trigger)
 	check_name(trigger);
 }
 
+/*
+ * Wait for those who write straight to a table's partitions, and keep them out.  The
+ * server locks only the table itself for a definition trigger, and such a writer would
+ * commit entries that it read by the old definition to the boards of the new one.
+ */
+static void
+exclude_partition_writers(Oid relid)
+{
+	if (get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE)
+		(void) find_all_inheritors(relid, ShareRowExclusiveLock, NULL);
+}
+
+/* The object access hook.  It also hears of CREATE OR REPLACE TRIGGER. */
 static void
 object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, void *argument)
 {
@@ -113,12 +128,16 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 		const TriggerRow *trigger = catalog_trigger(object, true);
 
 		if (trigger != NULL && !OidIsValid(trigger->parent))
+		{
 			check_new_trigger(trigger);
+			exclude_partition_writers(trigger->relid);
+		}
 	}
 	if (previous_hook != NULL)
 		previous_hook(access, class, object, subobject, argument);
 }
 
+/* Install the hook, at server start.  "check" may refuse a name for reasons of its own. */
 void
 new_trigger_install_hook(NameCheck check)
 {

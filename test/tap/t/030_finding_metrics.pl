@@ -46,6 +46,27 @@ my $before = $reader->query($scans);
 $reader->query(join '', map { track_sql("m$_", "t$_", 1) } 1 .. 20);
 is($reader->query("$scans; ROLLBACK"), $before, 'tracking does not scan pg_trigger');
 
+# A writer that names a partition has no lock on the tracked table, whose trigger is the definition.
+sql(
+	$node, q{
+CREATE TABLE scores (id int, score int, old_score int) PARTITION BY LIST (id);
+CREATE TABLE scores_all PARTITION OF scores DEFAULT;
+INSERT INTO scores VALUES (1, 10, 100), (2, 20, 200);
+SELECT approx_rank_track('m', 'scores', 'id', 'old_score')});
+my $redefine = sql($node,
+	"SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgname = 'approx_rank_m_definition'");
+$redefine =~ s/CREATE(.*)old_score/CREATE OR REPLACE$1score/;
+my $writer = session($node);
+$writer->query('UPDATE scores_all SET score = score + 1');
+$writer->query('BEGIN; INSERT INTO scores_all VALUES (3, 5, 300)');
+fails_with($node, "SET lock_timeout = '1ms'; $redefine; SELECT approx_rank_count('m')",
+	'55P03', "a new definition waits for a partition's writer");
+$writer->query('COMMIT');
+sql($node, "$redefine; SELECT approx_rank_count('m')");
+follows($node, sub { $writer->query('INSERT INTO scores_all VALUES (4, 6, 400)') },
+	'who then writes by the new one');
+$writer->quit;
+
 # Other sessions' temporary tables send invalidations all the time while a large metric is loaded.
 sql(
 	$node, q{
