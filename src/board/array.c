@@ -147,13 +147,6 @@ fits_in_compact_heap(const Board *board, const BoardEntry *entry)
 	return !board->spec.byte_ids || live + BOARD_TAG_SIZE + entry->id.length <= board->room.heap;
 }
 
-/* Is there room for one more entry, if need be after compaction? */
-bool
-board_array_can_hold(const Board *board, const BoardEntry *entry)
-{
-	return board->listed < board->room.listed && fits_in_compact_heap(board, entry);
-}
-
 /*
  * Can the heap take an id, or should the board grow first?  It should also grow if
  * compaction would leave the heap nearly full, or every few additions would compact it

@@ -108,6 +108,10 @@ typedef struct BoardAudit BoardAudit;
  * Making and changing a board.  An added id must not point into the board.
  * Below the list, any entry of the same bucket passes for the one removed.
  * With a tree, removing can need memory too, and both calls can longjmp.
+ *
+ * To take changes back, apply their opposites, in any order that removes only
+ * entries that are there.  Counts, digest and bounds are then right, but an entry
+ * that an addition pushed off the list does not return: see board_is_short().
  */
 extern Size board_empty_size(const BoardSpec *spec);
 extern void board_init(Board *board, const BoardSpec *spec);
@@ -249,25 +253,6 @@ extern void board_condense(Board *to, const Board *from, BoardFit *scratch);
  */
 extern Size board_refill_size(const Board *from, const Board *part);
 extern bool board_refill(Board *to, const Board *from, const Board *part);
-
-/*
- * Undoing an addition that pushes an entry off the list or raises the cut.
- *
- * Before board_add(), board_note_size() gives zero unless that will happen or
- * the entry repeats the list's last one.  Otherwise board_note_write() fills
- * that many MAXALIGNed, self-contained bytes.  A board_grow() in between does
- * not matter.
- *
- * To take a copy back, undo its changes in strict reverse order, and call
- * board_note_undo() after board_remove() has undone the addition.  The list is
- * then as long as it was.  False means that there is no room or memory, or
- * that a fit or refill in between contradicts the note; the board is still
- * right, but its list may be shorter.  It may also be shorter if a removed entry
- * shares its key, its tie and the first 40 bytes of its id with the cut.
- */
-extern Size board_note_size(const Board *board, const BoardEntry *adding);
-extern void board_note_write(const Board *board, const BoardEntry *adding, void *out);
-extern bool board_note_undo(Board *board, const void *note);
 
 /*
  * Auditing a board against every key that it should hold, passed best first.

@@ -261,7 +261,6 @@ extern BoardEntry board_array_entry(const Board *board, uint32 place);
 extern uint32 board_array_better(const Board *board, BoardKey key);
 extern uint32 board_array_before(const Board *board, const BoardEntry *entry, bool *found);
 extern Size board_array_id_bytes(const Board *board);
-extern bool board_array_can_hold(const Board *board, const BoardEntry *entry);
 extern bool board_array_heap_suffices(const Board *board, const BoardEntry *entry);
 extern void board_array_append(Board *board, const BoardEntry *entry);
 extern void board_array_insert(Board *board, const BoardEntry *entry);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * test_undo.c
- *	  Taking a copy back through changes that pushed entries off its list.
+ *	  Taking a copy of a board back, by applying the opposites of some changes.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,205 +10,191 @@
 #include "board/layout.h"
 #include "tests.h"
 
-#define CHANGES 600
+#define COMMITS 60
+#define CHANGES_IN_COMMIT 8
 
 typedef struct Change
 {
 	BoardEntry entry;
 	bool added;
-	void *note;	   /* or NULL */
-	int64 listed;  /* before the change */
-	uint64 digest; /* likewise */
 } Change;
 
-static uint32 longest_id = PG_UINT32_MAX;
-static int notes_undone;
-static int notes_refused;
-
-static Change
-add_with_note(Model *model, BoardEntry entry)
+/* What the commits that a reader must not see have done, less the pairs that cancel. */
+typedef struct LateChanges
 {
-	Change change = {entry, true, NULL, board_listed(model->board), board_digest(model->board)};
-	Size size = board_note_size(model->board, &entry);
+	Change changes[COMMITS * CHANGES_IN_COMMIT];
+	int count;
+} LateChanges;
 
-	if (size > 0)
-	{
-		EXPECT(size == MAXALIGN(size));
-		change.note = allocate(size);
-		board_note_write(model->board, &entry, change.note);
-	}
-	model_add(model, entry);
-	return change;
+/* How often the tests reached the cases that they are for */
+static int lists_shortened;
+static int commits_overtaking;
+
+/* Returns where an entry is in the model's sorted array, or -1. */
+static int
+find_entry(const Model *model, const BoardEntry *entry)
+{
+	for (int place = 0; place < model->count; place++)
+		if (board_entry_compare(&model->entries[place], entry) == 0)
+			return place;
+	return -1;
 }
 
-/* Adds one of "scores" scores, repeats the last listed entry, or removes one near the top. */
-static Change
-make_change(Model *model, int scores, int add_percent)
+/* Returns the index of a late change that is the opposite of this one, or -1. */
+static int
+find_opposite(const LateChanges *late, const Change *change)
 {
-	Change change = {.listed = board_listed(model->board), .digest = board_digest(model->board)};
-	int64 near_top = Min(model->count, board_list_capacity(&model->spec) + 50);
+	for (int i = 0; i < late->count; i++)
+		if (late->changes[i].added != change->added &&
+			board_entry_compare(&late->changes[i].entry, &change->entry) == 0)
+			return i;
+	return -1;
+}
 
-	if (change.listed > 0 && random_below(50) == 0)
-		return add_with_note(model, model->entries[change.listed - 1]);
-	if (model->count == 0 || random_below(100) < add_percent)
-	{
-		BoardEntry entry =
-			model_entry(model, int_key((int64) random_below(scores)), (int64) random_below(5000));
+/* Chooses to add one of "scores" scores, to repeat the last listed entry, or to remove an entry. */
+static Change
+choose_change(const Model *model, int scores, int add_percent)
+{
+	int64 listed = board_listed(model->board);
+	int64 among = random_below(4) == 0 ? model->count : Min(model->count, listed + 50);
 
-		entry.id.length = Min(entry.id.length, longest_id);
-		return add_with_note(model, entry);
-	}
-	change.entry = model_remove(model, (int) random_below(near_top));
-	return change;
+	if (listed > 0 && random_below(50) == 0)
+		return (Change){.entry = model->entries[listed - 1], .added = true};
+	if (model->count > 0 && random_below(100) >= add_percent)
+		return (Change){.entry = model->entries[random_below(among)], .added = false};
+	return (Change){.entry = model_entry(model, int_key((int64) random_below(scores)),
+										 (int64) random_below(5000)),
+					.added = true};
 }
 
 static void
-undo(Model *copy, const Change *change)
+apply(Model *model, Change change)
 {
-	int place = 0;
-
-	if (!change->added)
-	{
-		model_add(copy, change->entry);
-		return;
-	}
-	while (board_entry_compare(&copy->entries[place], &change->entry) != 0)
-		place++;
-	model_remove(copy, place);
-	if (change->note != NULL && board_note_undo(copy->board, change->note))
-		notes_undone++;
-	else if (change->note != NULL)
-		notes_refused++;
+	if (change.added)
+		model_add(model, change.entry);
+	else
+		model_remove(model, find_entry(model, &change.entry));
 }
 
-/* Makes changes, with fits and refills among them if "upkeep", and takes a copy back. */
+/*
+ * Makes commits, of which a random half are late, with fits and refills among them.
+ * "seen" gets only the others.  As with rows, a commit that the reader sees does not
+ * remove what a late one added.
+ */
 static void
-go_and_return(Model *model, int scores, int add_percent, bool upkeep)
+make_commits(Model *model, Model *seen, LateChanges *late, int scores, int add_percent)
 {
-	Change changes[CHANGES];
-	Model *copy;
-
-	for (int i = 0; i < CHANGES; i++)
+	for (int commit = 0; commit < COMMITS; commit++)
 	{
-		changes[i] = make_change(model, scores, add_percent);
-		if (upkeep && random_below(300) == 0)
+		bool is_late = random_below(2) == 0;
+
+		commits_overtaking += !is_late && late->count > 0;
+		for (int i = 0; i < CHANGES_IN_COMMIT; i++)
+		{
+			Change change = choose_change(model, scores, add_percent);
+			int opposite = find_opposite(late, &change);
+
+			if (!is_late && !change.added && opposite >= 0)
+				continue;
+			apply(model, change);
+			if (!is_late)
+				apply(seen, change);
+			else if (opposite >= 0)
+				late->changes[opposite] = late->changes[--late->count];
+			else
+				late->changes[late->count++] = change;
+		}
+		if (random_below(40) == 0)
 			model_fit(model);
-		if (upkeep && random_below(300) == 0)
+		if (random_below(40) == 0)
 			model_refill(model, model->spec.top_size + (int) random_below(200), random_below(2));
 	}
-	copy = model_copy(model);
-	for (int i = CHANGES - 1; i >= 0; i--)
-	{
-		undo(copy, &changes[i]);
-		EXPECT(board_digest(copy->board) == changes[i].digest);
-		EXPECT(upkeep || board_listed(copy->board) >= changes[i].listed);
-		if (i % 300 == 0)
-			model_check(copy);
-		free(changes[i].note);
-	}
-	model_free(copy);
 }
 
+/* Applies the opposites in random order.  Only a removal shortens the list, and by one at most. */
 static void
-exercise(bool upkeep)
+take_back(Model *copy, LateChanges *late)
+{
+	while (late->count > 0)
+	{
+		int chosen = (int) random_below(late->count);
+		Change change = late->changes[chosen];
+		int64 listed = board_listed(copy->board);
+
+		late->changes[chosen] = late->changes[--late->count];
+		change.added = !change.added;
+		apply(copy, change);
+		EXPECT(board_listed(copy->board) >= listed - !change.added);
+	}
+}
+
+/* A copy that is taken back must keep every promise for the commits that the reader sees. */
+static void
+go_and_return(Model *model, int scores, int add_percent)
+{
+	LateChanges late = {.count = 0};
+	Model *seen = model_copy(model);
+	Model *copy;
+
+	make_commits(model, seen, &late, scores, add_percent);
+	copy = model_copy(model);
+	take_back(copy, &late);
+
+	expect_promises(seen, copy->board);
+	model_check(copy);
+	EXPECT(!model->spec.exact || board_listed(copy->board) == seen->count);
+	lists_shortened += board_listed(copy->board) < board_listed(seen->board);
+	model_free(copy);
+	model_free(seen);
+}
+
+/* Runs a kind of list through heavy and light ties, with every kind of id and tie-break. */
+static void
+exercise(BoardSpec spec)
 {
 	static const int scores[] = {1, 4, 60, 100000};
 
-	for (int variant = 0; variant < 32; variant++)
+	lists_shortened = commits_overtaking = 0;
+	for (int variant = 0; variant < 16; variant++)
 	{
-		BoardSpec spec = {.top_size = variant % 7 == 0 ? BOARD_MAX_ARRAY_TOP_SIZE + 1 : 20,
-						  .low_max = variant & 16 ? 30 : BOARD_NO_LOW,
-						  .byte_ids = variant & 4,
-						  .tie_break = variant & 8};
-		Model *model = model_new(&spec);
+		Model *model;
 
+		spec.byte_ids = variant & 4;
+		spec.tie_break = variant & 8;
+		spec.low_max = variant % 3 == 0 ? 30 : BOARD_NO_LOW;
+		model = model_new(&spec);
 		for (int i = 0; i < spec.top_size; i++)
-			make_change(model, scores[variant % 4], 100);
-		for (int round = 0; round < 6; round++)
-			go_and_return(model, scores[variant % 4] * (1 + round / 2), round % 3 == 2 ? 40 : 85,
-						  upkeep);
+			apply(model, choose_change(model, scores[variant % 4], 100));
+		for (int round = 0; round < 3; round++)
+			go_and_return(model, scores[variant % 4] * (1 + round), round == 2 ? 40 : 85);
+
+		/* The copies shared its nodes, and must not have written them. */
+		model_check(model);
 		model_free(model);
 	}
-	EXPECT(nodes_live() == 0 && notes_undone > 5000);
+	EXPECT(nodes_live() == 0 && commits_overtaking > 0);
+	EXPECT(spec.exact ? lists_shortened == 0 : lists_shortened > 10);
 }
 
 static void
-without_upkeep(void)
+arrays(void)
 {
-	/* The cut cannot tell longer ids apart, so a removed one may come back unlisted. */
-	longest_id = BOARD_CUT_ID_BYTES;
-	exercise(false);
-	EXPECT(notes_refused == 0);
+	exercise((BoardSpec){.top_size = 20});
 }
 
 static void
-with_upkeep(void)
+trees(void)
 {
-	exercise(true);
-	EXPECT(notes_refused < notes_undone / 20);
-}
-
-/* A board of the scores 1 to "count", with a full list. */
-static Model *
-ladder(int top_size, int count)
-{
-	Model *model = model_new(&(BoardSpec){.top_size = top_size, .low_max = 300});
-
-	for (int i = 1; i <= count; i++)
-		model_add(model, model_entry(model, int_key(i), i));
-	return model;
+	exercise((BoardSpec){.top_size = BOARD_MAX_ARRAY_TOP_SIZE + 1});
 }
 
 static void
-promotion(void)
+exact_boards(void)
 {
-	Model *model = ladder(1000, 5000);
-	Change changes[2000];
-
-	EXPECT(board_note_size(model->board, &(BoardEntry){int_key(10)}) == 0);
-	for (int i = 0; i < lengthof(changes); i++)
-		changes[i] = add_with_note(model, model_entry(model, int_key(20000 + i), i));
-	model_fit(model);
-	for (int i = lengthof(changes) - 1; i >= 0; i--)
-	{
-		undo(model, &changes[i]);
-		free(changes[i].note);
-	}
-	EXPECT(notes_undone == lengthof(changes) && board_listed(model->board) == 1128);
-	model_check(model);
-	model_free(model);
+	exercise((BoardSpec){.top_size = 20, .exact = true});
 }
 
-static void
-refusals(void)
-{
-	Model *model = ladder(3000, 4000);
-	Change change = add_with_note(model, model_entry(model, int_key(9000), 1));
-	Model *copy;
-
-	EXPECT(!board_note_undo(model->board, change.note));
-	model_remove(model, 0);
-
-	copy = model_copy(model);
-	nodes_limit(0, NULL);
-	EXPECT(!board_note_undo(copy->board, change.note));
-	nodes_unlimit();
-	model_check(copy);
-	EXPECT(board_note_undo(copy->board, change.note) && board_listed(copy->board) == 3128);
-	model_check(copy);
-
-	/* The same number of entries, but not the same entries. */
-	model_remove(model, model->count - 1);
-	model_add(model, model_entry(model, int_key(2), 0));
-	EXPECT(!board_note_undo(model->board, change.note));
-	model_check(model);
-	model_free(copy);
-	model_free(model);
-	free(change.note);
-}
-
-const Test undo_tests[] = {{"undo: the list is as long as it was", without_upkeep},
-						   {"undo: through fits and refills", with_upkeep},
-						   {"undo: more newcomers than the list holds", promotion},
-						   {"undo: other contents, and no memory", refusals},
+const Test undo_tests[] = {{"undo: any commits in any order, on an array", arrays},
+						   {"undo: any commits in any order, on a tree", trees},
+						   {"undo: an exact board lists everything again", exact_boards},
 						   {NULL}};
