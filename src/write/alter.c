@@ -70,7 +70,11 @@ static object_access_hook_type previous_access_hook;
 /* That of the innermost statement which has one */
 static Migration *migration;
 
-/* Make a definition trigger depend on each of its columns, except those in "skipped". */
+/*
+ * Make a definition trigger depend on each of its columns, except those in "skipped".
+ * The caller increments the command counter, once for all triggers: each increment
+ * can make the server read all of the table's triggers again.
+ */
 static void
 set_column_dependencies(const TriggerRow *trigger, const Bitmapset *skipped)
 {
@@ -93,7 +97,6 @@ set_column_dependencies(const TriggerRow *trigger, const Bitmapset *skipped)
 
 	/* A new version of the trigger's row retires the boards that have the other types. */
 	catalog_update_trigger(trigger->oid, trigger->enabled);
-	CommandCounterIncrement();
 }
 
 /*
@@ -182,6 +185,7 @@ prepare_table(Oid relid, Oid target, List *commands)
 		set_column_dependencies(trigger, retyping->columns);
 		migration->retypings = lappend(migration->retypings, retyping);
 	}
+	CommandCounterIncrement();
 }
 
 /* Prepare the metrics of a locked table and, with "recurse", of its descendants. */
@@ -300,10 +304,10 @@ finish_migration(const Migration *finished)
 	CommandCounterIncrement();
 	foreach(cell, finished->retypings)
 		finish_retyping(lfirst(cell));
+	CommandCounterIncrement();
 	foreach(cell, finished->orphans)
 		drop_orphan(lfirst(cell));
-	foreach(cell, finished->changed_triggers)
-		replica_restore_always(lfirst_oid(cell));
+	replica_restore_always(finished->changed_triggers);
 }
 
 /* The object access hook: note what the running statement does to triggers. */

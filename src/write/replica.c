@@ -29,17 +29,22 @@
 static ExecutorFinish_hook_type previous_hook;
 
 /*
- * Set a trigger to fire ALWAYS, if it is one of ours and is not disabled.  The
- * caller's statement has just created or altered it, and so has its table locked.
+ * Set those of these triggers to fire ALWAYS that are ours and not disabled.  The
+ * caller's statement has just created or altered them, and so has their tables locked.
  */
 void
-replica_restore_always(Oid trigger)
+replica_restore_always(const List *triggers)
 {
-	if (catalog_trigger_lacks_always(trigger))
-	{
-		catalog_update_trigger(trigger, TRIGGER_FIRES_ALWAYS);
-		CommandCounterIncrement();
-	}
+	List *distinct = list_copy(triggers);
+	ListCell *cell;
+
+	/* One command can update a row only once. */
+	list_sort(distinct, list_oid_cmp);
+	list_deduplicate_oid(distinct);
+	foreach(cell, distinct)
+		if (catalog_trigger_lacks_always(lfirst_oid(cell)))
+			catalog_update_trigger(lfirst_oid(cell), TRIGGER_FIRES_ALWAYS);
+	CommandCounterIncrement();
 }
 
 /* Invalidate each metric whose row trigger on this table fires on ORIGIN only. */
@@ -113,6 +118,7 @@ replica_after_copy(const CopyStmt *statement)
 		invalidate_skipped_metrics(lfirst_oid(cell));
 }
 
+/* Install the hook, at server start. */
 void
 replica_install_hook(void)
 {

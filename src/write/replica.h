@@ -10,7 +10,7 @@
 
 #include "nodes/parsenodes.h"
 
-extern void replica_restore_always(Oid trigger);
+extern void replica_restore_always(const List *triggers);
 extern void replica_after_copy(const CopyStmt *statement);
 extern void replica_install_hook(void);
 

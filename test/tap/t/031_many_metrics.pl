@@ -14,20 +14,19 @@ my $node = start_node('main', conf => "max_worker_processes = 0\nautovacuum = of
 # triggers as "tracked", but not ours, and so shows the server's own part of each cost.
 sql(
 	$node, qq{
-SET check_function_bodies = off;
 CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 CREATE VIEW triggers_read AS
 SELECT sum(CASE relkind WHEN 'i' THEN pg_stat_get_xact_tuples_fetched(oid)
            ELSE pg_stat_get_xact_tuples_returned(oid) END) AS rows
 FROM pg_class WHERE relname ~ '^pg_trigger';
-CREATE PROCEDURE add_tracked(i int) LANGUAGE sql
-  AS \$\$ SELECT approx_rank_track('m' || i, 'tracked', 'id', 'score', board_column => 'week') \$\$;
-CREATE PROCEDURE add_plain(i int) LANGUAGE plpgsql AS \$\$
+CREATE PROCEDURE add_tracked(t text, i int) LANGUAGE sql
+  AS \$\$ SELECT approx_rank_track(t || i, t::regclass, 'id', 'score', board_column => 'week') \$\$;
+CREATE PROCEDURE add_plain(t text, i int) LANGUAGE plpgsql AS \$\$
 BEGIN
-  EXECUTE format('CREATE TRIGGER r%s AFTER INSERT ON plain FOR EACH ROW EXECUTE FUNCTION nothing();
-    CREATE TRIGGER d%1\$s AFTER UPDATE OF week, spare OR TRUNCATE ON plain EXECUTE FUNCTION nothing();
-    ALTER TABLE plain ENABLE ALWAYS TRIGGER r%1\$s;
-    ALTER TABLE plain ENABLE ALWAYS TRIGGER d%1\$s', i);
+  EXECUTE format('CREATE TRIGGER r%1\$s AFTER INSERT ON %2\$s FOR EACH ROW EXECUTE FUNCTION nothing();
+    CREATE TRIGGER d%1\$s AFTER UPDATE OF week, spare OR TRUNCATE ON %2\$s EXECUTE FUNCTION nothing();
+    ALTER TABLE %2\$s ENABLE ALWAYS TRIGGER r%1\$s;
+    ALTER TABLE %2\$s ENABLE ALWAYS TRIGGER d%1\$s', i, t);
 END \$\$});
 for my $table (qw(tracked plain))
 {
@@ -36,9 +35,16 @@ for my $table (qw(tracked plain))
 CREATE TABLE $table (id int, score int, week int, spare int) PARTITION BY LIST (week);
 CREATE TABLE ${table}_1 PARTITION OF $table FOR VALUES IN (1);
 CREATE TABLE ${table}_2 (LIKE $table);
+CREATE TABLE ${table}_whole (LIKE $table);
 INSERT INTO $table VALUES (1, 1, 1);
 INSERT INTO ${table}_2 VALUES (2, 2, 2);
-DO \$\$ BEGIN FOR i IN 1..$METRICS LOOP CALL add_$table(i); END LOOP; END \$\$});
+DO \$\$
+BEGIN
+  FOR i IN 1..$METRICS LOOP
+    CALL add_$table('$table', i);
+    CALL add_$table('${table}_whole', i);
+  END LOOP;
+END \$\$});
 }
 
 # Gives the rows of pg_trigger that a statement reads in a new session.
@@ -63,7 +69,9 @@ sub adds_little
 
 for my $statement (
 	'ALTER TABLE @ ALTER score TYPE bigint',
+	'ALTER TABLE @_whole ALTER score TYPE bigint',
 	'ALTER TABLE @ DISABLE TRIGGER USER',
+	'TRUNCATE @_whole; ALTER TABLE @_whole ENABLE TRIGGER USER',
 	'ALTER TABLE @ DISABLE TRIGGER USER; ALTER TABLE @ ENABLE TRIGGER USER',
 	'ALTER TABLE @ ATTACH PARTITION @_2 FOR VALUES IN (2)',
 	'ALTER TABLE @ DETACH PARTITION @_1',
@@ -81,8 +89,8 @@ adds_little(
 	'ALTER TABLE tracked DROP score CASCADE',
 	'ALTER TABLE plain DROP spare CASCADE;' . join ';',
 	map { "DROP TRIGGER r$_ ON plain" } 1 .. $METRICS);
-adds_little('one more metric', 'CALL add_tracked(0)', 'CALL add_plain(0)');
-adds_little('the first read', "SELECT approx_rank_count('m1', 1)", 'TABLE plain');
+adds_little('one more metric', map { "CALL add_$_('$_', 0)" } qw(tracked plain));
+adds_little('the first read', "SELECT approx_rank_count('tracked1', 1)", 'TABLE plain');
 adds_little('the list of metrics', 'TABLE approx_rank_metrics', 'TABLE plain');
 
 # With other names the triggers are searched for, but what is passed over takes no memory.
@@ -99,14 +107,14 @@ my ($ours, $plain) =
   map { sql($node, "ALTER TABLE $_ ALTER score TYPE bigint; SHOW test.memory") } qw(tracked plain);
 cmp_ok(($ours - $plain) / $METRICS, '<', 20_000, 'ALTER COLUMN TYPE takes little memory');
 
-sql($node, "SELECT approx_rank_count('m' || i, 1) FROM generate_series(1, $METRICS) i");
+sql($node, "SELECT approx_rank_count('tracked' || i, 1) FROM generate_series(1, $METRICS) i");
 is( sql(
 		$node, qq{
 BEGIN;
 INSERT INTO tracked VALUES (3, 3, 1);
-SELECT sum(approx_rank('m' || i, 1, 1)) FROM generate_series(1, $METRICS) i;
+SELECT sum(approx_rank('tracked' || i, 1, 1)) FROM generate_series(1, $METRICS) i;
 COMMIT;
-SELECT sum(approx_rank('m' || i, 1, 1)) FROM generate_series(1, $METRICS) i}),
+SELECT sum(approx_rank('tracked' || i, 1, 1)) FROM generate_series(1, $METRICS) i}),
 	join("\n", (2 * $METRICS) x 2),
 	'every metric follows a write, before and after its commit');
 
