@@ -5,13 +5,18 @@
  *
  * The board knows exactly how many entries lie above and below each of its
  * segments.  So only the entries between a place and the nearer edge of its
- * segment are read from the table: a fraction of a percent of the rank.
+ * segment are read from the table: a fraction of a percent of the rank, unless
+ * the segment is one big tie.  A segment's ceiling is its best key, and its floor
+ * its worst.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
 #include "utils/memutils.h"
 
 #include "read/places.h"
@@ -19,21 +24,105 @@
 /* To bound its memory, a page that skips more entries than this gets there in steps. */
 #define MAX_SKIP (1024 * 1024)
 
-/* Without a board, all entries are one segment. */
-static const BoardSegment whole_list = {PG_UINT64_MAX, 0, 0, 0};
+/* Looking through the queue of triggers is not worth it to read fewer entries than this. */
+#define MIN_SAVING 1000
 
-/*
- * May we count up from a segment's floor?  Inside a trigger, the snapshot can see
- * rows of this transaction that the board does not count yet.  Counting down
- * from the ceiling is then still true to some of them.
- */
+/* The search for the nearer end of a tie: its first step, and its last as a part of the tie */
+#define FIRST_PROBE 64
+#define LAST_PROBE_DIVISOR 16
+
+/* Without a board, all entries are one segment. */
+static const BoardSegment whole_list = {.ceiling = PG_UINT64_MAX, .floor = 0};
+
+/* Has this transaction written to a table?  The lock is kept for as long as the rows. */
 static bool
-may_count_from_floor(const PlaceSource *source)
+is_written_here(Oid relid)
 {
-	return source->board != NULL && !TransactionIdIsValid(GetTopTransactionIdIfAny());
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	return compat_lock_held(&tag, RowExclusiveLock);
 }
 
-/* Put the entries of two sides in list order.  "before" tells how many precede "after". */
+/*
+ * Should a place be counted up from its segment's floor?  "above" and "below" are
+ * about how many of the segment's entries lie on either side of it.
+ *
+ * That needs the board and the table to agree on the segment's size.  They do not
+ * while the snapshot sees rows of ours whose row trigger has yet to fire, as in a
+ * user's trigger.  Each such new row below the place would then move it up, which
+ * no state of the table does.  Counted from the ceiling, a place is that of a table
+ * with some of those rows, which is all that is promised inside a write.
+ *
+ * AfterTriggerPendingOnRel() goes through all queued events, so it is asked last.
+ */
+static bool
+should_count_from_floor(const PlaceSource *source, int64 above, int64 below)
+{
+	ListCell *cell;
+
+	if (source->board == NULL || below >= above)
+		return false;
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) ||
+		source->snapshot->curcid == FirstCommandId)
+		return true;
+	foreach(cell, source->tables->leaves)
+	{
+		Oid relid = ((const Table *) lfirst(cell))->relid;
+
+		if (is_written_here(relid) &&
+			(above - below < MIN_SAVING || AfterTriggerPendingOnRel(relid)))
+			return false;
+	}
+	return true;
+}
+
+/* Does an entry's tie end within so many entries of it, in one direction? */
+static bool
+tie_ends_within(const PlaceSource *source, const BoardEntry *entry, bool backwards, int64 count)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "approx_rank tie", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Nearest side = {
+		.anchor = *entry, .backwards = backwards, .wanted = count, .board = source->board};
+	bool ends;
+
+	search_sides(source->tables, source->label, source->snapshot, &side, 1);
+	ends = side.count < count || side.entries[count - 1].key != entry->key;
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return ends;
+}
+
+/*
+ * Guess how many entries of its segment precede an entry.
+ *
+ * The board goes by scores, so it cannot tell inside a tie.  There we look both
+ * ways, in growing steps, for an end.  If none is near, the guess is the middle.
+ */
+static int64
+guess_above(const PlaceSource *source, const BoardEntry *entry, BoardSegment segment)
+{
+	int64 last_probe = Min(segment.count / LAST_PROBE_DIVISOR, MAX_SKIP);
+
+	if (source->board == NULL)
+		return 0;
+	if (segment.ceiling != segment.floor)
+		return board_better(source->board, entry->key).estimate - segment.before;
+	if (last_probe < FIRST_PROBE || !search_stops_in_ties(source->tables, source->snapshot))
+		return 0;
+	for (int64 step = FIRST_PROBE; step <= last_probe; step *= 4)
+	{
+		if (tie_ends_within(source, entry, true, step))
+			return step;
+		if (tie_ends_within(source, entry, false, step))
+			return segment.count - step;
+	}
+	return segment.count / 2;
+}
+
+/* Put the entries of two sides in list order.  "before" is how many precede the forward side. */
 static Window
 join_sides(const Nearest *backwards, const Nearest *forwards, int64 before)
 {
@@ -56,8 +145,9 @@ join_sides(const Nearest *backwards, const Nearest *forwards, int64 before)
 
 /*
  * Return an entry with up to so many before and after it.  *centre gets its index.
- * Unless "counted", the window's place is not worked out; nor is its rank, unless
- * "before" is at least 1.
+ *
+ * Window.before is valid only if "counted".  Window.better also needs "before" to
+ * be at least 1, as only the backward side finds where a tie begins.
  */
 Window
 places_around(const PlaceSource *source, const BoardEntry *entry, int before, int after,
@@ -65,9 +155,8 @@ places_around(const PlaceSource *source, const BoardEntry *entry, int before, in
 {
 	BoardSegment segment =
 		source->board != NULL ? board_segment_of(source->board, entry->key) : whole_list;
-	bool from_floor =
-		may_count_from_floor(source) &&
-		board_better(source->board, entry->key).estimate - segment.before > segment.count / 2;
+	int64 above = counted ? guess_above(source, entry, segment) : 0;
+	bool from_floor = counted && should_count_from_floor(source, above, segment.count - above);
 	Nearest sides[2] = {{.anchor = *entry,
 						 .backwards = true,
 						 .wanted = before,
@@ -77,7 +166,7 @@ places_around(const PlaceSource *source, const BoardEntry *entry, int before, in
 						 .board = source->board},
 						{.anchor = *entry,
 						 .wanted = after + 1,
-						 .counts = counted && from_floor,
+						 .counts = from_floor,
 						 .count_to = segment.floor,
 						 .board = source->board}};
 
@@ -101,7 +190,10 @@ window_advance(Window *window, int64 count)
 	window->before += count;
 }
 
-/* Read a page by going down from a segment's ceiling. */
+/*
+ * Read a page by going down from a segment's ceiling, and dropping the entries
+ * before the page.  Each step keeps its entries in a memory context of its own.
+ */
 static Window
 page_from_ceiling(const PlaceSource *source, BoardSegment segment, int64 before, int count)
 {
@@ -132,7 +224,11 @@ page_from_ceiling(const PlaceSource *source, BoardSegment segment, int64 before,
 			return window;
 		}
 
-		/* The next step starts at the last entry, and so finds its exact repeats again. */
+		/*
+		 * The next step starts at this one's last entry.  It finds that entry again, with
+		 * any duplicates of it, so those are not counted as passed.  If the whole step
+		 * was duplicates, only a longer one gets past them.
+		 */
 		while (repeats < step &&
 			   board_entry_compare(&side.entries[step - 1], &side.entries[step - 1 - repeats]) == 0)
 			repeats++;
@@ -144,7 +240,10 @@ page_from_ceiling(const PlaceSource *source, BoardSegment segment, int64 before,
 	}
 }
 
-/* Read a page by going up from a segment's floor. */
+/*
+ * Read a page by going up from a segment's floor to the page's first entry.  If
+ * the page runs on past the floor, a second side reads the rest.
+ */
 static Window
 page_from_floor(const PlaceSource *source, BoardSegment segment, int64 before, int count)
 {
@@ -179,7 +278,8 @@ places_page(const PlaceSource *source, int64 before, int count)
 	if (source->board != NULL)
 		segment = board_segment_at(source->board, before);
 	from_floor = segment.before + segment.count - before;
-	if (may_count_from_floor(source) && from_floor < segment.count / 2 && from_floor <= MAX_SKIP)
+	if (from_floor <= MAX_SKIP &&
+		should_count_from_floor(source, before - segment.before, from_floor))
 		return page_from_floor(source, segment, before, count);
 	return page_from_ceiling(source, segment, before, count);
 }

@@ -26,7 +26,6 @@ typedef struct Window
 	int64 count;
 	int64 before; /* how many entries precede the first */
 	int64 better; /* how many have a better score than the first */
-
 } Window;
 
 extern Window places_page(const PlaceSource *source, int64 before, int count);

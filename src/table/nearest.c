@@ -15,6 +15,7 @@
 
 #include "table/nearest.h"
 
+/* Compare two entries of the side.  The one nearer to the anchor is less. */
 static inline int
 compare_distances(const BoardEntry *a, const BoardEntry *b, const Nearest *nearest)
 {
@@ -43,6 +44,7 @@ entry_copy(const BoardEntry *entry)
 	return copy;
 }
 
+/* Free the id of a copy. */
 void
 entry_free(const BoardEntry *entry)
 {
@@ -50,9 +52,9 @@ entry_free(const BoardEntry *entry)
 		pfree(unconstify(char *, entry->id.bytes));
 }
 
-/* Sort, and drop all but the nearest that are wanted. */
-static void
-trim(Nearest *nearest)
+/* Sort, and drop all but the nearest that are wanted.  More may be added afterwards. */
+void
+nearest_trim(Nearest *nearest)
 {
 	sort_by_distance(nearest->entries, nearest->count, nearest);
 	if (nearest->count < nearest->wanted || nearest->wanted == 0)
@@ -75,7 +77,7 @@ void
 nearest_add(Nearest *nearest, const BoardEntry *entry)
 {
 	Assert(nearest_is_on_side(nearest, entry));
-	if (nearest->counts && !nearest_is_beyond(nearest, entry->key, nearest->count_to))
+	if (nearest_counts_key(nearest, entry->key))
 		nearest->counted++;
 	if (nearest->wanted == 0)
 		return;
@@ -97,7 +99,7 @@ nearest_add(Nearest *nearest, const BoardEntry *entry)
 	}
 	nearest->entries[nearest->count++] = entry_copy(entry);
 	if (nearest->count == 2 * nearest->wanted)
-		trim(nearest);
+		nearest_trim(nearest);
 }
 
 /* Return how many entries have a key, if the board knows; otherwise -1. */
@@ -112,19 +114,64 @@ nearest_known_ties(const Nearest *nearest, BoardKey key)
 	return segment.ceiling == segment.floor ? segment.count : -1;
 }
 
-/*
- * Must a search that has passed on enough entries, the farthest with
- * "last_key", still pass on all those with "key"?
- */
-bool
-nearest_needs_every(const Nearest *nearest, BoardKey key, BoardKey last_key)
+/* Return less than, equal to or more than zero as an entry is before, in or beyond a group. */
+int
+nearest_compare(const Nearest *nearest, const BoardEntry *entry, const EntryGroup *group)
 {
-	return (nearest->counts && !nearest_is_beyond(nearest, key, nearest->count_to)) ||
-		   (nearest->whole_ties && key == last_key && nearest_known_ties(nearest, key) < 0);
+	BoardEntry member = group->entry;
+
+	if (group->depth < DEPTH_ID)
+		member.id = entry->id;
+	if (group->depth < DEPTH_TIE_BREAK)
+		member.tie = entry->tie;
+	return compare_distances(entry, &member, nearest);
 }
 
-void
-nearest_finish(Nearest *nearest)
+/* If the side gets as far as this key, must it be given every entry with it, to count them? */
+bool
+nearest_needs_every(const Nearest *nearest, BoardKey key)
 {
-	trim(nearest);
+	return nearest_counts_key(nearest, key) ||
+		   (nearest->whole_ties && nearest_known_ties(nearest, key) < 0);
+}
+
+/* Could an entry of this group, or beyond it, still change the results?  None past a horizon. */
+bool
+nearest_needs_group(const Nearest *nearest, const EntryGroup *group)
+{
+	const BoardEntry *farthest = nearest_farthest(nearest);
+
+	if (nearest->has_horizon && nearest_is_beyond(nearest, group->entry.key, nearest->horizon))
+		return false;
+	if (nearest_counts_key(nearest, group->entry.key))
+		return true;
+	if (farthest == NULL)
+		return nearest->wanted > 0;
+	return nearest_compare(nearest, farthest, group) >= 0 ||
+		   (farthest->key == group->entry.key && nearest_needs_every(nearest, farthest->key));
+}
+
+/* Get the farthest key that can still change the results, or return false if any can. */
+bool
+nearest_reach(const Nearest *nearest, BoardKey *key)
+{
+	const BoardEntry *farthest = nearest_farthest(nearest);
+
+	if (nearest->wanted > 0 && farthest == NULL)
+	{
+		*key = nearest->horizon;
+		return nearest->has_horizon;
+	}
+	*key = farthest != NULL ? farthest->key : nearest->anchor.key;
+	if (nearest_counts_key(nearest, *key))
+		*key = nearest->count_to;
+	return true;
+}
+
+/* Trim if enough entries have come to be worth a sort.  That shortens the side's reach. */
+void
+nearest_tighten(Nearest *nearest)
+{
+	if (nearest->count >= nearest->wanted + (nearest->full ? nearest->wanted / 8 + 1 : 0))
+		nearest_trim(nearest);
 }

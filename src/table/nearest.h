@@ -21,23 +21,42 @@ typedef struct Nearest
 	bool at_edge;
 	bool backwards;
 
-	bool counts;		/* also count the entries from the anchor through "count_to" */
-	bool whole_ties;	/* count all that share a key with the farthest entry ... */
-	const Board *board; /* ... unless this board, if given, knows how many they are */
+	bool counts;	 /* also count the entries from the anchor through the key "count_to" */
+	bool whole_ties; /* also count the farthest entry's tie, unless "board" knows its size */
 	BoardKey count_to;
-	int64 wanted;
+	const Board *board; /* may be NULL */
+	int64 wanted;		/* how many entries to keep */
 
-	/* The results, after nearest_finish() */
+	/* The results, after nearest_trim() */
 	BoardEntry *entries; /* nearest first */
 	int64 count;
 	int64 counted;
 	int64 more_ties; /* left out, with the same key as the farthest */
+
+	/* Set for a time by a search that first looks no farther than a key */
+	bool has_horizon;
+	BoardKey horizon;
 
 	/* private to nearest.c */
 	int64 capacity;
 	bool full; /* entries[wanted - 1] is the one to beat */
 	BoardKey ties_key;
 } Nearest;
+
+/* How much of the list order two entries are compared by */
+typedef enum Depth
+{
+	DEPTH_SCORE,
+	DEPTH_TIE_BREAK,
+	DEPTH_ID
+} Depth;
+
+/* The entries that equal one entry, down to some depth.  They are consecutive in the list. */
+typedef struct EntryGroup
+{
+	BoardEntry entry;
+	Depth depth;
+} EntryGroup;
 
 /* Is a key beyond another, seen from the anchor? */
 static inline bool
@@ -46,6 +65,7 @@ nearest_is_beyond(const Nearest *nearest, BoardKey key, BoardKey other)
 	return nearest->backwards ? key > other : key < other;
 }
 
+/* Is an entry on the side, however far away? */
 static inline bool
 nearest_is_on_side(const Nearest *nearest, const BoardEntry *entry)
 {
@@ -55,12 +75,31 @@ nearest_is_on_side(const Nearest *nearest, const BoardEntry *entry)
 		   (board_entry_compare(entry, &nearest->anchor) < 0) == nearest->backwards;
 }
 
+/* Return the entry that any other has to beat, or NULL while the side is not full. */
+static inline const BoardEntry *
+nearest_farthest(const Nearest *nearest)
+{
+	return nearest->full ? &nearest->entries[nearest->wanted - 1] : NULL;
+}
+
+/* Is a key in the range whose entries are all counted? */
+static inline bool
+nearest_counts_key(const Nearest *nearest, BoardKey key)
+{
+	return nearest->counts && !nearest_is_beyond(nearest, key, nearest->count_to);
+}
+
 extern BoardEntry entry_copy(const BoardEntry *entry);
 extern void entry_free(const BoardEntry *entry);
 
 extern void nearest_add(Nearest *nearest, const BoardEntry *entry);
 extern int64 nearest_known_ties(const Nearest *nearest, BoardKey key);
-extern bool nearest_needs_every(const Nearest *nearest, BoardKey key, BoardKey last_key);
-extern void nearest_finish(Nearest *nearest);
+extern int nearest_compare(const Nearest *nearest, const BoardEntry *entry,
+						   const EntryGroup *group);
+extern bool nearest_needs_every(const Nearest *nearest, BoardKey key);
+extern bool nearest_needs_group(const Nearest *nearest, const EntryGroup *group);
+extern bool nearest_reach(const Nearest *nearest, BoardKey *key);
+extern void nearest_tighten(Nearest *nearest);
+extern void nearest_trim(Nearest *nearest);
 
 #endif

@@ -41,16 +41,29 @@ scan_keys_begin(ScanKeys *keys, const IndexPath *path, const KnownValues *known,
 	}
 }
 
+/* Add a condition on one of the index's keys, counted from 0. */
+static void
+add_condition(ScanKeys *keys, int at, StrategyNumber strategy, Datum value)
+{
+	const PathKey *key = &keys->path->keys[at];
+
+	Assert(at < keys->path->nkeys && keys->count < MAX_PATH_KEYS);
+	ScanKeyEntryInitialize(&keys->keys[keys->count++], 0, (AttrNumber) (at + 1), strategy,
+						   InvalidOid, key->collation, key->operators[strategy - 1], value);
+}
+
 /* Add a condition on the next key.  The value has that column's base type. */
 void
 scan_keys_add(ScanKeys *keys, StrategyNumber strategy, Datum value)
 {
-	int at = keys->count++;
-	const PathKey *key = &keys->path->keys[at];
+	add_condition(keys, keys->count, strategy, value);
+}
 
-	Assert(at < keys->path->nkeys);
-	ScanKeyEntryInitialize(&keys->keys[at], 0, (AttrNumber) (at + 1), strategy, InvalidOid,
-						   key->collation, key->operators[strategy - 1], value);
+/* Add a second condition on the last key, for the other end of a range.  None may follow. */
+void
+scan_keys_add_limit(ScanKeys *keys, StrategyNumber strategy, Datum value)
+{
+	add_condition(keys, keys->count - 1, strategy, value);
 }
 
 /* Add the condition that the next key is NULL, or is not. */

@@ -50,6 +50,7 @@ extern void (*scan_poll_hook)(const TableSet *set);
 extern void scan_keys_begin(ScanKeys *keys, const IndexPath *path, const KnownValues *known,
 							int count);
 extern void scan_keys_add(ScanKeys *keys, StrategyNumber strategy, Datum value);
+extern void scan_keys_add_limit(ScanKeys *keys, StrategyNumber strategy, Datum value);
 extern void scan_keys_add_null_test(ScanKeys *keys, bool is_null);
 
 extern void scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snapshot,

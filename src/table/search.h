@@ -14,6 +14,7 @@
 extern bool search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot,
 						 BoardEntry *entry);
 extern bool search_is_indexed(const Table *table);
+extern bool search_stops_in_ties(const TableSet *set, Snapshot snapshot);
 extern void search_sides(const TableSet *set, Label label, Snapshot snapshot, Nearest *sides,
 						 int count);
 
