@@ -4,24 +4,23 @@
  *	  Building boards in shared memory while writers go on.
  *
  * One routine loads, refits and refills, for readers, the worker and
- * approx_rank_rebuild().  Builds of the same scope take turns under a heavyweight
- * lock, so that a wait can be cancelled.  A scan of the whole table also serves
- * the table's other metrics.
+ * approx_rank_rebuild().  It locks the tables, begins a job (job.c), takes a
+ * snapshot, and has the rows scanned and the boards installed (shared_scan.c).
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
 #include "builder/build.h"
+#include "builder/build_lock.h"
+#include "builder/shared_scan.h"
 #include "shared/settle.h"
 #include "util/snapshot.h"
 #include "write/pending.h"
@@ -29,18 +28,16 @@
 /* A build that is overtaken starts again, up to so many times in all. */
 #define MAX_BUILD_TRIES 3
 
-/* The metrics of one scan share maintenance_work_mem, and each gets at least this much. */
-#define MIN_JOB_MEMORY ((Size) 1024 * 1024)
-#define MAX_JOBS 64
-
+/* One try at a build */
 typedef struct Build
 {
-	int count;
-	BuildJob *jobs[MAX_JOBS]; /* the first is for the metric that was asked for */
+	BuildRequest *request;
+	SharedScan scan;
 	Snapshot snapshot;
 	bool mismatch; /* the snapshot does not see the tables that were locked */
 } Build;
 
+/* Return a reason as approx_rank_metrics shows it. */
 const char *
 build_reason_name(BuildReason reason)
 {
@@ -66,14 +63,14 @@ build_size_problem(const Metric *metric, Size needed)
 
 	if (needed == 0)
 		return (Problem){
-			ERRCODE_PROGRAM_LIMIT_EXCEEDED, psprintf("a board of metric \"%s\" is too large", name),
-			"A board holds at most 4294967295 entries, and 960 MB of ids in its top list."};
+			.sqlstate = ERRCODE_PROGRAM_LIMIT_EXCEEDED, .message = psprintf("a board of metric \"%s\" is too large", name),
+			.hint = "A board holds at most 4294967295 entries, and 960 MB of ids in its top list."};
 	return (Problem){
-		ERRCODE_OUT_OF_MEMORY,
-		psprintf("a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory",
+		.sqlstate = ERRCODE_OUT_OF_MEMORY,
+		.message = psprintf("a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory",
 				 name,
 				 TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(needed)))),
-		metric->definition.shape.spec.exact
+		.hint = metric->definition.shape.spec.exact
 			? "Raise approx_rank.max_memory and reload, or track the metric without \"exact\"."
 			: "Raise approx_rank.max_memory and reload, or track the metric with a smaller top_size."};
 }
@@ -90,32 +87,6 @@ build_can_share(const Metric *metric)
 	return !metric_changed_here(metric) && (pending == NULL || !pending_changed_table(pending));
 }
 
-static BuildJob *
-new_job(TableSet *tables, const Label *label, BuildGoal goal)
-{
-	static const Label only_board = {NULL, 0};
-	BuildJob *job = palloc0(sizeof(BuildJob));
-
-	job->tables = tables;
-	job->label = tables->metric->definition.label_type.nfields == 0 ? &only_board : label;
-	job->scope = scope_choose(tables, job->label);
-	scope_widen(&job->scope, tables);
-	job->goal = goal;
-	return job;
-}
-
-static bool
-same_leaves(const TableSet *a, const TableSet *b)
-{
-	if (list_length(a->leaves) != list_length(b->leaves))
-		return false;
-	for (int i = 0; i < list_length(a->leaves); i++)
-		if (((const Table *) list_nth(a->leaves, i))->relid !=
-			((const Table *) list_nth(b->leaves, i))->relid)
-			return false;
-	return true;
-}
-
 /* Does a metric have boards that a reader would have to build? */
 bool
 build_is_pending(const Metric *metric)
@@ -128,119 +99,48 @@ build_is_pending(const Metric *metric)
 	return wants;
 }
 
-/* Add a job for each other metric of the table that a scan of all of it can serve. */
-static void
-add_other_metrics(Build *build)
-{
-	const TableSet *first = build->jobs[0]->tables;
-	List *triggers = catalog_table_triggers(first->metric->definition.relid, false);
-	int most = (int) Min((Size) maintenance_work_mem * 1024 / MIN_JOB_MEMORY, MAX_JOBS);
-	ListCell *cell;
-
-	foreach(cell, triggers)
-	{
-		const TriggerRow *trigger = lfirst(cell);
-		MetricKey key = metric_key(MyDatabaseId, trigger->oid);
-		Metric *metric;
-		BuildJob *job;
-
-		if (build->count >= most || trigger->kind != KIND_ROW || key == first->metric->key)
-			continue;
-		metric = metric_find(trigger->metric);
-		if (metric == NULL || metric->key != key || metric->problem.sqlstate != 0 ||
-			!build_can_share(metric) || !build_is_pending(metric))
-			continue;
-		job = new_job(tables_lock(metric, NULL, NULL, false), NULL, GOAL_SERVE);
-		build->jobs[build->count++] = job;
-		if (job->tables->blocked || job->tables->problem.sqlstate != 0 ||
-			!same_leaves(job->tables, first) || !job_begin(job) || job->refills)
-		{
-			job_end(job);
-			tables_unlock(job->tables);
-			build->count--;
-		}
-	}
-}
-
-static void
-scan_and_install(Build *build)
-{
-	BuildJob *first = build->jobs[0];
-	ScanTarget targets[MAX_JOBS];
-
-	for (int i = 0; i < build->count; i++)
-	{
-		job_prepare(build->jobs[i], (Size) maintenance_work_mem * 1024 / build->count,
-					build->snapshot);
-		targets[i] = build->jobs[i]->target;
-	}
-	if (first->refills)
-	{
-		job_refill(first);
-		job_finish(first);
-		return;
-	}
-	scope_scan(&first->scope, targets, build->count, build->snapshot,
-			   &first->swap.replay.shared->rows_scanned);
-
-	/* DDL need not wait for the rest: its commit would invalidate what it concerns. */
-	for (int i = 0; i < build->count; i++)
-		tables_unlock(build->jobs[i]->tables);
-	for (int i = 0; i < build->count; i++)
-	{
-		job_install(build->jobs[i]);
-		job_finish(build->jobs[i]);
-		job_end(build->jobs[i]);
-	}
-}
-
+/* Begin the jobs, take the snapshot, and build. */
 static void
 run_jobs(Build *build)
 {
-	if (!job_begin(build->jobs[0]))
+	SharedScan *scan = &build->scan;
+
+	if (!job_begin(scan->jobs[0]))
 		return;
-	if (scope_is_everything(&build->jobs[0]->scope) && !build->jobs[0]->refills)
-		add_other_metrics(build);
+	if (build->request->goal == GOAL_UPKEEP)
+		shared_scan_add_others(scan);
 
 	/* This transaction's own rows reach the boards through its batch, like any others. */
 	build->snapshot = snapshot_take();
 	build->snapshot->curcid = FirstCommandId;
-	for (int i = 0; i < build->count; i++)
-		build->mismatch |= !tables_match_snapshot(build->jobs[i]->tables, build->snapshot);
+	for (int i = 0; i < scan->count; i++)
+		build->mismatch |= !tables_match_snapshot(scan->jobs[i]->tables, build->snapshot);
 	if (!build->mismatch)
-		scan_and_install(build);
+		shared_scan_run(scan, build->snapshot);
 }
 
+/* End the jobs that are still running, and release the snapshot. */
 static void
 end_jobs(Build *build)
 {
-	for (int i = 0; i < build->count; i++)
-		job_end(build->jobs[i]);
+	for (int i = 0; i < build->scan.count; i++)
+		job_end(build->scan.jobs[i]);
 	snapshot_release(&build->snapshot);
 }
 
-/* This runs on an error or at exit, perhaps with a metric's lock held. */
+/* End a build on an error or at exit, when a metric's lock may still be held. */
 static void
-clean_up(int code, Datum build)
+clean_up(int code, Datum argument)
 {
+	Build *build = (Build *) DatumGetPointer(argument);
+
 	LWLockReleaseAll();
-	end_jobs((Build *) DatumGetPointer(build));
+	build->request->failed_with_others = build->scan.involves_others;
+	shared_scan_note_failure(&build->scan);
+	end_jobs(build);
 }
 
-/* Take or release the lock under which builds of the same scope take turns. */
-static void
-lock_scope(const BuildJob *job, bool take)
-{
-	const Metric *metric = job->tables->metric;
-	bool everything = scope_is_everything(&job->scope);
-	Oid object = everything
-					 ? metric->definition.relid
-					 : hash_combine(metric_key_trigger(metric->key), scope_hash(&job->scope));
-
-	(take ? LockDatabaseObject : UnlockDatabaseObject)(
-		TriggerRelationId, object, everything ? BUILD_LOCK_SUBID : BOARD_LOCK_SUBID, ExclusiveLock);
-}
-
+/* Build once, from tables that the caller has locked. */
 static BuildOutcome
 try_build(TableSet *tables, BuildRequest *request)
 {
@@ -248,18 +148,20 @@ try_build(TableSet *tables, BuildRequest *request)
 											[SWAP_OVERTAKEN] = BUILD_OVERTAKEN,
 											[SWAP_NO_ROOM] = BUILD_NO_ROOM,
 											[SWAP_TOO_LARGE] = BUILD_FAILED};
-	Build *build = palloc0(sizeof(Build));
-	BuildJob *job = new_job(tables, request->label, request->goal);
+	Build *build = palloc(sizeof(Build));
+	BuildJob *job = job_create(tables, request->label, request->goal);
 
-	build->jobs[build->count++] = job;
-	lock_scope(job, true);
+	*build = (Build){.request = request, .scan = {.count = 1, .jobs = {job}}};
+	(void) build_lock_acquire(job, true);
 	PG_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(build));
 	run_jobs(build);
 	PG_END_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(build));
 	end_jobs(build);
-	lock_scope(job, false);
-	for (int i = 0; i < build->count; i++)
-		tables_unlock(build->jobs[i]->tables);
+	for (int i = 0; i < build->scan.count; i++)
+	{
+		build_lock_release(build->scan.jobs[i]);
+		tables_unlock(build->scan.jobs[i]->tables);
+	}
 
 	request->reason = job->reason;
 	if (job->result == SWAP_TOO_LARGE)
@@ -300,8 +202,10 @@ build_shared(Metric *metric, BuildRequest *request)
 	}
 	MemoryContextSwitchTo(caller);
 	if (request->problem.sqlstate != 0)
-		request->problem = (Problem){request->problem.sqlstate, pstrdup(request->problem.message),
-									 pstrdup(request->problem.hint)};
+	{
+		request->problem.message = pstrdup(request->problem.message);
+		request->problem.hint = pstrdup(request->problem.hint);
+	}
 	MemoryContextDelete(context);
 	return outcome;
 }

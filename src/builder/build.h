@@ -27,6 +27,7 @@ typedef struct BuildRequest
 	bool wait;			/* for the tables' locks */
 	BuildReason reason; /* out: why it built */
 	Problem problem;	/* out: why it failed */
+	bool failed_with_others; /* out: it raised an error, which may be another metric's */
 } BuildRequest;
 
 extern BuildOutcome build_shared(Metric *metric, BuildRequest *request);

@@ -35,6 +35,7 @@ struct Collector
 	Groups *groups; /* NULL once the merge has begun */
 	RunFile *file;	/* NULL until the first spill */
 	Merge *merge;
+	Size spilled; /* the memory that the spilled groups took */
 	bool reading; /* collector_next() has been called */
 	SortedBoard sorted;
 	CollectedBoard current;
@@ -88,6 +89,7 @@ spill_groups(Collector *collector)
 	while (groups_next(collector->groups, &board))
 		run_file_write(collector->file, &board);
 	run_file_end_run(collector->file);
+	collector->spilled += collector->memory;
 	groups_free(collector->groups);
 	collector->groups = NULL;
 }
@@ -102,6 +104,13 @@ collector_add(Collector *collector, Label label, const BoardEntry *entry)
 		spill_groups(collector);
 		collector->groups = groups_create(&collector->spec, collector->memory, collector->context);
 	}
+}
+
+/* Returns about how many bytes have been collected: a measure of the work that they cost. */
+Size
+collector_weight(const Collector *collector)
+{
+	return collector->spilled + MemoryContextMemAllocated(collector->context, true);
 }
 
 /* Spills what is left, and starts to merge all runs. */

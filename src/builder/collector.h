@@ -25,6 +25,7 @@ typedef struct CollectedBoard
 
 extern Collector *collector_create(const BoardSpec *spec, Size memory);
 extern void collector_add(Collector *collector, Label label, const BoardEntry *entry);
+extern Size collector_weight(const Collector *collector);
 extern const CollectedBoard *collector_next(Collector *collector);
 extern void collector_free(Collector *collector);
 

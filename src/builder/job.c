@@ -14,16 +14,34 @@
 #include "utils/timestamp.h"
 
 #include "builder/job.h"
-#include "table/search.h"
 #include "builder/labels.h"
 #include "shared/apply.h"
 #include "shared/control.h"
 #include "shared/evict.h"
 #include "shared/queue.h"
 #include "shared/settle.h"
+#include "table/search.h"
 
-/* After two failures, small commits earn a new try only so many build times later. */
+/*
+ * A board that does not fit is tried again after a commit, which may have made it
+ * smaller.  From its second failure on, that also waits for so many build times.
+ */
 #define RETRY_FACTOR 10
+
+/* Make a job for one board, or with NULL for all, given the tables that are locked for it. */
+BuildJob *
+job_create(TableSet *tables, const Label *label, BuildGoal goal)
+{
+	static const Label only_board = {0};
+	BuildJob *job = palloc0(sizeof(BuildJob));
+
+	job->tables = tables;
+	job->label = tables->metric->definition.label_type.nfields == 0 ? &only_board : label;
+	job->scope = scope_choose(tables, job->label);
+	scope_widen(&job->scope, tables);
+	job->goal = goal;
+	return job;
+}
 
 /* Would building this board fail as it did last time?  Then it is refused without a scan. */
 bool
@@ -37,7 +55,10 @@ job_would_fail_again(const SharedMetric *shared, Label label)
 		   (shared->history.end == failure->position || GetCurrentTimestamp() < failure->retry_at);
 }
 
-/* Discard the boards if they are for another definition, or were found wrong. */
+/*
+ * Take the boards lock exclusively, after discarding the boards if they are for
+ * another definition or were found wrong.
+ */
 static SharedMetric *
 lock_for_definition(const Metric *metric)
 {
@@ -73,6 +94,7 @@ board_reason(const SharedMetric *shared, const BoardNode *node, BuildGoal goal)
 	return node_is_servable(node) ? REASON_NONE : REASON_REFILL;
 }
 
+/* Return why the job has something to build, or REASON_NONE. */
 static BuildReason
 choose_reason(const BuildJob *job, const SharedMetric *shared)
 {
@@ -205,7 +227,7 @@ job_prepare(BuildJob *job, Size memory, Snapshot snapshot)
 	ListCell *cell;
 
 	job->swap.replay.snapshot = snapshot;
-	job->target = (ScanTarget){job->tables, collector_create(&job->swap.spec, memory)};
+	job->target = (ScanTarget){.tables = job->tables, .collector = collector_create(&job->swap.spec, memory)};
 	if (scope_is_one_board(&job->scope))
 		return;
 	if (!job->every_board)
@@ -242,7 +264,11 @@ job_refill(BuildJob *job)
 	job->needed = job->swap.needed;
 }
 
-/* Leave the directory true to a board that could not be installed. */
+/*
+ * Record that a board could not be installed, so that the directory is not taken to
+ * know it.  If it found no room, its old copy is dropped.  If a commit overtook it,
+ * it is left stale.
+ */
 static void
 note_not_installed(BuildJob *job, Label label, SwapResult result)
 {
@@ -262,13 +288,22 @@ note_not_installed(BuildJob *job, Label label, SwapResult result)
 	else if (node == NULL && !job->swap.replay.lost)
 		invalidate_board(shared, label, REASON_TABLE_CHANGED);
 	if (result == SWAP_TOO_LARGE)
-		*failure =
-			(BuildFailure){true, label_hash(label), job->swap.needed, shared->history.end,
-						   failure->failed ? now + RETRY_FACTOR * (now - job->started_at) : 0};
+		*failure = (BuildFailure){
+			.failed = true,
+			.label_hash = label_hash(label),
+			.needed = job->swap.needed,
+			.position = shared->history.end,
+			.retry_at = failure->failed ? now + RETRY_FACTOR * (now - job->started_at) : 0};
 	shared_unlock(shared);
 }
 
-/* Install a scanned board, or with NULL one that had no rows, unless it is fine as it is. */
+/*
+ * Install a scanned board, or with NULL one that had no rows, unless the copy in
+ * memory is fine as it is.
+ *
+ * It may evict others if it was asked for, is the metric's only board, has been read
+ * before, or is awaited by the publisher.
+ */
 static void
 consider_board(BuildJob *job, Label label, const CollectedBoard *board)
 {
@@ -322,7 +357,10 @@ install_unseen(BuildJob *job)
 			(job->label == NULL || !label_equal(*(Label *) lfirst(cell), *job->label)))
 			consider_board(job, *(Label *) lfirst(cell), NULL);
 
-	/* A board that the filter takes for seen stays wanted, and gets a build of its own. */
+	/*
+	 * The Bloom filter may wrongly say that the scan saw a board.  That board stays
+	 * wanted, and later gets a build of its own.
+	 */
 	for (uint64 cursor = 0; job->seen != NULL && any && !replay->lost && cursor < DIRECTORY_END;)
 	{
 		List *labels =
@@ -353,7 +391,10 @@ job_install(BuildJob *job)
 		install_unseen(job);
 }
 
-/* Record the build and, if it read the whole table, what absence now means. */
+/*
+ * Record the build.  If it read the whole table and installed every board, an absent
+ * board is from now on an empty one.
+ */
 void
 job_finish(BuildJob *job)
 {
@@ -361,7 +402,6 @@ job_finish(BuildJob *job)
 	BuildStats *stats = &shared->stats;
 	TimestampTz now = GetCurrentTimestamp();
 
-	collector_free(job->target.collector);
 	replay_lock(&job->swap.replay, LW_EXCLUSIVE);
 	if (job->swap.replay.lost)
 		job->result = SWAP_OVERTAKEN;
@@ -383,6 +423,7 @@ job_finish(BuildJob *job)
 		stats->microseconds = now - job->started_at;
 		stats->reason = job->reason;
 		stats->error[0] = '\0';
+		stats->scans_alone = false;
 	}
 	shared_unlock(shared);
 }

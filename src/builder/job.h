@@ -9,6 +9,7 @@
 #define APPROX_RANK_JOB_H
 
 #include "lib/bloomfilter.h"
+#include "storage/lock.h"
 
 #include "builder/swap.h"
 
@@ -31,21 +32,32 @@ typedef struct BuildJob
 	Size needed;	   /* if that is SWAP_TOO_LARGE */
 	bool refills;	   /* it reads only the best entries, along an index */
 
-	/* private to job.c */
+	LOCKTAG lock; /* see build_lock.c */
+	bool locked;
 	Swap swap;
 	ScanTarget target;
+
+	/* private to job.c */
 	bool every_board; /* it collects all boards in scope, not just the wanted ones */
 	bool whole;		  /* and the scope is the whole table */
 	List *unseen;	  /* Label: the wanted ones, unless every_board */
-	bloom_filter *seen;
-	bool label_seen;
-	bool memory_full;
-	bool incomplete;
-	uint64 invalidations;
-	uint64 losses;
+	bloom_filter *seen; /* with every_board, the labels of which the scan found rows */
+	bool label_seen;  /* it found rows of the board that was asked for */
+	bool memory_full; /* a board found no room, so only those that may evict are still tried */
+	bool incomplete;  /* a board with rows was left out of the directory */
+	uint64 invalidations; /* the metric's count when the job began */
+	uint64 losses;		  /* and the directory's */
 	TimestampTz started_at;
 } BuildJob;
 
+/* Has job_begin() returned true, and job_end() not been called since? */
+static inline bool
+job_is_running(const BuildJob *job)
+{
+	return job->swap.replay.shared != NULL;
+}
+
+extern BuildJob *job_create(TableSet *tables, const Label *label, BuildGoal goal);
 extern bool job_begin(BuildJob *job);
 extern void job_prepare(BuildJob *job, Size memory, Snapshot snapshot);
 extern void job_refill(BuildJob *job);

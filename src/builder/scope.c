@@ -12,8 +12,10 @@
 
 #include "common/hashfn.h"
 
-#include "table/scan.h"
 #include "builder/scope.h"
+#include "table/scan.h"
+
+#define ROWS_BETWEEN_POLLS 1024
 
 /* Return the fields that pick a table's rows: those of its best index, if that is worth using. */
 static uint32
@@ -31,7 +33,7 @@ indexed_fields(const Table *table)
 Scope
 scope_choose(const TableSet *set, const Label *label)
 {
-	Scope scope = {set->metric->definition.label_type};
+	Scope scope = {.type = set->metric->definition.label_type};
 	ListCell *cell;
 
 	if (label == NULL)
@@ -92,6 +94,10 @@ scope_hash(const Scope *scope)
 	return hash;
 }
 
+/*
+ * Pass a row's entry, if it has one in scope, to a target.  With "one_board", the
+ * table holds only the scope's board.
+ */
 static inline void
 collect_row(const Scope *scope, const ScanTarget *target, const AttrNumber *columns, bool one_board,
 			const RowScan *scan, TupleTableSlot *tuple)
@@ -111,11 +117,13 @@ collect_row(const Scope *scope, const ScanTarget *target, const AttrNumber *colu
 	collector_add(target->collector, row.label, &row.entry);
 }
 
+/* Scan one partition, or the table if it has none. */
 static void
-scan_leaf(const Scope *scope, ScanTarget *targets, int count, int leaf, Snapshot snapshot,
+scan_leaf(const Scope *scope, const ScanTargets *all, int leaf, Snapshot snapshot,
 		  pg_atomic_uint64 *progress)
 {
-	const TableSet *set = targets[0].tables;
+	const ScanTarget *first = all->targets[0];
+	const TableSet *set = first->tables;
 	const Table *table = list_nth(set->leaves, leaf);
 	const IndexPath *path = &table->indexes.by_board;
 	bool by_index = !scope_is_everything(scope) && !table->one_board && OidIsValid(path->oid);
@@ -127,26 +135,37 @@ scan_leaf(const Scope *scope, ScanTarget *targets, int count, int leaf, Snapshot
 		scan_keys_begin(&keys, path, &set->known, path->prefix);
 	scan_begin(&scan, set, table, snapshot, by_index ? &keys : NULL, ForwardScanDirection);
 	scan.progress = progress;
-	while ((tuple = scan_next_tuple(&scan)) != NULL)
+	for (uint64 rows = 0; (tuple = scan_next_tuple(&scan)) != NULL; rows++)
 	{
-		collect_row(scope, &targets[0], scan.columns, table->one_board, &scan, tuple);
-		for (int i = 1; i < count; i++)
-			collect_row(scope, &targets[i],
-						((const Table *) list_nth(targets[i].tables->leaves, leaf))->columns, false,
-						&scan, tuple);
+		if (rows % ROWS_BETWEEN_POLLS == 0 && all->poll != NULL)
+			all->poll(all->state);
+		if (first->collector != NULL)
+			collect_row(scope, first, scan.columns, table->one_board, &scan, tuple);
+		for (int i = 1; i < all->count; i++)
+		{
+			const ScanTarget *other = all->targets[i];
+			const Table *its_table = list_nth(other->tables->leaves, leaf);
+
+			if (other->collector != NULL)
+				collect_row(scope, other, its_table->columns, false, &scan, tuple);
+		}
 	}
 	scan_end(&scan);
 }
 
-/*
- * Pass the entries in scope to each target's collector.  There can be several
- * targets only if the scope is everything; they have the same leaves.
- */
+/* Pass the entries in scope to each target's collector, and add the rows read to *progress. */
 void
-scope_scan(const Scope *scope, ScanTarget *targets, int count, Snapshot snapshot,
-		   pg_atomic_uint64 *progress)
+scope_scan_several(const Scope *scope, const ScanTargets *all, Snapshot snapshot,
+				   pg_atomic_uint64 *progress)
 {
-	Assert(count == 1 || scope_is_everything(scope));
-	for (int leaf = 0; leaf < list_length(targets[0].tables->leaves); leaf++)
-		scan_leaf(scope, targets, count, leaf, snapshot, progress);
+	Assert(all->count == 1 || scope_is_everything(scope));
+	for (int leaf = 0; leaf < list_length(all->targets[0]->tables->leaves); leaf++)
+		scan_leaf(scope, all, leaf, snapshot, progress);
+}
+
+/* Pass the entries in scope to one target's collector. */
+void
+scope_scan(const Scope *scope, ScanTarget *target, Snapshot snapshot)
+{
+	scope_scan_several(scope, &(ScanTargets){.targets = &target, .count = 1}, snapshot, NULL);
 }

@@ -29,16 +29,27 @@ typedef struct Scope
 typedef struct ScanTarget
 {
 	const TableSet *tables;
-	Collector *collector;
+	Collector *collector; /* NULL if the metric has left the scan */
 	Map *only; /* if given, the labels to collect */
 } ScanTarget;
 
+/* A scan for several metrics, whose scope is everything and whose leaves are the same */
+typedef struct ScanTargets
+{
+	ScanTarget **targets;
+	int count;
+	void (*poll)(void *state); /* if given, it is called every so many rows */
+	void *state;
+} ScanTargets;
+
+/* Does the scope hold all of the metric's boards? */
 static inline bool
 scope_is_everything(const Scope *scope)
 {
 	return scope->fields == 0 && !OidIsValid(scope->partition);
 }
 
+/* Does it hold exactly one? */
 static inline bool
 scope_is_one_board(const Scope *scope)
 {
@@ -49,7 +60,8 @@ extern Scope scope_choose(const TableSet *set, const Label *label);
 extern void scope_widen(Scope *scope, const TableSet *set);
 extern bool scope_contains(const Scope *scope, Label label);
 extern uint32 scope_hash(const Scope *scope);
-extern void scope_scan(const Scope *scope, ScanTarget *targets, int count, Snapshot snapshot,
-					   pg_atomic_uint64 *progress);
+extern void scope_scan(const Scope *scope, ScanTarget *target, Snapshot snapshot);
+extern void scope_scan_several(const Scope *scope, const ScanTargets *all, Snapshot snapshot,
+							   pg_atomic_uint64 *progress);
 
 #endif

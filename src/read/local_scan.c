@@ -27,8 +27,7 @@ local_scan_run(TableSet *tables, const Label *label, Snapshot snapshot, bool for
 
 	scan.spec.exact = scan.spec.exact && !for_image;
 	scan.collector = collector_create(&scan.spec, (Size) maintenance_work_mem * 1024);
-	scope_scan(&scan.scope, &(ScanTarget){.tables = tables, .collector = scan.collector}, 1,
-			   snapshot, NULL);
+	scope_scan(&scan.scope, &(ScanTarget){.tables = tables, .collector = scan.collector}, snapshot);
 	tables_unlock(tables);
 	return scan;
 }

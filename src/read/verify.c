@@ -127,7 +127,7 @@ scan_and_compare(Verification *verification)
 	const CollectedBoard *board;
 	ListCell *cell;
 
-	scope_scan(&verification->scope, &target, 1, replay->snapshot, NULL);
+	scope_scan(&verification->scope, &target, replay->snapshot);
 	tables_unlock(verification->tables);
 
 	/* At eight bytes for each board in memory, the filter as good as never errs. */

@@ -63,6 +63,7 @@ typedef struct BuildStats
 	int64 microseconds;
 	BuildReason reason;
 	BuildFailure failure;
+	bool scans_alone; /* a scan that it shared has failed; see shared_scan.c */
 	char error[BUILD_ERROR_BYTES];
 } BuildStats;
 
@@ -90,6 +91,7 @@ typedef struct OpaqueState
 	uint64 words[12];
 } OpaqueState;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the queue is aligned on purpose. */
 typedef struct SharedMetric
 {
 	/* The boards lock.  It guards every field but the atomics and the queue's own. */

@@ -43,12 +43,18 @@
 /* The workers' part of a SharedMetric, under its boards lock */
 typedef struct UpkeepState
 {
-	TimestampTz resting_until;
-	TimestampTz paid_until; /* for refits and refills */
-	TimestampTz not_before; /* unless SharedMetric.invalidations is no longer ... */
-	uint64 invalidations;	/* ... this */
+	TimestampTz resting_until; /* nothing is built before this */
+	TimestampTz paid_until;	   /* refits and refills wait while this is UPKEEP_BURST ahead */
+
+	/* After an error nothing is built before this, unless all boards are invalidated again. */
+	TimestampTz not_before;
+	uint64 invalidations; /* SharedMetric.invalidations at that error */
 } UpkeepState;
 
+/* The latest request.  It is kept here so that upkeep_note_error() can look at it. */
+static BuildRequest last_request;
+
+/* Return the workers' part of a SharedMetric. */
 static UpkeepState *
 upkeep_state(SharedMetric *shared)
 {
@@ -58,8 +64,10 @@ upkeep_state(SharedMetric *shared)
 
 /*
  * Look at some of the changed boards, for those that want a refill or a refit.
- * Return true if more are left.  Boards that are "published" get no allowance
- * for narrow bounds, as the shards' allowances would add up.
+ * Return true if more are left.
+ *
+ * Promise 4 lets bounds be NARROW_BOUND wide whatever the rank.  A "published" board
+ * may not use that, because a reader adds up the bounds of all shards.
  */
 bool
 upkeep_inspect(SharedMetric *shared, bool published)
@@ -111,8 +119,9 @@ upkeep_inspect_all(SharedMetric *shared, MetricKey key)
 }
 
 /*
- * Should a builder be started for this metric?  A reader's running build is no
- * reason to wait: a timeout may cancel it, and every later reader's too.
+ * Should a builder be started for this metric?  It should even while a reader is
+ * building: a statement timeout may cancel that build, and that of every later
+ * reader.
  */
 bool
 upkeep_is_due(SharedMetric *shared, TimestampTz now)
@@ -131,7 +140,10 @@ upkeep_is_due(SharedMetric *shared, TimestampTz now)
 	return wanted != NULL && (node_is_stale(wanted) || state->paid_until < now + UPKEEP_BURST);
 }
 
-/* Leave a metric alone for a while, and for longer unless it is invalidated again. */
+/*
+ * Leave a metric alone for "in_any_case" microseconds, and for "if_unchanged" unless
+ * all of its boards are invalidated first.  Show "error", if given, in the view.
+ */
 static void
 postpone(MetricKey key, int64 in_any_case, int64 if_unchanged, const char *error)
 {
@@ -148,7 +160,10 @@ postpone(MetricKey key, int64 in_any_case, int64 if_unchanged, const char *error
 	shared_unlock(shared);
 }
 
-/* Charge a metric for a worker's time, so that it rests accordingly. */
+/*
+ * Make a metric rest in proportion to the microseconds that a worker has spent on
+ * it: on refits and refills, and on boards that readers would wait for.
+ */
 static void
 charge(MetricKey key, int64 for_upkeep, int64 for_readers, int64 further_rest)
 {
@@ -208,8 +223,9 @@ upkeep_run(MetricKey key)
 	bool exists;
 	Metric *metric = metric_find_by_key(key, &exists);
 	BuildOutcome outcome = BUILD_DONE;
-	int64 spent[2] = {0, 0}; /* on boards that readers wait for, and on the others */
-	BuildRequest request;
+	BuildRequest *request = &last_request;
+	int64 for_upkeep = 0;
+	int64 for_readers = 0;
 	Label label;
 
 	if (!exists && settle_and_release(key))
@@ -221,18 +237,22 @@ upkeep_run(MetricKey key)
 				 NULL);
 		return false;
 	}
-	while (outcome == BUILD_DONE && spent[0] + spent[1] < TASK_LENGTH &&
-		   next_request(key, &request, &label))
+	while (outcome == BUILD_DONE && for_upkeep + for_readers < TASK_LENGTH &&
+		   next_request(key, request, &label))
 	{
 		TimestampTz started_at = GetCurrentTimestamp();
+		int64 spent;
 
-		outcome = build_shared(metric, &request);
-		if (outcome != BUILD_DONE && request.label != NULL)
-			pass_over(key, *request.label);
-		spent[request.reason == REASON_REFILL || request.reason == REASON_REFIT] +=
-			GetCurrentTimestamp() - started_at + 1;
+		outcome = build_shared(metric, request);
+		if (outcome != BUILD_DONE && request->label != NULL)
+			pass_over(key, *request->label);
+		spent = GetCurrentTimestamp() - started_at + 1;
+		if (request->reason == REASON_REFILL || request->reason == REASON_REFIT)
+			for_upkeep += spent;
+		else
+			for_readers += spent;
 	}
-	charge(key, spent[1], spent[0],
+	charge(key, for_upkeep, for_readers,
 		   outcome == BUILD_DONE ? 0 : RETRY_DELAY / (outcome == BUILD_BLOCKED ? 4 : 1));
 	return false;
 }
@@ -260,11 +280,17 @@ upkeep_enrol_metrics(void)
 	}
 }
 
+/*
+ * Postpone a metric after an error in a worker's task, and show the message in the
+ * view.  Without a message the task gave way to DDL.  An error in a shared scan is
+ * blamed on nobody: the metric's next scan, which it has to itself, will tell.
+ */
 void
 upkeep_note_error(MetricKey key, const char *message)
 {
-	if (message != NULL)
+	if (message != NULL && !last_request.failed_with_others)
 		postpone(key, RETRY_DELAY, ERROR_DELAY, message);
 	else
 		postpone(key, RETRY_DELAY / 4, 0, NULL);
+	last_request.failed_with_others = false;
 }

@@ -46,9 +46,8 @@ $node->stop('immediate');
 $node->start;
 $s = session($node);
 
-is(rows_read($s, "SELECT approx_rank_count('m' || n) FROM generate_series(1, 10) AS n"),
-	'scores:3000', 'one scan serves ten metrics after a crash');
-ranks_match($s, "m$_", "metric m$_ of that scan is right", top_size => $_) for 1, 10;
+is(rows_read($s, "SELECT approx_rank_count('m1')"), 'scores:3000', 'a read scans once after a crash');
+is(builds($s, 'm10'), 0, 'and for its own metric alone');
 
 is(rows_read($s, "SELECT approx_rank_count('weeks', 8)"), 'week_8:200', 'a load reads one partition');
 is(rows_read($s, "SELECT approx_rank_count('leagues', 7)"), 'by_league:1000', 'or one index range');

@@ -1,0 +1,188 @@
+#!/usr/bin/env perl
+# A metric that wants too much memory pays for that itself, and memory that is no
+# longer needed is freed by whoever needs it.  Only the last part has a worker.
+use strict;
+use warnings FATAL => 'all';
+
+use ApproxRank::Hold qw(:all);
+use ApproxRank::Test qw(:all);
+use Test::More;
+
+my $node = start_node('main',
+	conf => "approx_rank.max_memory = 1MB\nmax_worker_processes = 0\nautovacuum = off");
+my $s = session($node);
+my $next_id = 10_000;
+
+sub info { my ($what) = @_; return sql($s, "SELECT $what FROM approx_rank_info"); }
+
+sub count
+{
+	my (@arguments) = @_;
+	return sql($s, "SELECT approx_rank_count('" . join("', '", @arguments) . "')");
+}
+
+# Has a metric's commits applied, without building anything.
+sub settled_bytes
+{
+	my ($metric) = @_;
+	return sql($s, "SELECT bytes FROM approx_rank_metrics WHERE metric = '$metric'");
+}
+
+# Rows that take about 10 bytes each on an exact board.
+sub wide_rows
+{
+	my ($from, $to) = @_;
+	return "SELECT hashint4(i) AS id, hashint4(-i) * 100000::bigint AS score FROM generate_series($from, $to) AS i";
+}
+
+# Frees all shared memory, and builds the bystander: a small exact metric.
+sub start_afresh
+{
+	$s->quit;
+	restart_without_boards($node);
+	$s = session($node);
+	sql($s, 'DROP TABLE IF EXISTS big; DELETE FROM bystander WHERE id > 2000');
+	count('bystander');
+	return;
+}
+
+# The bystander takes a commit that needs memory, and has never had to be built again.
+sub bystander_is_unharmed
+{
+	my ($name) = @_;
+
+	sql($s, 'INSERT INTO bystander ' . scores_sql($next_id + 1, $next_id + 300));
+	$next_id += 300;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return is(
+		count('bystander') . ', builds: ' . builds($s, 'bystander'),
+		sql($s, 'SELECT count(*) FROM bystander') . ', builds: 1', $name);
+}
+
+sub track_big
+{
+	my ($rows, $options) = @_;
+
+	sql($s, "CREATE TABLE big AS $rows; SELECT approx_rank_track('big', 'big', 'id', 'score', $options)");
+	return;
+}
+
+sql($s, qq{
+CREATE TABLE bystander AS @{[ scores_sql(1, 2000) ]};
+SELECT approx_rank_track('bystander', 'bystander', 'id', 'score', exact => true)});
+
+start_afresh();
+track_big(wide_rows(1, 130_000), 'exact => true');
+fails_with($s, "SELECT approx_rank_count('big')", [ '53200', 'needs \d+ kB' ], 'a board cannot fit');
+bystander_is_unharmed('and evicts nothing');
+
+sql($s, 'DELETE FROM big WHERE id % 2 = 0');
+count('big');
+cmp_ok(settled_bytes('big'), '>', 512 * 1024, 'a board takes more than half of the memory');
+sql($s, "SELECT approx_rank_rebuild('big')");
+is(info('evictions'), 0, 'its rebuild evicts nothing for the second copy');
+is(sql($s, "SELECT ok FROM approx_rank_verify('big')"), 't', 'and is right');
+
+my $inserted = 200_000;
+until (settled_bytes('big') < 1024)
+{
+	sql($s, 'INSERT INTO big ' . wide_rows($inserted + 1, $inserted + 400));
+	$inserted += 400;
+	last if info('memory_allowed - memory_used') < 16 * 1024;
+}
+cmp_ok(settled_bytes('big'), '<', 1024, 'a board that commits make too large goes before memory is full');
+bystander_is_unharmed('and costs no other');
+
+start_afresh();
+track_big('SELECT 0 AS board, 0 AS id, 0 AS score', "board_column => 'board'");
+count('big', 0);
+sql($s, 'INSERT INTO big SELECT max(board) + generate_series(1, 30), 1, 1 FROM big; SELECT FROM approx_rank_metrics;' x 100);
+cmp_ok(info('memory_used'), '>', 900 * 1024, 'new boards flood the memory');
+bystander_is_unharmed('and leave room for the commits of another metric');
+is(info('evictions'), 0, 'without any eviction');
+is(count('big', 3000), 1, 'a board that was left out is not taken for empty');
+
+start_afresh();
+track_holdable_scores($s);
+sql($s, 'ALTER TABLE scores DISABLE TRIGGER USER, ENABLE TRIGGER USER');
+my $holder = hold_builds($node);
+my $builder = session($node);
+$builder->block_on('Lock', "SELECT approx_rank_count('m')");
+my $least_left = 1024 * 1024;
+for (1 .. 40)
+{
+	sql($s, 'UPDATE scores SET score = score + 1 WHERE ctid = ANY (ARRAY(
+		SELECT ctid FROM scores WHERE score > 1000 LIMIT 300)); SELECT FROM approx_rank_metrics');
+	my $left = info('memory_allowed - memory_used');
+	$least_left = $left if $left < $least_left;
+}
+cmp_ok($least_left, '<', 700 * 1024, "a build's history grows");
+bystander_is_unharmed('and costs no other metric');
+$holder->quit;
+is($builder->end_query, 3001, 'the build ends all the same');
+$builder->quit;
+sql($s, 'DROP TABLE scores');
+
+# Freeing.  Until it is done, the memory still counts as used.
+set_setting($node, 'approx_rank.max_memory', '8MB');
+my %SHAPES = (
+	'many boards' => [ 'SELECT i AS board, 1 AS id, 1 AS score FROM generate_series(1, 12000) AS i',
+		"board_column => 'board'", 1 ],
+	'a large tree' => [
+		q{SELECT repeat('x', 50) || i AS id, i AS score FROM generate_series(1, 40000) AS i},
+		'exact => true' ]);
+for my $name (sort keys %SHAPES)
+{
+	my ($rows, $options, @board) = @{ $SHAPES{$name} };
+
+	start_afresh();
+	track_big($rows, $options);
+	my $entries = count('big', @board);
+	my $used = info('memory_used');
+	cmp_ok($used, '>', 4 * 1024 * 1024, "$name: half of the memory is used");
+	sql($s, 'TRUNCATE big');
+	is(count('big', @board), 0, "$name: the first read after TRUNCATE");
+	cmp_ok(info('memory_used'), '>', 0.9 * $used, "$name: has not waited for the freeing");
+	sql($s, "INSERT INTO big $rows; SELECT approx_rank_rebuild('big')");
+	is(count('big', @board) . ', evictions: ' . info('evictions'),
+		"$entries, evictions: 0", "$name: whoever needs the memory frees it");
+	bystander_is_unharmed("$name: at no cost to another metric");
+}
+
+# The directory finds every board while it grows, shrinks and grows again.
+start_afresh();
+track_big('SELECT 0 AS board, 0 AS id, 0 AS score', "board_column => 'board'");
+count('big', 0);
+for my $change (
+	'INSERT INTO big SELECT i, i, i FROM generate_series(1, 5000) AS i',
+	'DELETE FROM big WHERE board % 50 <> 0',
+	'INSERT INTO big SELECT i, -i, i FROM generate_series(1, 700) AS i')
+{
+	sql($s, $change);
+	is( sql($s, q{
+SELECT count(*) FILTER (WHERE approx_rank_count('big', n) <> coalesce(rows, 0)),
+  count(rows) - (SELECT count(*) FROM approx_rank_boards WHERE metric = 'big')
+FROM generate_series(0, 5000) AS n
+LEFT JOIN (SELECT board AS n, count(*) AS rows FROM big GROUP BY 1) AS truth USING (n)}),
+		'0|0', "each board is found, and listed once: $change");
+}
+is(builds($s, 'big'), 1, 'with no further build');
+
+sql($s, 'DROP TABLE big, bystander');
+$s->quit;
+$node->append_conf('postgresql.conf', 'max_worker_processes = 4');
+$node->restart;
+$s = session($node);
+for my $name (sort keys %SHAPES)
+{
+	my ($rows, $options, @board) = @{ $SHAPES{$name} };
+
+	track_big($rows, $options);
+	count('big', @board);
+	sql($s, 'DROP TABLE big');
+	is(wait_until($s, 'SELECT memory_used FROM approx_rank_info', 0), 0, "$name: the worker frees every byte");
+}
+
+$s->quit;
+stop_clean($node);
+done_testing();
