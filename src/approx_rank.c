@@ -15,12 +15,12 @@
 
 #include "metric/tables.h"
 #include "read/cache.h"
+#include "saved/save.h"
 #include "shared/control.h"
 #include "shared/discard.h"
 #include "shared/memory.h"
 #include "shared/outcome.h"
 #include "shared/registry.h"
-#include "shared/save.h"
 #include "shared/settings.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"

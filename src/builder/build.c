@@ -4,8 +4,9 @@
  *	  Building boards in shared memory while writers go on.
  *
  * One routine loads, refits and refills, for readers, the worker and
- * approx_rank_rebuild().  It locks the tables, begins a job (job.c), takes a
- * snapshot, and has the rows scanned and the boards installed (shared_scan.c).
+ * approx_rank_rebuild().  It first loads the saved boards, which may be enough.
+ * Otherwise it locks the tables, begins a job (job.c), takes a snapshot, and has the
+ * rows scanned and the boards installed (shared_scan.c).
  *
  *-------------------------------------------------------------------------
  */
@@ -21,6 +22,7 @@
 #include "builder/build.h"
 #include "builder/build_lock.h"
 #include "builder/shared_scan.h"
+#include "saved/save.h"
 #include "shared/settle.h"
 #include "util/snapshot.h"
 #include "write/pending.h"
@@ -169,16 +171,15 @@ try_build(TableSet *tables, BuildRequest *request)
 	return build->mismatch ? BUILD_OVERTAKEN : outcomes[job->result];
 }
 
-/* Build what a request asks for, unless someone else has meanwhile.  No lock is kept afterwards. */
-BuildOutcome
-build_shared(Metric *metric, BuildRequest *request)
+/* Build what a request asks for from the table, starting again if commits overtake it. */
+static BuildOutcome
+build_from_table(Metric *metric, BuildRequest *request)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "approx_rank build", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	BuildOutcome outcome = BUILD_OVERTAKEN;
 
-	request->problem = (Problem){0};
 	for (int tries = 0; tries < MAX_BUILD_TRIES && outcome == BUILD_OVERTAKEN; tries++)
 	{
 		TableSet *tables;
@@ -208,4 +209,18 @@ build_shared(Metric *metric, BuildRequest *request)
 	}
 	MemoryContextDelete(context);
 	return outcome;
+}
+
+/* Build what a request asks for, unless someone else has meanwhile.  No lock is kept afterwards. */
+BuildOutcome
+build_shared(Metric *metric, BuildRequest *request)
+{
+	request->problem = (Problem){0};
+	request->reason = REASON_NONE;
+	save_load_metric(metric->key);
+
+	/* A saved board is served without waiting for a lock on its table. */
+	if (request->goal == GOAL_SERVE && !job_is_needed(metric, request->label))
+		return BUILD_DONE;
+	return build_from_table(metric, request);
 }

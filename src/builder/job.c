@@ -17,8 +17,8 @@
 #include "builder/labels.h"
 #include "shared/apply.h"
 #include "shared/control.h"
-#include "shared/evict.h"
 #include "shared/queue.h"
+#include "shared/registry.h"
 #include "shared/settle.h"
 #include "table/search.h"
 
@@ -28,15 +28,23 @@
  */
 #define RETRY_FACTOR 10
 
+/* Return the label that is asked for.  All boards of a metric without board columns are just one. */
+static const Label *
+label_for(const Metric *metric, const Label *label)
+{
+	static const Label only_board = {0};
+
+	return metric->definition.label_type.nfields == 0 ? &only_board : label;
+}
+
 /* Make a job for one board, or with NULL for all, given the tables that are locked for it. */
 BuildJob *
 job_create(TableSet *tables, const Label *label, BuildGoal goal)
 {
-	static const Label only_board = {0};
 	BuildJob *job = palloc0(sizeof(BuildJob));
 
 	job->tables = tables;
-	job->label = tables->metric->definition.label_type.nfields == 0 ? &only_board : label;
+	job->label = label_for(tables->metric, label);
 	job->scope = scope_choose(tables, job->label);
 	scope_widen(&job->scope, tables);
 	job->goal = goal;
@@ -96,18 +104,33 @@ board_reason(const SharedMetric *shared, const BoardNode *node, BuildGoal goal)
 
 /* Return why the job has something to build, or REASON_NONE. */
 static BuildReason
-choose_reason(const BuildJob *job, const SharedMetric *shared)
+choose_reason(const SharedMetric *shared, const Label *label, BuildGoal goal)
 {
 	const Directory *directory = &shared->directory;
 	const BoardNode *wanted = directory_first(directory, LIST_WANTED);
 
-	if (job->label != NULL)
-		return board_reason(shared, directory_find(directory, *job->label), job->goal);
-	if (job->goal == GOAL_REBUILD)
+	if (label != NULL)
+		return board_reason(shared, directory_find(directory, *label), goal);
+	if (goal == GOAL_REBUILD)
 		return REASON_REQUESTED;
 	if (shared->need != REASON_NONE)
 		return shared->need;
-	return wanted != NULL ? board_reason(shared, wanted, job->goal) : REASON_NONE;
+	return wanted != NULL ? board_reason(shared, wanted, goal) : REASON_NONE;
+}
+
+/* Would a reader of one board, or with NULL of all, have to wait for a build? */
+bool
+job_is_needed(const Metric *metric, const Label *label)
+{
+	SharedMetric *shared = registry_find(metric->key);
+	bool needed;
+
+	if (shared == NULL || !settle_and_lock(shared, metric->key, LW_SHARED))
+		return true;
+	needed = !shared_serves(shared, metric->fingerprint) ||
+			 choose_reason(shared, label_for(metric, label), GOAL_SERVE) != REASON_NONE;
+	shared_unlock(shared);
+	return needed;
 }
 
 /* Can the best entries of the board that was asked for be read along indexes? */
@@ -136,7 +159,7 @@ job_begin(BuildJob *job)
 {
 	SharedMetric *shared = lock_for_definition(job->tables->metric);
 
-	job->reason = choose_reason(job, shared);
+	job->reason = choose_reason(shared, job->label, job->goal);
 	if (job->reason != REASON_NONE && job->label != NULL &&
 		job_would_fail_again(shared, *job->label))
 	{

@@ -58,6 +58,7 @@ job_is_running(const BuildJob *job)
 }
 
 extern BuildJob *job_create(TableSet *tables, const Label *label, BuildGoal goal);
+extern bool job_is_needed(const Metric *metric, const Label *label);
 extern bool job_begin(BuildJob *job);
 extern void job_prepare(BuildJob *job, Size memory, Snapshot snapshot);
 extern void job_refill(BuildJob *job);

@@ -37,12 +37,12 @@ same_leaves(const TableSet *a, const TableSet *b)
 	return true;
 }
 
-/* Has a scan that this metric shared failed since it was last built? */
+/* Must a metric stay out of shared scans, because its last one failed or its boards are saved? */
 static bool
 scans_alone(MetricKey key)
 {
 	SharedMetric *shared = registry_lock(key);
-	bool alone = shared != NULL && shared->stats.scans_alone;
+	bool alone = shared != NULL && (shared->stats.scans_alone || shared_is_loading(shared));
 
 	if (shared != NULL)
 		shared_unlock(shared);

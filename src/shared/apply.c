@@ -4,7 +4,8 @@
  *	  Changing a metric's boards: by a commit, by a build, or by invalidation.
  *
  * Invalidating or dropping a board is always safe, because its next reader builds
- * it.  Every shortage ends there.
+ * it.  Every shortage ends there.  So does a commit that would take more than its
+ * metric's share of the last free memory: the metric that grows pays, not the others.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,6 +16,8 @@
 
 #include "shared/apply.h"
 #include "shared/control.h"
+#include "shared/discard.h"
+#include "shared/evict.h"
 #include "shared/queue.h"
 
 /* Tell the publisher that a board, and perhaps its top list, has changed. */
@@ -70,7 +73,7 @@ apply_tidy_board(Directory *directory, BoardNode *node)
 
 	if (node->counted_entries > 0 || node_is_stale(node))
 		return;
-	block_free(&node->block);
+	discard_block(&node->block);
 	directory_recount(directory, node);
 	if (directory->complete && !(unpublished && directory->published))
 	{
@@ -89,7 +92,7 @@ invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason, Times
 	Directory *directory = &shared->directory;
 
 	if (reason != REASON_BULK_CHANGE)
-		block_free(&node->block);
+		discard_block(&node->block);
 	if (!node_is_stale(node))
 		directory_set_stale(directory, node, since != 0 ? since : GetCurrentTimestamp());
 	directory_unlink(directory, node, LIST_UNINSPECTED);
@@ -98,6 +101,23 @@ invalidate_node(SharedMetric *shared, BoardNode *node, BuildReason reason, Times
 	node->changed_at = shared->history.end;
 	shared_note_activity(shared);
 	control_wake_launcher();
+}
+
+/* Have commits taken more memory than the metric may, even after spare memory is freed? */
+static bool
+is_overdrawn(SharedMetric *shared)
+{
+	while (directory_is_overdrawn(&shared->directory))
+		if (!evict_spare_for_commit(shared))
+			return true;
+	return false;
+}
+
+/* Add a node for a board that a commit names, or return NULL if there is no memory for it. */
+static BoardNode *
+add_node(SharedMetric *shared, Label label)
+{
+	return is_overdrawn(shared) ? NULL : directory_add(&shared->directory, label);
 }
 
 /*
@@ -114,7 +134,7 @@ invalidate_label(SharedMetric *shared, Label label, BuildReason reason, Timestam
 	AssertLockedExclusive(shared);
 	if (node == NULL && (directory->complete || shared->whole_builds > 0 ||
 						 (directory->published && shared->need == REASON_NONE)))
-		node = directory_add(directory, label);
+		node = add_node(shared, label);
 	if (node != NULL)
 		invalidate_node(shared, node, reason, since);
 	else
@@ -161,6 +181,17 @@ invalidate_all_boards(SharedMetric *shared, BuildReason reason)
 	history_break(&shared->history);
 }
 
+/* Give up a metric's saved boards, which are not all loaded yet, and log why. */
+void
+invalidate_saved_boards(SharedMetric *shared, const char *why)
+{
+	ereport(LOG_SERVER_ONLY,
+			errmsg("approx_rank is ignoring the saved boards of trigger %u in database %u",
+				   metric_key_trigger(shared->key), metric_key_database(shared->key)),
+			errdetail("%s", why));
+	invalidate_all_boards(shared, REASON_STARTUP);
+}
+
 /*
  * Invalidate a range of boards, or all, until *budget is spent.  Return true
  * when done; otherwise call it again with the same record.
@@ -170,11 +201,14 @@ apply_sweep(SharedMetric *shared, const Change *invalidation, int *budget)
 {
 	Directory *directory = &shared->directory;
 	BuildReason reason = invalidation->key;
-	bool all = invalidation->kind == CHANGE_INVALIDATE_ALL;
 	BoardNode *nodes[SLICE_NODES];
 
 	AssertLockedExclusive(shared);
-	while (shared->sweep < DIRECTORY_END)
+
+	/* Only after a bulk change is the last state of each board worth keeping. */
+	if (invalidation->kind == CHANGE_INVALIDATE_ALL && reason != REASON_BULK_CHANGE)
+		directory_clear(directory);
+	while (directory->nodes > 0 && shared->sweep < DIRECTORY_END)
 	{
 		int count;
 
@@ -183,12 +217,8 @@ apply_sweep(SharedMetric *shared, const Change *invalidation, int *budget)
 		count = directory_slice(directory, &shared->sweep, SLICE_CELLS, nodes, SLICE_NODES);
 		*budget -= Max(count, 1);
 		for (int i = 0; i < count; i++)
-		{
-			if (all && reason != REASON_BULK_CHANGE)
-				directory_remove(directory, nodes[i]);
-			else if (change_concerns(invalidation, node_label(nodes[i])))
+			if (change_concerns(invalidation, node_label(nodes[i])))
 				invalidate_node(shared, nodes[i], reason, invalidation->id_number);
-		}
 	}
 	shared->sweep = 0;
 	directory->unaccounted |= !directory->complete;
@@ -202,9 +232,12 @@ apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
 	Directory *directory = &shared->directory;
 	const Board *board = block_board(&node->block);
 	uint64 top_version = board != NULL ? board_top_version(board) : 0;
+	int64 borrowed = directory->borrowed;
 	BoardResult result;
 
-	result = block_apply(&node->block, &directory->spec, change);
+	do
+		result = block_apply(&node->block, &directory->spec, change);
+	while (unlikely(result == BOARD_NO_MEMORY) && evict_spare_for_commit(shared));
 	if (unlikely(result != BOARD_OK))
 	{
 		if (result == BOARD_MISSING)
@@ -216,6 +249,11 @@ apply_entry(SharedMetric *shared, BoardNode *node, const Change *change)
 	board = block_board(&node->block);
 	node->changed_at = shared->history.end;
 	directory_recount(directory, node);
+	if (unlikely(directory->borrowed > borrowed) && is_overdrawn(shared))
+	{
+		invalidate_node(shared, node, REASON_LOST_CHANGES, 0);
+		return;
+	}
 	apply_note_unpublished(directory, node, board_top_version(board) != top_version);
 	if (board_listed(board) < board_entries(board))
 		directory_link(directory, node, LIST_UNINSPECTED, false);
@@ -271,8 +309,8 @@ apply_change(SharedMetric *shared, const Change *change, bool suspect, int *budg
 	}
 
 	node = directory_find(directory, label);
-	if (node == NULL && directory->complete && (node = directory_add(directory, label)) != NULL)
-		pg_atomic_write_u64(&node->used_at, GetCurrentTimestamp());
+	if (node == NULL && directory->complete)
+		node = add_node(shared, label);
 	if (node != NULL && !node_is_stale(node))
 		apply_entry(shared, node, change);
 	else if (node == NULL)

@@ -22,5 +22,6 @@ extern void apply_tidy_board(Directory *directory, BoardNode *node);
 
 extern void invalidate_board(SharedMetric *shared, Label label, BuildReason reason);
 extern void invalidate_all_boards(SharedMetric *shared, BuildReason reason);
+extern void invalidate_saved_boards(SharedMetric *shared, const char *why);
 
 #endif

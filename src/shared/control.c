@@ -14,12 +14,14 @@
 
 Control *control = NULL;
 
+/* Return how much of the main shared segment this file needs. */
 Size
 control_shmem_size(void)
 {
 	return CACHELINEALIGN(sizeof(Control));
 }
 
+/* Set up the Control, or find it, and name our locks in this process. */
 void
 control_shmem_init(void)
 {

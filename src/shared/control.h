@@ -26,7 +26,8 @@ typedef enum Tranche
 /* The file of saved boards.  The postmaster sets this at start-up, and the launcher at shutdown. */
 typedef struct SaveState
 {
-	uint64 stamp;
+	uint64 stamp;		/* tells this file from any other */
+	bool attempted;		/* the launcher has set out to write a new one */
 	bool written;		/* the file waits for its seal, and the next two are valid */
 	uint64 index;		/* the offset of its index */
 	uint64 completions; /* how many transactions had ended before it was written */

@@ -136,7 +136,7 @@ directory_is_whole(const Directory *directory)
 static inline bool
 directory_is_overdrawn(const Directory *directory)
 {
-	return directory->borrowed > memory_left();
+	return memory_is_overdrawn(directory->borrowed);
 }
 
 extern BoardNode *directory_find(const Directory *directory, Label label);

@@ -1,7 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * evict.c
- *	  Making room by dropping the boards that were least recently used.
+ *	  Making room in shared memory, by dropping what is missed least.
+ *
+ * In this order: memory that is only waiting to be freed; the older part of the
+ * histories that no build holds; the boards that were least recently read; and the
+ * rest of those histories.
  *
  * An exact order of use would need an exclusive lock for every read.  So each
  * board only notes when it was last read, and the oldest of a sample goes.  With
@@ -85,6 +89,53 @@ lock_metric(SharedMetric *shared, LWLockMode mode, bool wait)
 	return true;
 }
 
+/* Return the metric after *position in the registry, starting over at its end; NULL if none. */
+static SharedMetric *
+next_metric(int *position)
+{
+	MetricKey key;
+	SharedMetric *shared = registry_next(position, InvalidOid, &key);
+
+	if (shared != NULL)
+		return shared;
+	*position = 0;
+	return registry_next(position, InvalidOid, &key);
+}
+
+/* Free the older part of a history, or with "all" the whole.  False if a build holds all that. */
+static bool
+give_up_history(SharedMetric *shared, bool all)
+{
+	bool spare = history_spare(&shared->history, all) > 0;
+
+	AssertLockedExclusive(shared);
+	if (spare)
+		history_give_up(&shared->history, all);
+	return spare;
+}
+
+/* Do that for the next metric in turn that has any to spare, or return false if none has. */
+static bool
+evict_history(bool all, bool wait)
+{
+	static int position;
+	bool freed = false;
+
+	for (int left = registry_count(); left > 0 && !freed; left--)
+	{
+		SharedMetric *shared = next_metric(&position);
+
+		/* A look without the lock passes over the histories that have no chunk, or just one. */
+		if (shared == NULL ||
+			shared->history.first == (all ? InvalidDsaPointer : shared->history.last) ||
+			!lock_metric(shared, LW_EXCLUSIVE, wait))
+			continue;
+		freed = give_up_history(shared, all);
+		shared_unlock(shared);
+	}
+	return freed;
+}
+
 /* Sample the metrics in turn, going on from where the last call stopped. */
 static Victim
 choose_victim(bool wait)
@@ -95,14 +146,8 @@ choose_victim(bool wait)
 
 	for (int left = registry_count(); left > 0 && sampled < SAMPLED_METRICS; left--)
 	{
-		MetricKey key;
-		SharedMetric *shared = registry_next(&position, InvalidOid, &key);
+		SharedMetric *shared = next_metric(&position);
 
-		if (shared == NULL)
-		{
-			position = 0;
-			shared = registry_next(&position, InvalidOid, &key);
-		}
 		if (shared == NULL || shared->directory.nodes == 0 || !lock_metric(shared, LW_SHARED, wait))
 			continue;
 		sample_directory(shared, &victim);
@@ -136,6 +181,13 @@ evict_board(bool wait)
 	return true;
 }
 
+/* Free some memory that costs no board, or return false if there is none. */
+static bool
+free_spare(bool wait)
+{
+	return discard_free_some(DISCARD_SLICE) || evict_history(false, wait);
+}
+
 /*
  * Take one step towards more free memory, the least harmful that there is.  Return
  * false if nothing is left to free.  Without "wait", pass over locked metrics.
@@ -143,7 +195,7 @@ evict_board(bool wait)
 static bool
 free_something(bool wait)
 {
-	return discard_free_some(DISCARD_SLICE) || evict_board(wait);
+	return free_spare(wait) || evict_board(wait) || evict_history(true, wait);
 }
 
 /* Free some memory, or return false if there is none to be had. */
@@ -166,9 +218,19 @@ evict_for(Size size)
 bool
 evict_spare_for(Size size)
 {
-	while (!memory_has_room(size) && discard_free_some(DISCARD_SLICE))
+	while (!memory_has_room(size) && free_spare(true))
 		CHECK_FOR_INTERRUPTS();
 	return memory_has_room(size);
+}
+
+/*
+ * Free some memory for a board that a commit is changing, or return false.  No other
+ * board goes for it: only a build knows beforehand whether a board can fit at all.
+ */
+bool
+evict_spare_for_commit(SharedMetric *shared)
+{
+	return give_up_history(shared, false) || free_spare(false);
 }
 
 /* Try to make room for a small batch, without waiting for any metric's lock. */

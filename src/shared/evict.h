@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * evict.h
- *	  Making room by dropping the boards that were least recently used.
+ *	  Making room in shared memory, by dropping what is missed least.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,5 +15,8 @@ extern bool evict_some(void);
 extern bool evict_spare_for(Size size);
 extern void evict_for(Size size);
 extern bool evict_for_writer(Size size);
+
+/* With that metric's boards lock, exclusive */
+extern bool evict_spare_for_commit(SharedMetric *shared);
 
 #endif

@@ -8,7 +8,8 @@
  * larger.  None of those may take more of the reserve than it leaves.  So one that
  * grows without end is stopped half way, two are stopped at a third each, and there
  * is always some left for the other metrics.  memory_allocate() holds each single
- * allocation to that rule, and Directory.borrowed the sum of a metric's boards.
+ * allocation to that rule, apply.c the sum of a metric's boards, and settle.c its
+ * history.
  *
  *-------------------------------------------------------------------------
  */
@@ -170,11 +171,11 @@ memory_reserve_used(void)
 	return reserve_part(memory_used());
 }
 
-/* Return how many bytes are free, the reserve included. */
-int64
-memory_left(void)
+/* Does a user that has taken so many bytes hold more of the reserve than is left of it? */
+bool
+memory_is_overdrawn(Size taken)
 {
-	return Max((int64) memory_allowed() - (int64) memory_used(), 0);
+	return taken > 0 && !is_allowed(taken, memory_used());
 }
 
 /*

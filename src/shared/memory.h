@@ -23,11 +23,11 @@ extern void *memory_address(dsa_pointer pointer);
 extern Size memory_charge(Size size);
 extern uint64 memory_used(void);
 extern uint64 memory_allowed(void);
-extern int64 memory_left(void);
 
 /* The reserve; see memory.c */
 extern bool memory_has_room(Size size);
 extern bool memory_can_spare(Size size);
+extern bool memory_is_overdrawn(Size taken);
 extern int64 memory_reserve_used(void);
 
 #endif

@@ -14,6 +14,9 @@
  * Nobody settles a batch that was staged after it began, so writers cannot keep
  * a process here for ever.
  *
+ * While a metric's saved boards wait to be loaded, settling does nothing: commits
+ * stay in the queue, and shared_serves() keeps readers from the boards.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -22,10 +25,10 @@
 #include "utils/snapmgr.h"
 
 #include "shared/apply.h"
+#include "shared/evict.h"
 #include "shared/outcome.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
-#include "shared/save.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
 
@@ -34,6 +37,9 @@
 
 /* A writer that finds the queue full does less, as its commit is waiting. */
 #define WRITER_BUDGET 256
+
+/* Commits that wait for saved boards may take this part of approx_rank.max_memory. */
+#define LOADING_QUEUE_DIVISOR 8
 
 /* A reader looks through at most so many bytes of waiting batches for its board's changes. */
 #define MAX_WAITING_BYTES (256 * 1024)
@@ -49,6 +55,7 @@ typedef struct Goal
 	Snapshot snapshot; /* if given, only the commits that this sees */
 } Goal;
 
+/* Return the goal of settling the batches that are queued now. */
 static Goal
 goal_from_now(SharedMetric *shared, Snapshot snapshot)
 {
@@ -74,7 +81,7 @@ batch_outcome(const Batch *batch, Goal goal)
 static bool
 is_half_changed(const SharedMetric *shared)
 {
-	return shared->changing || shared->invalidating != REASON_NONE || shared_is_loading(shared);
+	return shared->changing || shared->invalidating != REASON_NONE;
 }
 
 /* Has a commit that could not use the queue ended, and not been dealt with? */
@@ -92,6 +99,8 @@ has_work(SharedMetric *shared, Goal goal)
 	QueueCursor cursor;
 	const Batch *batch;
 
+	if (shared_is_loading(shared))
+		return false;
 	if (is_half_changed(shared) || shared->begun || has_unqueued_commit(shared))
 		return true;
 	cursor = queue_open(shared);
@@ -99,6 +108,22 @@ has_work(SharedMetric *shared, Goal goal)
 		if (batch_outcome(batch, goal) != OUTCOME_RUNNING)
 			return true;
 	return false;
+}
+
+/*
+ * Add a batch to the history.  A build holds that for as long as it runs, so it can
+ * grow without end.  Rather than leave other metrics no memory, that build starts again.
+ */
+static void
+record_commit(SharedMetric *shared, const Batch *batch)
+{
+	History *history = &shared->history;
+
+	history_add_commit(history, batch->xid, (const char *) (batch + 1), batch->length,
+					   batch->suspect);
+	while (shared->builds > 0 && memory_is_overdrawn(history->bytes))
+		if (!evict_spare_for_commit(shared))
+			history_break(history);
 }
 
 /* Apply a committed batch, or the rest of it.  Return false if *budget runs out first. */
@@ -109,7 +134,7 @@ apply_batch(SharedMetric *shared, Batch *batch, int *budget)
 
 	if (!batch->begun)
 	{
-		history_add_commit(&shared->history, batch->xid, changes, batch->length, batch->suspect);
+		record_commit(shared, batch);
 		shared->applied = 0;
 	}
 	batch->begun = shared->begun = true;
@@ -126,6 +151,7 @@ apply_batch(SharedMetric *shared, Batch *batch, int *budget)
 	return true;
 }
 
+/* Return the batch that is partly applied, or NULL. */
 static Batch *
 find_begun_batch(SharedMetric *shared)
 {
@@ -138,14 +164,12 @@ find_begun_batch(SharedMetric *shared)
 	return batch;
 }
 
-/* Load the saved boards.  Then finish an invalidation of all boards, and a batch, if begun. */
+/* Finish an invalidation of all boards, and a batch, if begun. */
 static bool
 finish_begun_work(SharedMetric *shared, int *budget)
 {
 	Batch *batch;
 
-	if (shared_is_loading(shared) && !save_load_boards(shared, budget))
-		return false;
 	if (shared->invalidating != REASON_NONE &&
 		!apply_sweep(shared, &(Change){.key = shared->invalidating, .kind = CHANGE_INVALIDATE_ALL},
 					 budget))
@@ -192,6 +216,8 @@ settle_slice(SharedMetric *shared, Goal goal, int budget)
 	bool done;
 
 	AssertLockedExclusive(shared);
+	if (shared_is_loading(shared))
+		return true;
 
 	/* An unqueued commit, or an error in an earlier slice, invalidates all boards. */
 	if (has_unqueued_commit(shared) || shared->changing)
@@ -350,13 +376,17 @@ settle_for_snapshot(SharedMetric *shared, MetricKey key, Snapshot snapshot, cons
 	return settle(shared, key, LW_SHARED, goal_from_now(shared, snapshot), label, waiting);
 }
 
-/* Make some room in the queue, unless that would mean waiting for a lock or a file. */
+/* Make some room in the queue, unless that would mean waiting for a lock. */
 void
 settle_briefly(SharedMetric *shared)
 {
 	if (!shared_try_lock(shared, LW_EXCLUSIVE))
 		return;
-	if (shared->key != 0 && !shared_is_loading(shared))
+
+	/* With no launcher and no reader to load them, the queue would grow at others' cost. */
+	if (shared_is_loading(shared) && shared->queue.bytes > memory_allowed() / LOADING_QUEUE_DIVISOR)
+		invalidate_saved_boards(shared, "Too many commits were waiting for them to be loaded.");
+	if (shared->key != 0)
 		(void) settle_slice(shared, goal_from_now(shared, NULL), WRITER_BUDGET);
 	shared_unlock(shared);
 }
@@ -372,7 +402,7 @@ settle_backlog(SharedMetric *shared, MetricKey key, Size changes)
 		 !done && applied < changes && lock_metric(shared, key, LW_EXCLUSIVE, false);
 		 applied += SLICE_BUDGET)
 	{
-		done = shared_is_loading(shared) || settle_slice(shared, goal, SLICE_BUDGET);
+		done = settle_slice(shared, goal, SLICE_BUDGET);
 		pause_between_slices(shared);
 	}
 }
@@ -402,13 +432,13 @@ settle_and_release(MetricKey key)
 
 	if (shared == NULL || !settle_and_lock(shared, key, LW_EXCLUSIVE))
 		return false;
-	if (shared->directory.nodes > 0)
-	{
+	if (shared_is_loading(shared))
+		invalidate_saved_boards(shared, "The metric has been dropped.");
+	else if (shared->directory.nodes > 0)
 		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
-		shared_unlock(shared);
-		if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
-			return false;
-	}
+	shared_unlock(shared);
+	if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
+		return false;
 	released = registry_release(shared);
 	shared_unlock(shared);
 	return released;

@@ -81,8 +81,9 @@ typedef struct SavedBoards
 {
 	uint64 offset; /* of the frame that has the next one; zero once all are read */
 	uint32 used;   /* of that frame's bytes */
-	uint32 left;
-	bool complete; /* the directory will be, once it has them all */
+	uint32 left; /* how many boards are yet to be read */
+	uint32 skipped; /* of those read, how many did not fit */
+	bool complete; /* the directory was complete when they were saved */
 } SavedBoards;
 
 /* Room that the workers and the publisher lay out for themselves.  It starts as zeroes. */
@@ -171,6 +172,7 @@ shared_note_activity(SharedMetric *shared)
 	pg_atomic_fetch_add_u64(&shared->activity, 1);
 }
 
+/* Are saved boards yet to be loaded?  Until then none is served, and no commit is applied. */
 static inline bool
 shared_is_loading(const SharedMetric *shared)
 {
@@ -181,7 +183,7 @@ shared_is_loading(const SharedMetric *shared)
 static inline bool
 shared_serves(const SharedMetric *shared, uint64 fingerprint)
 {
-	return shared->fingerprint == fingerprint && shared->condemned == 0;
+	return shared->fingerprint == fingerprint && shared->condemned == 0 && !shared_is_loading(shared);
 }
 
 extern void shared_count_fault(const SharedMetric *shared, const char *what);

@@ -24,18 +24,18 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "saved/save.h"
+#include "saved/shutdown.h"
 #include "shared/control.h"
 #include "shared/discard.h"
 #include "shared/evict.h"
 #include "shared/history.h"
 #include "shared/queue.h"
 #include "shared/registry.h"
-#include "shared/save_file.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
-#include "worker/shutdown.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
@@ -74,6 +74,7 @@ typedef struct Database
 static MemoryContext launcher_context;
 static List *databases; /* those that have, or want, a worker */
 
+/* Fill in what all of our background workers have in common. */
 static void
 describe_worker(BackgroundWorker *worker, const char *type, const char *function)
 {
@@ -87,6 +88,7 @@ describe_worker(BackgroundWorker *worker, const char *type, const char *function
 	strlcpy(worker->bgw_type, type, sizeof(worker->bgw_type));
 }
 
+/* Have the postmaster start the launcher, and restart it if it exits. */
 void
 launcher_register(void)
 {
@@ -97,6 +99,7 @@ launcher_register(void)
 	RegisterBackgroundWorker(&worker);
 }
 
+/* Return the launcher's entry for a database, adding one if need be. */
 static Database *
 find_database(Oid oid)
 {
@@ -115,6 +118,10 @@ find_database(Oid oid)
 	return database;
 }
 
+/*
+ * Return the oids of the databases that are not half dropped, or only of those that
+ * allow connections.
+ */
 static List *
 list_databases(bool connectable_only)
 {
@@ -208,7 +215,7 @@ release_metrics(Oid database)
 static bool
 start_worker(Database *database, WorkerKind kind)
 {
-	WorkerOrders orders = {database->oid, kind, database->unvisited && kind == WORKER_BUILDER};
+	WorkerOrders orders = {.database = database->oid, .kind = kind, .at_startup = database->unvisited && kind == WORKER_BUILDER};
 	WorkerState *state = &database->workers[kind];
 	MemoryContext caller;
 	BackgroundWorker worker;
@@ -274,6 +281,7 @@ review_workers(void)
 	return builders;
 }
 
+/* Order databases by when a worker was last started for them, the earliest first. */
 static int
 compare_waits(const ListCell *a, const ListCell *b)
 {
@@ -355,6 +363,10 @@ run_round(bool first, bool reloaded)
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
 
+	/* No worker starts before this, so the publisher never finds a metric half loaded. */
+	if (first)
+		save_load_all();
+
 	/* Unless we publish, a new database's metrics can wait for their first reader. */
 	if (first || schedule_is_on())
 		visit_new_databases();
@@ -365,6 +377,7 @@ run_round(bool first, bool reloaded)
 	return busy || databases != NIL;
 }
 
+/* Tell the other processes that there is no launcher any more. */
 static void
 sign_off(int code, Datum unused)
 {
@@ -372,6 +385,7 @@ sign_off(int code, Datum unused)
 	pg_atomic_write_u32(&control->launcher_pid, 0);
 }
 
+/* The launcher's main loop: a round, then a nap until there is work or time has passed. */
 void
 approx_rank_launcher_main(Datum unused)
 {
@@ -400,10 +414,6 @@ approx_rank_launcher_main(Datum unused)
 		/* Set before looking, so that no change falls between look and nap. */
 		pg_atomic_exchange_u32(&control->launcher_sleeping, 1);
 		busy = run_round(first, reloaded);
-
-		/* Settling every metric has loaded all saved boards. */
-		if (first)
-			save_file_remove();
 		if (busy)
 		{
 			pg_atomic_write_u32(&control->launcher_sleeping, 0);

@@ -24,6 +24,7 @@ sub file_of
 	return $server->data_dir . '/pg_stat/approx_rank.boards';
 }
 my $file = file_of($node);
+my $files = q{SELECT count(*) FROM pg_ls_dir('pg_stat') AS f WHERE f ~ 'approx_rank'};
 
 track_scores($node);
 sql($node, qq{
@@ -136,7 +137,7 @@ sub refuses
 
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	like($log->(), qr/ignoring its saved boards.*\n.*$reason/, "$name: the reason");
-	ok(!-e file_of($server), "$name: the file is gone");
+	is(wait_until($server, $files, 0), 0, "$name: the file goes");
 	return serves($server, $everything, $name);
 }
 
@@ -160,7 +161,7 @@ $node->start;
 serves($node, '', 'a fast shutdown');
 is(sql($node, 'SELECT sum(builds) FROM approx_rank_metrics'), 0, 'no table was scanned');
 is(sql($node, $sizes), $before, 'the boards are as they were');
-wait_until($node, q{SELECT count(*) FROM pg_ls_dir('pg_stat') AS f WHERE f ~ 'approx_rank'}, 0);
+wait_until($node, $files, 0);
 
 sql($node, $rise);
 stop_saving($node, 'smart');
@@ -174,11 +175,39 @@ stop_saving($node);
 $open->quit;
 start_with($node, $no_launcher);
 sql($node, $rise) for 1 .. 3;
+is(sql($node, 'SELECT sum(bytes), count(boards) FROM approx_rank_metrics'),
+	'0|0', 'neither a write nor a view loads a board');
 serves($node, '', 'an open transaction, and writes before the load');
 
 $node->stop;
 ok(!-e $file, 'nothing is saved without the launcher');
+like(slurp_file($node->logfile), qr/did not save its boards.*\n.*launcher was not running/, 'the log says so');
 $node->start;
+
+# Starts that fail before the server has changed anything, each at another stage.
+stop_saving($node);
+for my $case (
+	[ 'pg_hba.conf', 'typo' ],
+	[ 'postgresql.conf', "approx_rank.save = off\nssl = on" ],
+	[ 'recovery.signal', '' ])
+{
+	my $path = $node->data_dir . "/$case->[0]";
+	my $usual = -e $path ? slurp_file($path) : undef;
+
+	append_to_file($path, "$case->[1]\n");
+	$node->start(fail_ok => 1) and die "the server started despite $case->[0]";
+	defined $usual ? write_file($path, $usual) : unlink $path;
+	ok(-e $file, "a start that fails over $case->[0] keeps the file");
+}
+$node->start;
+serves($node, '', 'a start after failed ones');
+
+stop_saving($node);
+my $queue_log = start_with($node, $no_launcher, q{approx_rank.max_memory = '1MB'});
+sql($node, 'UPDATE scores SET score = score + 1 WHERE id <= 500;' x 10);
+like($queue_log->(), qr/Too many commits were waiting/, 'commits do not queue without end for a load');
+ranks_match($node, 'm', 'the board is then built');
+$node->restart;
 
 write_file("$dir/writes.sql",
 	"\\set id random(1, 3000)\nUPDATE scores SET score = score + 1 WHERE id = :id;\n");
@@ -237,7 +266,9 @@ like(built($node), qr/^(?:quick)?$/, 'they cost no other metric');
 # Settings
 
 stop_saving($node);
-start_with($node, q{approx_rank.max_memory = '1MB'});
+my $small_log = start_with($node, q{approx_rank.max_memory = '1MB'});
+wait_until($node, $files, 0);
+like($small_log->(), qr/ignoring \d+ of the saved boards.*\n.*do not fit/, 'boards that do not fit are logged');
 cmp_ok(sql($node, q{SELECT boards FROM approx_rank_metrics WHERE metric = 'rooms'}),
 	'<', 3000, 'a smaller max_memory leaves boards out');
 is(sql($node, 'SELECT sum(bytes) BETWEEN 1 AND 1024 * 1024 FROM approx_rank_metrics'),

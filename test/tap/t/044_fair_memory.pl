@@ -9,7 +9,11 @@ use ApproxRank::Test qw(:all);
 use Test::More;
 
 my $node = start_node('main',
-	conf => "approx_rank.max_memory = 1MB\nmax_worker_processes = 0\nautovacuum = off");
+	conf => q{
+approx_rank.max_memory = 4MB
+dynamic_shared_memory_type = mmap
+max_worker_processes = 0
+autovacuum = off});
 my $s = session($node);
 my $next_id = 10_000;
 
@@ -71,12 +75,32 @@ sql($s, qq{
 CREATE TABLE bystander AS @{[ scores_sql(1, 2000) ]};
 SELECT approx_rank_track('bystander', 'bystander', 'id', 'score', exact => true)});
 
+# Only the first 2 MB need no file in pg_dynshmem, so an attempt to fit the board would show.
 start_afresh();
-track_big(wide_rows(1, 130_000), 'exact => true');
-fails_with($s, "SELECT approx_rank_count('big')", [ '53200', 'needs \d+ kB' ], 'a board cannot fit');
+track_big('SELECT repeat(md5(i::text), 10) AS id, i AS score FROM generate_series(1, 14000) AS i', 'exact => true');
+my $segments = $node->data_dir . '/pg_dynshmem';
+chmod 0500, $segments or BAIL_OUT("could not protect $segments: $!");
+fails_with($s, "SELECT approx_rank_count('big')",
+	[ '53200', 'needs \d+ kB' ], 'a board that cannot fit fails before it allocates');
+chmod 0700, $segments or BAIL_OUT("could not open $segments: $!");
 bystander_is_unharmed('and evicts nothing');
 
-sql($s, 'DELETE FROM big WHERE id % 2 = 0');
+# The histories of ten busy metrics take most of the memory.
+start_afresh();
+sql($s, q{
+CREATE TABLE busy AS SELECT i % 2 AS board, i AS id, i AS score FROM generate_series(1, 200) AS i;
+SELECT approx_rank_track('h' || n, 'busy', 'id', 'score', board_column => 'board') FROM generate_series(1, 10) AS n});
+sql($s, "SELECT approx_rank_count('h' || n, 1) FROM generate_series(1, 10) AS n; UPDATE busy SET score = score + 1;" x 30);
+cmp_ok(info('memory_used - (SELECT sum(bytes) FROM approx_rank_metrics)'), '>', 2.5 * 1024 * 1024, 'histories fill the memory');
+track_big('SELECT repeat(md5(i::text), 10) AS id, i AS score FROM generate_series(1, 6000) AS i', 'exact => true');
+count('big');
+cmp_ok(settled_bytes('big'), '>', 2 * 1024 * 1024, 'they make way for a large board');
+is(info('evictions'), 0, 'before any board does');
+sql($s, 'DROP TABLE busy');
+
+set_setting($node, 'approx_rank.max_memory', '1MB');
+start_afresh();
+track_big(wide_rows(1, 65_000), 'exact => true');
 count('big');
 cmp_ok(settled_bytes('big'), '>', 512 * 1024, 'a board takes more than half of the memory');
 sql($s, "SELECT approx_rank_rebuild('big')");
@@ -97,8 +121,9 @@ start_afresh();
 track_big('SELECT 0 AS board, 0 AS id, 0 AS score', "board_column => 'board'");
 count('big', 0);
 sql($s, 'INSERT INTO big SELECT max(board) + generate_series(1, 30), 1, 1 FROM big; SELECT FROM approx_rank_metrics;' x 100);
-cmp_ok(info('memory_used'), '>', 900 * 1024, 'new boards flood the memory');
-bystander_is_unharmed('and leave room for the commits of another metric');
+cmp_ok(settled_bytes('big'), '>', 900 * 1024, 'new boards flood the memory');
+cmp_ok(info('memory_allowed - memory_used'), '>', 24 * 1024, 'but leave half of the reserve');
+bystander_is_unharmed('so another metric can grow');
 is(info('evictions'), 0, 'without any eviction');
 is(count('big', 3000), 1, 'a board that was left out is not taken for empty');
 
@@ -109,27 +134,27 @@ my $holder = hold_builds($node);
 my $builder = session($node);
 $builder->block_on('Lock', "SELECT approx_rank_count('m')");
 my $least_left = 1024 * 1024;
-for (1 .. 40)
+for (1 .. 150)
 {
 	sql($s, 'UPDATE scores SET score = score + 1 WHERE ctid = ANY (ARRAY(
-		SELECT ctid FROM scores WHERE score > 1000 LIMIT 300)); SELECT FROM approx_rank_metrics');
+		SELECT ctid FROM scores WHERE score > 1000 LIMIT 120)); SELECT FROM approx_rank_metrics');
 	my $left = info('memory_allowed - memory_used');
 	$least_left = $left if $left < $least_left;
 }
-cmp_ok($least_left, '<', 700 * 1024, "a build's history grows");
-bystander_is_unharmed('and costs no other metric');
+cmp_ok($least_left, '<', 64 * 1024, "a build's history grows into the reserve");
+cmp_ok($least_left, '>', 24 * 1024, 'and leaves half of that');
 $holder->quit;
 is($builder->end_query, 3001, 'the build ends all the same');
 $builder->quit;
 sql($s, 'DROP TABLE scores');
 
 # Freeing.  Until it is done, the memory still counts as used.
-set_setting($node, 'approx_rank.max_memory', '8MB');
+set_setting($node, 'approx_rank.max_memory', '10MB');
 my %SHAPES = (
 	'many boards' => [ 'SELECT i AS board, 1 AS id, 1 AS score FROM generate_series(1, 12000) AS i',
 		"board_column => 'board'", 1 ],
 	'a large tree' => [
-		q{SELECT repeat('x', 50) || i AS id, i AS score FROM generate_series(1, 40000) AS i},
+		q{SELECT repeat('x', 50) || i AS id, i AS score FROM generate_series(1, 45000) AS i},
 		'exact => true' ]);
 for my $name (sort keys %SHAPES)
 {
@@ -139,7 +164,7 @@ for my $name (sort keys %SHAPES)
 	track_big($rows, $options);
 	my $entries = count('big', @board);
 	my $used = info('memory_used');
-	cmp_ok($used, '>', 4 * 1024 * 1024, "$name: half of the memory is used");
+	cmp_ok($used, '>', 5 * 1024 * 1024, "$name: half of the memory is used");
 	sql($s, 'TRUNCATE big');
 	is(count('big', @board), 0, "$name: the first read after TRUNCATE");
 	cmp_ok(info('memory_used'), '>', 0.9 * $used, "$name: has not waited for the freeing");

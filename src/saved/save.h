@@ -16,7 +16,8 @@ extern void save_boards(void);
 /* save_seal.c */
 extern void save_at_startup(void);
 
-/* save_load.c */
-extern bool save_load_boards(SharedMetric *shared, int *budget);
+/* save_load.c; in a transaction, without any boards lock */
+extern void save_load_metric(MetricKey key);
+extern void save_load_all(void);
 
 #endif

@@ -5,7 +5,7 @@
  *
  * The postmaster signals backends and background workers all at once, so the
  * launcher first lets the others finish.  That only makes the file likely to be
- * sealed: shared/save_seal.c drops it if any transaction ends later.
+ * sealed: saved/save_seal.c drops it if any transaction ends later.
  *
  *-------------------------------------------------------------------------
  */
@@ -21,11 +21,11 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "shared/save.h"
+#include "saved/save.h"
+#include "saved/shutdown.h"
 #include "shared/settings.h"
 #include "util/clock.h"
 #include "util/compat.h"
-#include "worker/shutdown.h"
 
 /* The postmaster waits for the others in any case.  The limit is for one that waits for us. */
 #define LONGEST_WAIT (5 * USECS_PER_SEC)
@@ -63,7 +63,10 @@ others_are_connected(void)
 	return false;
 }
 
-/* A before_shmem_exit callback: dynamic shared memory is still mapped then. */
+/*
+ * Save the boards if the server is stopping.  This is the launcher's
+ * before_shmem_exit callback, because dynamic shared memory is still mapped then.
+ */
 void
 shutdown_save_boards(int code, Datum unused)
 {

@@ -14,10 +14,11 @@
 
 #include "storage/fd.h"
 
-#include "shared/save_file.h"
+#include "saved/save_file.h"
 
 #define FRAME_HEAD offsetof(Frame, bytes)
 
+/* Note a failure with its errno, or with zero that the file is damaged. */
 static void
 fail(SaveFile *file, int error)
 {
@@ -25,20 +26,22 @@ fail(SaveFile *file, int error)
 	file->error = error;
 }
 
+/* Open a file, with no frame read or begun.  A failure is noted in the result. */
 static SaveFile *
-open_file(int flags, uint64 stamp, uint64 offset)
+open_file(const char *path, int flags, uint64 stamp, uint64 offset)
 {
 	SaveFile *file = palloc(sizeof(SaveFile));
 
 	memset(file, 0, offsetof(SaveFile, frame) + FRAME_HEAD);
 	file->stamp = stamp;
 	file->offset = offset;
-	file->descriptor = OpenTransientFile(WORKING_FILE, flags | PG_BINARY);
+	file->descriptor = OpenTransientFile(path, flags | PG_BINARY);
 	if (file->descriptor < 0)
 		fail(file, errno);
 	return file;
 }
 
+/* Return the checksum of the frame, which also covers the file and the place that it belongs to. */
 static pg_crc32c
 frame_crc(const SaveFile *file)
 {
@@ -63,8 +66,8 @@ frame_start(SaveFile *file)
 SaveFile *
 save_file_create(uint64 stamp)
 {
-	save_file_remove();
-	return open_file(O_WRONLY | O_CREAT | O_EXCL, stamp, sizeof(Seal));
+	(void) save_file_remove(WORKING_FILE);
+	return open_file(WORKING_FILE, O_WRONLY | O_CREAT | O_EXCL, stamp, sizeof(Seal));
 }
 
 /* Write out the frame, so that the next byte starts a new one at file->offset. */
@@ -85,6 +88,7 @@ save_file_end_stream(SaveFile *file)
 	file->frame.length = 0;
 }
 
+/* Append bytes to the stream, writing out each frame as it fills. */
 void
 save_file_write(void *stream, const void *bytes, Size size)
 {
@@ -115,11 +119,11 @@ read_frame(SaveFile *file)
 		fail(file, 0);
 }
 
-/* Open the working file, to read on from so many bytes into the frame at an offset. */
+/* Open the sealed file, to read on from so many bytes into the frame at an offset. */
 SaveFile *
 save_file_open(uint64 stamp, uint64 offset, uint32 used)
 {
-	SaveFile *file = open_file(O_RDONLY, stamp, offset);
+	SaveFile *file = open_file(SEALED_FILE, O_RDONLY, stamp, offset);
 
 	if (!file->failed)
 		read_frame(file);
@@ -169,9 +173,9 @@ save_file_close(SaveFile *file)
 	return !failed;
 }
 
-/* Remove the working file, if there is one.  Nothing trusts one that stays. */
-void
-save_file_remove(void)
+/* Remove a file, and return true if there was one.  Nothing trusts one that stays. */
+bool
+save_file_remove(const char *path)
 {
-	(void) unlink(WORKING_FILE);
+	return unlink(path) == 0;
 }

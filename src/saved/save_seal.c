@@ -9,6 +9,9 @@
  * written.  At start-up it accepts the file only if pg_control is still the same,
  * which it is not once any server has run, with or without this library.
  *
+ * So a file that is out of date is harmless, and start-up leaves the file in place.
+ * It goes once the server has run: a start that fails early does not lose it.
+ *
  * The postmaster cannot map dynamic shared memory, so it touches no board.
  *
  *-------------------------------------------------------------------------
@@ -25,16 +28,19 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 
+#include "saved/save.h"
+#include "saved/save_file.h"
 #include "shared/control.h"
 #include "shared/registry.h"
-#include "shared/save.h"
-#include "shared/save_file.h"
 #include "shared/settings.h"
 #include "shared/unqueued.h"
 #include "util/compat.h"
 
 /* Of the library's file when the postmaster started, as an upgrade may replace it; or zero */
 static pg_crc32c library_crc;
+
+/* What pg_control said when the postmaster found a sealed file */
+static Shutdown at_startup;
 
 /* Return the checksum of this library's file, or zero if it cannot be read. */
 static pg_crc32c
@@ -59,6 +65,7 @@ checksum_library(void)
 	return crc;
 }
 
+/* Return the checksum of a seal's other fields. */
 static pg_crc32c
 checksum_seal(const Seal *seal)
 {
@@ -78,44 +85,89 @@ read_shutdown(Shutdown *shutdown)
 	ControlFileData *data = get_controlfile(DataDir, &intact);
 	bool clean = intact && data->state == DB_SHUTDOWNED;
 
-	*shutdown = (Shutdown){data->system_identifier, data->checkPoint, data->checkPointCopy.nextXid,
-						   data->checkPointCopy.ThisTimeLineID, data->crc};
+	*shutdown = (Shutdown){.system_identifier = data->system_identifier,
+						   .checkpoint = data->checkPoint,
+						   .next_xid = data->checkPointCopy.nextXid,
+						   .timeline = data->checkPointCopy.ThisTimeLineID,
+						   .control_file = data->crc};
 	pfree(data);
 	return clean;
 }
 
-/* Write or read the working file's seal. */
+/* Write the seal at the start of the working file. */
 static bool
-transfer_seal(Seal *seal, bool writing)
+write_seal(const Seal *seal)
 {
-	int descriptor = OpenTransientFile(WORKING_FILE, (writing ? O_WRONLY : O_RDONLY) | PG_BINARY);
+	int descriptor = OpenTransientFile(WORKING_FILE, O_WRONLY | PG_BINARY);
 	ssize_t size;
 
 	if (descriptor < 0)
 		return false;
-	size = writing ? write(descriptor, seal, sizeof(Seal)) : read(descriptor, seal, sizeof(Seal));
+	size = write(descriptor, seal, sizeof(Seal));
 	return CloseTransientFile(descriptor) == 0 && size == sizeof(Seal);
 }
 
-/* As the postmaster exits, seal the working file if it holds every commit, and else remove it. */
-static void
-seal_file(int code, Datum unused)
+/* Read the sealed file's seal.  If that fails, return why. */
+static const char *
+read_seal(Seal *seal)
+{
+	int descriptor = OpenTransientFile(SEALED_FILE, O_RDONLY | PG_BINARY);
+	ssize_t size;
+
+	if (descriptor < 0)
+		return psprintf("Could not open the file: %m.");
+	size = read(descriptor, seal, sizeof(Seal));
+	CloseTransientFile(descriptor);
+	return size == sizeof(Seal) && EQ_CRC32C(seal->crc, checksum_seal(seal))
+			   ? NULL
+			   : "The file is damaged.";
+}
+
+/* Seal the file that the launcher has written, if it holds every commit.  If not, return why. */
+static const char *
+seal_file(int exit_code)
 {
 	Seal seal = {
 		.library = library_crc, .stamp = control->save.stamp, .index = control->save.index};
 
-	if (code == 0 && control->save.written && read_shutdown(&seal.shutdown))
-	{
-		seal.crc = checksum_seal(&seal);
-		if (control->save.completions != TransamVariables->xactCompletionCount)
-			ereport(LOG, errmsg("approx_rank did not save its boards"),
-					errdetail("A transaction ended after they were written."));
-		else if (!transfer_seal(&seal, true) || rename(WORKING_FILE, SEALED_FILE) != 0)
-			ereport(
-				LOG, errcode_for_file_access(),
-				errmsg("approx_rank could not save its boards in file \"%s\": %m", SEALED_FILE));
-	}
-	save_file_remove();
+	if (exit_code != 0 || !read_shutdown(&seal.shutdown))
+		return "The server did not stop cleanly.";
+	if (control->save.completions != TransamVariables->xactCompletionCount)
+		return "A transaction ended after they were written.";
+	seal.crc = checksum_seal(&seal);
+	if (!write_seal(&seal) || rename(WORKING_FILE, SEALED_FILE) != 0)
+		return psprintf("Could not write file \"%s\": %m.", SEALED_FILE);
+	return NULL;
+}
+
+/* Remove the last shutdown's file if it is still there, unless the server never got to run. */
+static void
+remove_outdated_file(void)
+{
+	Shutdown now;
+
+	if (access(SEALED_FILE, F_OK) != 0)
+		return;
+	(void) read_shutdown(&now);
+	if (memcmp(&now, &at_startup, sizeof(Shutdown)) != 0 && save_file_remove(SEALED_FILE))
+		ereport(LOG, errmsg("approx_rank has removed the boards of an earlier shutdown"),
+				errdetail("The server has run since they were saved."));
+}
+
+/* As the postmaster exits or restarts after a crash, keep only a file that a next start can use. */
+static void
+at_exit(int code, Datum unused)
+{
+	const char *refusal = NULL;
+
+	remove_outdated_file();
+	if (control->save.written)
+		refusal = seal_file(code);
+	else if (code == 0 && setting_save && !control->save.attempted && registry_count() > 0)
+		refusal = "The launcher was not running, or the shutdown was immediate.";
+	if (refusal != NULL)
+		ereport(LOG, errmsg("approx_rank did not save its boards"), errdetail("%s", refusal));
+	(void) save_file_remove(WORKING_FILE);
 }
 
 /* Will the server replay WAL, though pg_control says that it stopped cleanly? */
@@ -139,13 +191,13 @@ register_metric(const SavedMetric *saved)
 	shared->saved = saved->boards;
 }
 
-/* Register the file's prepared transactions, and then its metrics.  False if it is damaged. */
-static bool
+/* Register the file's prepared transactions, and then its metrics.  If that fails, return why. */
+static const char *
 read_index(const Seal *seal)
 {
 	SaveFile *file = save_file_open(seal->stamp, seal->index, 0);
 	UnqueuedXact *prepared = palloc(max_prepared_xacts * sizeof(UnqueuedXact));
-	SavedIndex index;
+	SavedIndex index = {0};
 	SavedMetric metric;
 	bool usable = save_file_read(file, &index, sizeof(index)) &&
 				  index.prepared <= max_prepared_xacts &&
@@ -158,53 +210,47 @@ read_index(const Seal *seal)
 		 i++)
 		register_metric(&metric);
 	pfree(prepared);
-	return save_file_close(file) && usable;
+	if (!save_file_close(file))
+		return "The file is damaged.";
+	return usable ? NULL : "More transactions are prepared than max_prepared_transactions allows.";
 }
 
-/* Take on the working file's boards, or say why not. */
+/* Take on the sealed file's boards.  If they cannot be trusted, return why. */
 static const char *
 accept_file(void)
 {
-	Shutdown shutdown;
-	Seal seal;
+	bool clean = read_shutdown(&at_startup);
+	const char *refusal;
+	Seal seal = {0};
 
 	if (!setting_save)
 		return "The setting approx_rank.save is off.";
-	if (!transfer_seal(&seal, false) || !EQ_CRC32C(seal.crc, checksum_seal(&seal)))
-		return "The file is damaged.";
+	if ((refusal = read_seal(&seal)) != NULL)
+		return refusal;
 	if (library_crc == 0 || !EQ_CRC32C(seal.library, library_crc))
 		return "Another build of the library saved them.";
-	if (!read_shutdown(&shutdown) || memcmp(&shutdown, &seal.shutdown, sizeof(Shutdown)) != 0)
+	if (!clean || memcmp(&at_startup, &seal.shutdown, sizeof(Shutdown)) != 0)
 		return "They are not from this server's last shutdown.";
 	if (recovery_is_requested())
 		return "The server is starting in recovery.";
-	return read_index(&seal) ? NULL : "The file is damaged.";
+	return read_index(&seal);
 }
 
 /* Look for saved boards, just after shared memory is set up, and arrange to seal the next ones. */
 void
 save_at_startup(void)
 {
-	const char *refusal;
+	const char *refusal = NULL;
 
 	if (IsUnderPostmaster || !IsPostmasterEnvironment)
 		return;
 	if (library_crc == 0)
 		library_crc = checksum_library();
-	on_shmem_exit(seal_file, (Datum) 0);
-	save_file_remove();
-
-	/* The file loses its name at once, so that it serves one start at most. */
-	if (rename(SEALED_FILE, WORKING_FILE) != 0)
-	{
-		if (errno != ENOENT)
-			ereport(LOG, errcode_for_file_access(),
-					errmsg("approx_rank could not use file \"%s\": %m", SEALED_FILE));
-		return;
-	}
-	refusal = accept_file();
-	if (refusal == NULL)
-		return;
-	ereport(LOG, errmsg("approx_rank is ignoring its saved boards"), errdetail("%s", refusal));
-	save_file_remove();
+	on_shmem_exit(at_exit, (Datum) 0);
+	if (save_file_remove(WORKING_FILE))
+		refusal = "The shutdown that was writing them did not finish.";
+	if (access(SEALED_FILE, F_OK) == 0 || errno != ENOENT)
+		refusal = accept_file();
+	if (refusal != NULL)
+		ereport(LOG, errmsg("approx_rank is ignoring its saved boards"), errdetail("%s", refusal));
 }

@@ -16,10 +16,10 @@
 #include "utils/timestamp.h"
 
 #include "board/dump.h"
+#include "saved/save.h"
+#include "saved/save_file.h"
 #include "shared/control.h"
 #include "shared/registry.h"
-#include "shared/save.h"
-#include "shared/save_file.h"
 #include "shared/settings.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
@@ -28,6 +28,7 @@
 /* So many WAL segments of disk space are left to the shutdown checkpoint and the next start. */
 #define SPARE_SEGMENTS 4
 
+/* Can the boards be written without leaving the server short of disk space? */
 static bool
 disk_has_room(void)
 {
@@ -38,6 +39,7 @@ disk_has_room(void)
 			   memory_used() + SPARE_SEGMENTS * (uint64) wal_segment_size;
 }
 
+/* Write one board: its SavedBoard, its label and its dump. */
 static void
 write_board(SaveFile *file, BoardNode *node)
 {
@@ -124,16 +126,17 @@ write_file(SaveState *save)
 void
 save_boards(void)
 {
-	SaveState save = {.stamp = GetCurrentTimestamp(), .written = true};
+	SaveState save = {.stamp = GetCurrentTimestamp(), .attempted = true, .written = true};
 
 	/* This comes first, so that the boards hold every commit that it counts. */
 	LWLockAcquire(ProcArrayLock, LW_SHARED);
 	save.completions = TransamVariables->xactCompletionCount;
 	LWLockRelease(ProcArrayLock);
 
-	/* Some boards may still lie in the last shutdown's file, which is about to go. */
+	/* Some boards may still lie in the last shutdown's file. */
+	save_load_all();
 	settle_all_metrics(InvalidOid);
-	control->save.written = false;
+	control->save.attempted = true;
 	if (registry_count() == 0)
 		return;
 	errno = ENOSPC;
@@ -145,5 +148,5 @@ save_boards(void)
 	ereport(LOG, errcode_for_file_access(),
 			errmsg("approx_rank could not save its boards in file \"%s\": %m", WORKING_FILE),
 			errdetail("They will be built after the next start."));
-	save_file_remove();
+	(void) save_file_remove(WORKING_FILE);
 }

@@ -21,7 +21,7 @@
 
 #include "shared/shared_metric.h"
 
-/* The file has the first name while the server is down, and the second while written or read. */
+/* The file has the second name while it is written, and the first once it is sealed. */
 #define SAVE_DIRECTORY "pg_stat"
 #define SEALED_FILE SAVE_DIRECTORY "/approx_rank.boards"
 #define WORKING_FILE SEALED_FILE ".tmp"
@@ -101,6 +101,6 @@ extern void save_file_end_stream(SaveFile *file);
 extern SaveFile *save_file_open(uint64 stamp, uint64 offset, uint32 used);
 extern bool save_file_read(void *stream, void *bytes, Size size);
 extern bool save_file_close(SaveFile *file);
-extern void save_file_remove(void);
+extern bool save_file_remove(const char *path);
 
 #endif
