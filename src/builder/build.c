@@ -65,16 +65,18 @@ build_size_problem(const Metric *metric, Size needed)
 
 	if (needed == 0)
 		return (Problem){
-			.sqlstate = ERRCODE_PROGRAM_LIMIT_EXCEEDED, .message = psprintf("a board of metric \"%s\" is too large", name),
+			.sqlstate = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+			.message = psprintf("a board of metric \"%s\" is too large", name),
 			.hint = "A board holds at most 4294967295 entries, and 960 MB of ids in its top list."};
 	return (Problem){
 		.sqlstate = ERRCODE_OUT_OF_MEMORY,
-		.message = psprintf("a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory",
-				 name,
-				 TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(needed)))),
-		.hint = metric->definition.shape.spec.exact
-			? "Raise approx_rank.max_memory and reload, or track the metric without \"exact\"."
-			: "Raise approx_rank.max_memory and reload, or track the metric with a smaller top_size."};
+		.message = psprintf(
+			"a board of metric \"%s\" needs %s, and does not fit in approx_rank.max_memory", name,
+			TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(needed)))),
+		.hint =
+			metric->definition.shape.spec.exact
+				? "Raise approx_rank.max_memory and reload, or track the metric without \"exact\"."
+				: "Raise approx_rank.max_memory and reload, or track the metric with a smaller top_size."};
 }
 
 /*

@@ -23,10 +23,10 @@ typedef enum BuildOutcome
 typedef struct BuildRequest
 {
 	BuildGoal goal;
-	const Label *label; /* the board that is wanted; NULL for all that the goal wants */
-	bool wait;			/* for the tables' locks */
-	BuildReason reason; /* out: why it built */
-	Problem problem;	/* out: why it failed */
+	const Label *label;		 /* the board that is wanted; NULL for all that the goal wants */
+	bool wait;				 /* for the tables' locks */
+	BuildReason reason;		 /* out: why it built */
+	Problem problem;		 /* out: why it failed */
 	bool failed_with_others; /* out: it raised an error, which may be another metric's */
 } BuildRequest;
 

@@ -28,7 +28,8 @@
  */
 #define RETRY_FACTOR 10
 
-/* Return the label that is asked for.  All boards of a metric without board columns are just one. */
+/* Return the label that is asked for.  All boards of a metric without board columns are just one.
+ */
 static const Label *
 label_for(const Metric *metric, const Label *label)
 {
@@ -250,7 +251,8 @@ job_prepare(BuildJob *job, Size memory, Snapshot snapshot)
 	ListCell *cell;
 
 	job->swap.replay.snapshot = snapshot;
-	job->target = (ScanTarget){.tables = job->tables, .collector = collector_create(&job->swap.spec, memory)};
+	job->target =
+		(ScanTarget){.tables = job->tables, .collector = collector_create(&job->swap.spec, memory)};
 	if (scope_is_one_board(&job->scope))
 		return;
 	if (!job->every_board)

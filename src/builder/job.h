@@ -38,13 +38,13 @@ typedef struct BuildJob
 	ScanTarget target;
 
 	/* private to job.c */
-	bool every_board; /* it collects all boards in scope, not just the wanted ones */
-	bool whole;		  /* and the scope is the whole table */
-	List *unseen;	  /* Label: the wanted ones, unless every_board */
-	bloom_filter *seen; /* with every_board, the labels of which the scan found rows */
-	bool label_seen;  /* it found rows of the board that was asked for */
-	bool memory_full; /* a board found no room, so only those that may evict are still tried */
-	bool incomplete;  /* a board with rows was left out of the directory */
+	bool every_board;	  /* it collects all boards in scope, not just the wanted ones */
+	bool whole;			  /* and the scope is the whole table */
+	List *unseen;		  /* Label: the wanted ones, unless every_board */
+	bloom_filter *seen;	  /* with every_board, the labels of which the scan found rows */
+	bool label_seen;	  /* it found rows of the board that was asked for */
+	bool memory_full;	  /* a board found no room, so only those that may evict are still tried */
+	bool incomplete;	  /* a board with rows was left out of the directory */
 	uint64 invalidations; /* the metric's count when the job began */
 	uint64 losses;		  /* and the directory's */
 	TimestampTz started_at;

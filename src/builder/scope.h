@@ -30,7 +30,7 @@ typedef struct ScanTarget
 {
 	const TableSet *tables;
 	Collector *collector; /* NULL if the metric has left the scan */
-	Map *only; /* if given, the labels to collect */
+	Map *only;			  /* if given, the labels to collect */
 } ScanTarget;
 
 /* A scan for several metrics, whose scope is everything and whose leaves are the same */

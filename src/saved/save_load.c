@@ -175,7 +175,8 @@ load_boards(MetricKey key, SavedBoards from)
 	PG_END_TRY();
 	block_free(&load->block);
 	if (!save_file_close(load->file))
-		give_up(key, errno != 0 ? psprintf("Could not read the file: %m.") : "The file is damaged.");
+		give_up(key,
+				errno != 0 ? psprintf("Could not read the file: %m.") : "The file is damaged.");
 	pfree(load);
 }
 
@@ -186,11 +187,12 @@ finish_loading(SharedMetric *shared)
 	Directory *directory = &shared->directory;
 
 	if (shared->saved.skipped > 0)
-		ereport(LOG_SERVER_ONLY,
-				errmsg("approx_rank is ignoring %u of the saved boards of trigger %u in database %u",
-					   shared->saved.skipped, metric_key_trigger(shared->key),
-					   metric_key_database(shared->key)),
-				errdetail("They do not fit in approx_rank.max_memory."));
+		ereport(
+			LOG_SERVER_ONLY,
+			errmsg("approx_rank is ignoring %u of the saved boards of trigger %u in database %u",
+				   shared->saved.skipped, metric_key_trigger(shared->key),
+				   metric_key_database(shared->key)),
+			errdetail("They do not fit in approx_rank.max_memory."));
 
 	/* Boards that were loaded may also have been evicted since. */
 	directory->complete =

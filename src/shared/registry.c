@@ -234,7 +234,8 @@ bool
 registry_release(SharedMetric *shared)
 {
 	AssertLockedExclusive(shared);
-	if (shared->directory.nodes > 0 || shared_is_loading(shared) || shared->builds > 0 || !queue_close(shared))
+	if (shared->directory.nodes > 0 || shared_is_loading(shared) || shared->builds > 0 ||
+		!queue_close(shared))
 		return false;
 	pg_atomic_write_u64(&registry->keys[shared - metric_at(0)], 0);
 	pg_atomic_fetch_sub_u32(&registry->count, 1);

@@ -79,11 +79,11 @@ typedef struct ScanStats
 /* A metric's boards that are yet to be read from the file of saved boards; see save_load.c */
 typedef struct SavedBoards
 {
-	uint64 offset; /* of the frame that has the next one; zero once all are read */
-	uint32 used;   /* of that frame's bytes */
-	uint32 left; /* how many boards are yet to be read */
+	uint64 offset;	/* of the frame that has the next one; zero once all are read */
+	uint32 used;	/* of that frame's bytes */
+	uint32 left;	/* how many boards are yet to be read */
 	uint32 skipped; /* of those read, how many did not fit */
-	bool complete; /* the directory was complete when they were saved */
+	bool complete;	/* the directory was complete when they were saved */
 } SavedBoards;
 
 /* Room that the workers and the publisher lay out for themselves.  It starts as zeroes. */
@@ -183,7 +183,8 @@ shared_is_loading(const SharedMetric *shared)
 static inline bool
 shared_serves(const SharedMetric *shared, uint64 fingerprint)
 {
-	return shared->fingerprint == fingerprint && shared->condemned == 0 && !shared_is_loading(shared);
+	return shared->fingerprint == fingerprint && shared->condemned == 0 &&
+		   !shared_is_loading(shared);
 }
 
 extern void shared_count_fault(const SharedMetric *shared, const char *what);

@@ -215,7 +215,9 @@ release_metrics(Oid database)
 static bool
 start_worker(Database *database, WorkerKind kind)
 {
-	WorkerOrders orders = {.database = database->oid, .kind = kind, .at_startup = database->unvisited && kind == WORKER_BUILDER};
+	WorkerOrders orders = {.database = database->oid,
+						   .kind = kind,
+						   .at_startup = database->unvisited && kind == WORKER_BUILDER};
 	WorkerState *state = &database->workers[kind];
 	MemoryContext caller;
 	BackgroundWorker worker;
