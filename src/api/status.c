@@ -18,6 +18,8 @@
 #include "api/arguments.h"
 #include "api/rows.h"
 #include "shared/control.h"
+#include "shared/registry.h"
+#include "shared/scan_stats.h"
 #include "sources/publication.h"
 #include "sources/schedule.h"
 #include "statement/rights.h"
@@ -32,6 +34,36 @@ interval_datum(int64 microseconds)
 
 	interval->time = microseconds;
 	return IntervalPGetDatum(interval);
+}
+
+/*
+ * Add served_from, scanned_reads, last_scan_at, last_scan_cause and history_bytes.
+ * A metric is served from scans from the first read that found no room, or could
+ * not finish a build, until a build succeeds.
+ */
+static void
+add_serving(ResultRow *row, const ResolvedMetric *resolved)
+{
+	bool has_own = control != NULL && !resolved->standby && resolved->metric != NULL;
+	MetricKey key = has_own ? resolved->metric->key : 0;
+	SharedMetric *shared = key != 0 ? registry_lock(key) : NULL;
+	const char *served_from = has_own ? "memory" : "images";
+	ScanStats scans = {0};
+	Size history_bytes = 0;
+
+	if (shared != NULL)
+	{
+		scans = shared->scans;
+		history_bytes = shared->history.bytes;
+		if (scans.lacked_board_at > shared->stats.ended_at)
+			served_from = "scans";
+		shared_unlock(shared);
+	}
+	row_add_text(row, control != NULL ? served_from : NULL);
+	row_add_if(row, has_own, Int64GetDatum(scans.count));
+	row_add_if(row, scans.count > 0, TimestampTzGetDatum(scans.last_at));
+	row_add_text(row, scans.count > 0 ? scan_cause_name(scans.cause) : NULL);
+	row_add_if(row, has_own, Int64GetDatum((int64) history_bytes));
 }
 
 /* Add publish_top_lag, publish_lag and unpublished_boards. */
@@ -81,6 +113,7 @@ approx_rank_list_status_v1(PG_FUNCTION_ARGS)
 			!(rights_may_read(&resolved) || rights_may_monitor(&resolved)))
 			continue;
 		row_add_text(&row, resolved.name);
+		add_serving(&row, &resolved);
 		add_publishing(&row, &resolved);
 		add_missing_sources(&row, &resolved, may_list_sources);
 		rows_put(fcinfo, &row);

@@ -50,12 +50,20 @@ attachment_hash(HeapTuple tuple)
 	return hash_bytes_extended((const unsigned char *) version, sizeof(version), 0);
 }
 
-/* Sum up a table's partitions as a snapshot sees them, or with NULL as they are now. */
-Attachments
-partitions_attachments(Oid relid, Snapshot snapshot)
+/* A row of pg_inherits */
+typedef struct Attachment
+{
+	Oid partition;
+	uint64 version;
+	bool detaching;
+} Attachment;
+
+/* List a table's Attachments as a snapshot sees them, or with NULL as they are now. */
+static List *
+list_attachments(Oid relid, Snapshot snapshot)
 {
 	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
-	Attachments attachments = {0};
+	List *attachments = NIL;
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
@@ -66,15 +74,35 @@ partitions_attachments(Oid relid, Snapshot snapshot)
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		Form_pg_inherits row = (Form_pg_inherits) GETSTRUCT(tuple);
+		Attachment *attachment = palloc(sizeof(Attachment));
 
-		if (row->inhdetachpending)
-			continue;
-		attachments.members += partition_hash(row->inhrelid);
-		attachments.versions += attachment_hash(tuple);
+		*attachment = (Attachment){.partition = row->inhrelid,
+								   .version = attachment_hash(tuple),
+								   .detaching = row->inhdetachpending};
+		attachments = lappend(attachments, attachment);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 	return attachments;
+}
+
+/* Sum up a table's partitions as a snapshot sees them, or with NULL as they are now. */
+Attachments
+partitions_attachments(Oid relid, Snapshot snapshot)
+{
+	List *all = list_attachments(relid, snapshot);
+	Attachments sums = {0};
+	ListCell *cell;
+
+	foreach(cell, all)
+	{
+		const Attachment *attachment = lfirst(cell);
+
+		sums.members += attachment->detaching ? 0 : partition_hash(attachment->partition);
+		sums.versions += attachment->detaching ? 0 : attachment->version;
+	}
+	list_free_deep(all);
+	return sums;
 }
 
 /*
@@ -266,6 +294,69 @@ partitions_prune(Relation table, const AttrNumber *columns, const KnownValues *k
 			pruning.owner = InvalidOid;
 		}
 	}
+	return pruning;
+}
+
+/* Is an earlier attachment still in force, although it may be on its way out? */
+static bool
+is_still_attached(const Attachment *earlier, List *now)
+{
+	ListCell *cell;
+
+	foreach(cell, now)
+	{
+		const Attachment *attachment = lfirst(cell);
+
+		if (attachment->partition == earlier->partition)
+			return attachment->detaching || attachment->version == earlier->version;
+	}
+	return false;
+}
+
+/*
+ * The same for an earlier snapshot, despite what a lock on the table does not keep
+ * out: ATTACH PARTITION, and the first half of DETACH CONCURRENTLY.  The result is
+ * "outdated" if a partition that the snapshot sees has gone altogether.
+ */
+Pruning
+partitions_prune_as_of(Relation table, const AttrNumber *columns, const KnownValues *known,
+					   Snapshot snapshot)
+{
+	List *then = list_attachments(RelationGetRelid(table), snapshot);
+	List *now = list_attachments(RelationGetRelid(table), NULL);
+	List *seen = NIL;
+	Pruning pruning = {0};
+	ListCell *cell;
+
+	foreach(cell, then)
+	{
+		const Attachment *attachment = lfirst(cell);
+
+		if (attachment->detaching)
+			continue;
+		if (!is_still_attached(attachment, now))
+			return (Pruning){.outdated = true};
+		seen = lappend_oid(seen, attachment->partition);
+	}
+	if (!has_key_expression(RelationGetRelid(table)))
+	{
+		PartitionDesc partitions = RelationGetPartitionDesc(table, false);
+		Oid fallback = get_default_oid_from_partdesc(partitions);
+
+		/* Our list of bounds may lack a partition whose invalidation is still on its way. */
+		if (partitions->nparts != list_length(now))
+			return (Pruning){.outdated = true};
+		pruning = prune_by_bounds(table, partitions, columns, known);
+
+		/* Before a partition came, the rows within its bound were in the default one. */
+		if (list_difference_oid(pruning.partitions, seen) != NIL)
+		{
+			pruning.partitions = list_append_unique_oid(pruning.partitions, fallback);
+			pruning.sole = 0;
+		}
+		seen = list_difference_oid(seen, list_difference_oid(seen, pruning.partitions));
+	}
+	pruning.partitions = seen;
 	return pruning;
 }
 

@@ -38,10 +38,13 @@ typedef struct Pruning
 	Oid owner;		  /* the one partition whose own bound names the rows, if there is one */
 	uint64 members;	  /* a hash of the oids of all partitions */
 	uint64 detaching; /* nonzero if one of them is left out as it is being detached */
+	bool outdated;	  /* see partitions_prune_as_of() */
 } Pruning;
 
 extern Pruning partitions_prune(Relation table, const AttrNumber *columns,
 								const KnownValues *known);
+extern Pruning partitions_prune_as_of(Relation table, const AttrNumber *columns,
+									  const KnownValues *known, Snapshot snapshot);
 extern Attachments partitions_attachments(Oid relid, Snapshot snapshot);
 extern List *partitions_invalidations(const Definition *definition, Oid parent, Oid partition,
 									  RowsFate fate);

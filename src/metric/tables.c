@@ -51,7 +51,6 @@ typedef struct CacheEntry
 static MemoryContext cache_context;
 static HTAB *cache;
 static uint64 invalidations;
-static uint64 last_serial;
 
 /* Drop what every metric knows of one table. */
 static void
@@ -114,6 +113,7 @@ find_cached(const Metric *metric, Oid relid, Table *table)
 		if (cached->key == metric->key && cached->fingerprint == metric->fingerprint)
 		{
 			*table = cached->table;
+			table->cached = true;
 			return true;
 		}
 	return false;
@@ -197,7 +197,7 @@ load_table(const Metric *metric, Oid relid, Oid parent_trigger, Table *table)
 	if (problem.sqlstate != 0)
 		return problem;
 
-	table->serial = ++last_serial;
+	table->loaded = horizon_of_all_commits();
 	table->trigger = trigger->oid;
 	table->trigger_xmin = trigger->xmin;
 	if (!ours && !table->indexes.transient && invalidations == invalidations_before &&
@@ -249,12 +249,16 @@ add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 
 	check_stack_depth();
 	relation = relation_open(relid, NoLock);
-	pruning = partitions_prune(relation, table->columns, &set->known);
+	pruning = set->as_of != NULL
+				  ? partitions_prune_as_of(relation, table->columns, &set->known, set->as_of)
+				  : partitions_prune(relation, table->columns, &set->known);
 	relation_close(relation, NoLock);
 	table->owner = pruning.owner;
 
 	/* A snapshot must agree with the list that was pruned, which may be older than the catalog. */
+	table->cached &= table->attachments.members == pruning.members;
 	table->attachments.members = pruning.members;
+	set->outdated |= pruning.outdated;
 	set->pruned_by |= pruning.used;
 	set->fanned_out |= pruning.used == 0;
 	set->shared_leaf |= pruning.used != pruning.sole;
@@ -312,6 +316,22 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 		add_table(set, definition->relid, InvalidOid, 0, wait);
 	else
 		set->pruned_by = set->known.kinds;
+	return set;
+}
+
+/*
+ * Lock the tables in which a snapshot finds the rows that a locked set was made
+ * for, if partitions have come or begun to go since.  The caller looks at
+ * "problem", and asks tables_match_snapshot().
+ */
+TableSet *
+tables_lock_as_of(const TableSet *now, Snapshot snapshot)
+{
+	TableSet *set = palloc(sizeof(TableSet));
+
+	*set = (TableSet){.metric = now->metric, .known = now->known, .as_of = snapshot};
+	(void) lock_table(set, now->metric->definition.relid, true);
+	add_table(set, now->metric->definition.relid, InvalidOid, 0, true);
 	return set;
 }
 
@@ -390,25 +410,22 @@ tables_are_wanted(const TableSet *set)
 	return false;
 }
 
-/* Return a number to note beside a new snapshot, for tables_known_before(). */
-uint64
-tables_serial(void)
-{
-	return last_serial;
-}
-
 /*
- * Was every table in the cache when tables_serial() returned this number?  Then a
- * snapshot taken after that sees them as they are, and needs no tables_match_snapshot().
+ * Was every table in the cache before a snapshot was taken?  Then the snapshot sees
+ * them as they are, and needs no tables_match_snapshot().
  */
 bool
-tables_known_before(const TableSet *set, uint64 serial)
+tables_known_before(const TableSet *set, Snapshot snapshot)
 {
 	ListCell *cell;
 
 	foreach(cell, set->tables)
-		if (((const Table *) lfirst(cell))->serial > serial)
+	{
+		const Table *table = lfirst(cell);
+
+		if (!table->cached || !horizon_is_seen(&table->loaded, snapshot, NIL))
 			return false;
+	}
 	return true;
 }
 
@@ -455,7 +472,7 @@ partitions_match_snapshot(const Table *table, Snapshot snapshot)
 
 /* Does a snapshot see one table with the storage, trigger and partitions that it has now? */
 static bool
-table_matches_snapshot(const Table *table, Snapshot snapshot)
+table_matches_snapshot(const TableSet *set, const Table *table, Snapshot snapshot)
 {
 	HeapTuple class =
 		catalog_row(RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, table->relid, snapshot);
@@ -464,7 +481,8 @@ table_matches_snapshot(const Table *table, Snapshot snapshot)
 
 	return class != NULL && ((Form_pg_class) GETSTRUCT(class))->relfilenode == table->storage &&
 		   trigger != NULL && HeapTupleHeaderGetRawXmin(trigger->t_data) == table->trigger_xmin &&
-		   (!table->partitioned || partitions_match_snapshot(table, snapshot));
+		   (!table->partitioned || set->as_of != NULL ||
+			partitions_match_snapshot(table, snapshot));
 }
 
 /*
@@ -484,14 +502,14 @@ tables_match_snapshot(const TableSet *set, Snapshot snapshot)
 	{
 		const Table *table = lfirst(cell);
 
-		if (!table_matches_snapshot(table, snapshot))
+		if (!table_matches_snapshot(set, table, snapshot))
 		{
 			/* A direct update of pg_trigger sends no invalidation, and callers retry. */
 			tables_relation_changed(table->relid);
 			return false;
 		}
 	}
-	return true;
+	return !set->outdated;
 }
 
 /* Has this transaction made, attached or rewritten one of the tables, from a command on? */

@@ -25,7 +25,8 @@ typedef struct Table
 	double rows;	/* an estimate */
 
 	/* What it was like when it was locked; see tables_match_snapshot() */
-	uint64 serial;
+	bool cached;	/* nothing has happened to it since ... */
+	Horizon loaded; /* ... these commits */
 	Oid storage;
 	Oid trigger;
 	TransactionId trigger_xmin;
@@ -37,6 +38,8 @@ typedef struct TableSet
 {
 	Metric *metric;		/* as it is under the locks */
 	KnownValues known;	/* the board's fields, and perhaps an id */
+	Snapshot as_of;		/* if given, the partitions are those that it sees ... */
+	bool outdated;		/* ... unless that was not possible */
 	List *leaves;		/* Table: those that hold rows */
 	List *tables;		/* Table: all that were looked at */
 	List *locked;		/* oids */
@@ -51,12 +54,12 @@ typedef struct TableSet
 } TableSet;
 
 extern TableSet *tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait);
+extern TableSet *tables_lock_as_of(const TableSet *now, Snapshot snapshot);
 extern void tables_lock_indexes(TableSet *set, bool wait);
 extern void tables_unlock(TableSet *set);
 extern bool tables_are_wanted(const TableSet *set);
 extern void tables_relation_changed(Oid relid);
-extern uint64 tables_serial(void);
-extern bool tables_known_before(const TableSet *set, uint64 serial);
+extern bool tables_known_before(const TableSet *set, Snapshot snapshot);
 extern bool tables_match_snapshot(const TableSet *set, Snapshot snapshot);
 extern bool tables_changed_here(const TableSet *tables, CommandId since);
 

@@ -32,15 +32,27 @@ viewpoint_lock_tables(const Viewpoint *viewpoint, Metric *metric, const Label *l
 	const Pending *pending = pending_find(metric->key);
 	Snapshot snapshot = viewpoint->snapshot;
 	bool own_ddl = pending != NULL && pending->table_from > snapshot->curcid;
+	TableSet *now = *tables = tables_lock(metric, label, id, true);
 
-	*tables = tables_lock(metric, label, id, true);
-	if ((*tables)->redefined)
+	if (now->redefined)
 		return READ_REDEFINED;
-	problem_raise((*tables)->problem);
-	if (!own_ddl && tables_match_snapshot(*tables, snapshot))
+	problem_raise(now->problem);
+	if (!own_ddl && (tables_known_before(now, snapshot) || tables_match_snapshot(now, snapshot)))
 		return READ_DONE;
-	own_ddl = own_ddl || tables_changed_here(*tables, snapshot->curcid);
-	tables_unlock(*tables);
+
+	if (!own_ddl)
+	{
+		*tables = tables_lock_as_of(now, snapshot);
+		if ((*tables)->problem.sqlstate == 0 && tables_match_snapshot(*tables, snapshot))
+		{
+			tables_unlock(now);
+			return READ_DONE;
+		}
+		tables_unlock(*tables);
+		*tables = now;
+		own_ddl = tables_changed_here(now, snapshot->curcid);
+	}
+	tables_unlock(now);
 	CHECK_FOR_INTERRUPTS();
 	AcceptInvalidationMessages();
 	return own_ddl ? READ_BEFORE_OWN_DDL : READ_TOO_OLD;

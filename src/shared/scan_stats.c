@@ -50,6 +50,8 @@ scan_stats_note(MetricKey key, const char *metric, ScanCause cause)
 	stats->count++;
 	stats->last_at = now;
 	stats->cause = cause;
+	if (cause != SCAN_OLD_SNAPSHOT)
+		stats->lacked_board_at = now;
 	if (logs)
 		stats->logged_at = now;
 	shared_unlock(shared);

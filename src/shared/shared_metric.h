@@ -72,6 +72,7 @@ typedef struct ScanStats
 {
 	int64 count;
 	TimestampTz last_at;
+	TimestampTz lacked_board_at; /* the last that was not just for an old snapshot */
 	TimestampTz logged_at;
 	int cause; /* a ScanCause, of the last */
 } ScanStats;

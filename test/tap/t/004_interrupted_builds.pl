@@ -64,12 +64,11 @@ $waiter->block_on('Lock', $count);
 is_cancelled($waiter, "waiting for another's build can be cancelled");
 
 $waiter->block_on('Lock', $count);
+my $rows_at_its_start = sql($node, 'SELECT count(*) FROM scores');
 write_row();
 is_cancelled($builder, 'a first build can be cancelled');
 $holder->quit;
-is( $waiter->end_query,
-	sql($node, 'SELECT count(*) FROM scores'),
-	'the waiting reader takes over');
+is($waiter->end_query, $rows_at_its_start, 'the waiting reader takes over');
 follows($builder, \&write_row, 'and the cancelled one reads its board');
 
 $holder = hold_builds($node);

@@ -60,10 +60,10 @@ for my $metric (qw(m exact))
 }
 is( sql($standby, qq{
 	BEGIN;
-	SELECT count(*) FROM approx_rank_page('m', 5, 90), approx_rank_page_around('m', $listed, 1),
+	SELECT count(*) FROM approx_rank_top('m', 5, 90), approx_rank_around('m', $listed, 0),
 	  approx_rank_of('m', $listed);
 	SELECT seq_scan + idx_scan FROM pg_stat_xact_user_tables WHERE relname = 'scores'}),
-	"5\n0", 'inside the list a standby reads no table');
+	"5\n0", 'for ranks inside the list a standby reads no table');
 is(sql($standby, "SELECT count(*) FROM approx_rank_top('exact', 5000)"), 4000, "an exact metric's top has any depth");
 
 # With publishing off, the image falls behind the table.
@@ -76,6 +76,9 @@ sql($primary, qq{
 $primary->wait_for_catchup($standby, 'replay', $primary->lsn('insert'));
 my $rows = sql($standby, 'SELECT count(*) FROM scores');
 is(misplaced($standby, 'm', 'scores', '500, 4040, 59'), '0 of 61', 'below the list a standby follows its own table');
+sql($primary, "UPDATE scores SET score = 9999999 WHERE id = $unlisted");
+$primary->wait_for_catchup($standby, 'replay', $primary->lsn('insert'));
+is(misplaced($standby, 'm', 'scores', '2, 300, 7'), '0 of 43', 'and inside it too, so that no player is listed twice');
 is(sql($standby, "SELECT approx_rank_place('m', 0), id FROM approx_rank_page('m', 5, $rows)"),
 	"$rows|0", 'also past the end of the image');
 stop_clean($standby);
