@@ -34,12 +34,12 @@ typedef struct Nearest
 	int64 more_ties; /* left out, with the same key as the farthest */
 
 	/* Set for a time by a search that first looks no farther than a key */
-	bool has_horizon;
 	BoardKey horizon;
+	bool has_horizon;
 
 	/* private to nearest.c */
-	int64 capacity;
 	bool full; /* entries[wanted - 1] is the one to beat */
+	int64 capacity;
 	BoardKey ties_key;
 } Nearest;
 
