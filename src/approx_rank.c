@@ -23,7 +23,7 @@
 #include "shared/registry.h"
 #include "shared/settings.h"
 #include "shared/unqueued.h"
-#include "sources/schedule.h"
+#include "sources/budget.h"
 #include "sources/store.h"
 #include "statement/nesting.h"
 #include "statement/rights.h"
@@ -55,7 +55,7 @@ request_shmem(void)
 		previous_shmem_request();
 	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + discard_shmem_size() +
 						   outcome_shmem_size() + registry_shmem_size() + unqueued_shmem_size() +
-						   schedule_shmem_size());
+						   budget_shmem_size());
 }
 
 static void
@@ -70,7 +70,7 @@ start_shmem(void)
 	outcome_shmem_init();
 	registry_shmem_init();
 	unqueued_shmem_init();
-	schedule_shmem_init();
+	budget_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 	save_at_startup();
 }

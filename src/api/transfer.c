@@ -119,7 +119,7 @@ transfer_import(const char *metric, const char *source, Datum image)
 	check_importable(&resolved, source);
 	header = decode_for(&resolved, source, image, &boards);
 	restore_triggers();
-	store_delete_all(metric, source, true);
+	store_delete_received(metric, source);
 	insert_rows((ImageRow){.metric = metric,
 						   .part = HEAD_PART,
 						   .source = source,
@@ -192,6 +192,6 @@ transfer_drop_clone(const char *metric)
 	SqlSession session = begin_change(metric);
 
 	store_detach(metric, NULL);
-	store_delete_all(metric, NULL, true);
+	store_delete_received(metric, NULL);
 	sql_end(session);
 }

@@ -7,27 +7,41 @@
  * be noted there (Directory.unaccounted), every stored row is compared: with memory
  * if the directory is complete, and otherwise with a scan of the table.
  *
+ * One transaction plans the changes and writes the first piece of them.  If there
+ * are more, the plan stays in this process, and each of the metric's later turns
+ * writes another piece.  A plan that is lost leaves PublisherState.unfinished set,
+ * so the next one compares every row.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_trigger.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "read/all_boards.h"
 #include "shared/apply.h"
 #include "shared/registry.h"
 #include "shared/settle.h"
+#include "sources/budget.h"
 #include "sources/own_rows.h"
 #include "sources/publish.h"
 #include "sources/schedule.h"
-#include "util/sql.h"
 
 /* Scans for publishing take at most a quarter of the time. */
 #define SCAN_REST_FACTOR 3
+
+/* A piece has room for a round's boards, and for deleting as many. */
+#define PIECE_ROWS (2 * ROUND_BOARDS)
+
+/* The most WAL in one piece of bulk work, but for its last board */
+#define PIECE_WAL (256 * 1024)
+
+/* How long a metric waits after a transaction that could do nothing, and after an error */
+#define DECLINED_PAUSE (USECS_PER_SEC / 5)
+#define FAILED_PAUSE USECS_PER_SEC
 
 typedef enum Comparison
 {
@@ -38,24 +52,37 @@ typedef enum Comparison
 
 typedef struct Publishing
 {
-	Metric *metric;
+	MetricKey key;
+	uint64 fingerprint;
+	MemoryContext context; /* holds this struct and the backlog */
+	Metric *metric; /* valid only while planning */
 	OwnRows rows;
 	Comparison comparison;
 	bool rewrite; /* any stored row may be out of date */
 	uint64 losses;
 	TimestampTz started_at;
+	bool bulk;
+	bool handed_over; /* to the bulk publisher, which need not pause */
+	int64 left; /* changes that are yet to be written */
 } Publishing;
 
-/* Keep a metric that is being withdrawn from being published meanwhile. */
-static void
-lock_own_rows(void)
+/* The plans that are being written, in TopMemoryContext */
+static List *plans;
+
+/* Would the comparison take so long that other metrics must not wait for it? */
+static bool
+takes_long(const Publishing *publishing, const Directory *directory)
 {
-	LockDatabaseObject(TriggerRelationId, InvalidOid, PUBLISH_LOCK_SUBID, ExclusiveLock);
+	if (publishing->comparison == COMPARE_WITH_MEMORY)
+		return directory->nodes > ROUND_BOARDS || publishing->rows.head.boards > ROUND_BOARDS ||
+			   (!publishing->rows.head_matches && directory->nodes > 1 &&
+				directory->bytes > (Size) 4 * PIECE_WAL);
+	return publishing->comparison == COMPARE_WITH_TABLE;
 }
 
-/* Decide how much to compare.  Return false if the builder has to act first. */
+/* Decide how much to compare.  Return false if the builder or the bulk publisher has to act. */
 static bool
-begin_publishing(Publishing *publishing)
+begin_publishing(Publishing *publishing, bool may_take_long)
 {
 	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 	PublisherState *state = publisher_state(shared);
@@ -74,8 +101,14 @@ begin_publishing(Publishing *publishing)
 		publishing->comparison = COMPARE_NOTHING;
 	ready = shared->need == REASON_NONE && shared->condemned == 0 &&
 			(publishing->comparison != COMPARE_NOTHING || !publishing->rewrite);
+	state->bulk = ready && (state->bulk || takes_long(publishing, directory));
+	publishing->handed_over = state->bulk && !may_take_long;
+	ready = ready && !publishing->handed_over;
+	publishing->bulk = state->bulk;
+	(void) schedule_survey(shared, publishing->started_at);
 	if (ready)
 	{
+		state->planned_at = publishing->started_at;
 		directory->published = state->unfinished = true;
 		directory->unaccounted &= publishing->comparison == COMPARE_NOTHING;
 		state->recheck = false;
@@ -123,20 +156,21 @@ list_boards(Publishing *publishing)
 	return listed;
 }
 
+/* Plan to write a board that the scan has found. */
 static void
-write_scanned_board(Label label, const Board *board, Size bytes, void *state)
+put_scanned_board(Label label, const Board *board, Size bytes, void *state)
 {
 	Publishing *publishing = state;
 
-	own_rows_write_board(&publishing->rows, label, board, publishing->started_at);
+	own_rows_put_board(&publishing->rows, label, board, publishing->started_at);
 }
 
 /*
- * Take one round of changed boards and write them.  Return how many there were,
+ * Take one round of changed boards and plan to write them.  Return how many there were,
  * or -1 if the metric was invalidated meanwhile.
  */
 static int
-write_round(Publishing *publishing, bool everything)
+plan_round(Publishing *publishing, bool everything)
 {
 	SharedMetric *shared = settle_metric(publishing->metric->key, LW_EXCLUSIVE);
 	OwnRows *rows = &publishing->rows;
@@ -146,20 +180,18 @@ write_round(Publishing *publishing, bool everything)
 	ListCell *cell;
 
 	shared_unlock(shared);
-	rows->head.as_of = Max(round.all_as_of, rows->head.as_of);
+	rows->as_of = Max(round.all_as_of, rows->as_of);
+	rows->head_is_due |= round.catches_up;
 	if (round.has_totals)
 	{
 		rows->has_totals = true;
-		rows->head.boards = round.board_count;
-		rows->head.entries = round.entries;
+		rows->totals = (Totals){.boards = round.board_count, .entries = round.entries};
 	}
-	if (ready && (!rows->head_matches || round.catches_up))
-		own_rows_write_head(rows);
 	foreach(cell, round.boards)
 	{
 		const TakenBoard *taken = lfirst(cell);
 
-		own_rows_write_board(rows, taken->label, taken->local != NULL ? taken->local->board : NULL,
+		own_rows_put_board(rows, taken->label, taken->local != NULL ? taken->local->board : NULL,
 							 round.as_of);
 		if (taken->local != NULL)
 			local_board_release(taken->local);
@@ -168,27 +200,28 @@ write_round(Publishing *publishing, bool everything)
 }
 
 /*
- * Write all boards of a first image, whatever the budget, since readers take a
+ * Take all boards of a first image, whatever the budget, since readers take a
  * board without a row for an empty one.  They were all in the list, ahead of any
  * that have changed since.  Return false if one could not be taken.
  */
 static bool
-write_first_image(Publishing *publishing)
+plan_first_image(Publishing *publishing)
 {
 	for (;;)
 	{
-		int written = write_round(publishing, true);
+		int taken = plan_round(publishing, true);
 		SharedMetric *shared = settle_metric(publishing->metric->key, LW_SHARED);
 		const BoardNode *oldest = directory_first(&shared->directory, LIST_UNPUBLISHED);
 		bool done = oldest == NULL || oldest->published_through >= publishing->started_at;
-		bool intact = shared->directory.losses == publishing->losses && written >= 0;
+		bool intact = shared->directory.losses == publishing->losses && taken >= 0;
 
 		shared_unlock(shared);
-		if (done || !intact || written == 0)
+		if (done || !intact || taken == 0)
 			return done && intact;
 	}
 }
 
+/* Put off the next scan, in proportion to the one that has just ended. */
 static void
 rest_after_scan(const Publishing *publishing)
 {
@@ -200,23 +233,30 @@ rest_after_scan(const Publishing *publishing)
 	shared_unlock(shared);
 }
 
+/* Plan the changes to the metric's rows.  Return false if that cannot be done now. */
 static bool
-write_rows(Publishing *publishing)
+plan_changes(Publishing *publishing, bool may_take_long)
 {
 	OwnRows *rows = &publishing->rows;
-	bool first_image = publishing->comparison == COMPARE_WITH_MEMORY && !rows->head_matches;
+	bool first_image;
 
+	if (!begin_publishing(publishing, may_take_long))
+		return false;
+	first_image = publishing->comparison == COMPARE_WITH_MEMORY && !rows->head_matches;
+	if (publishing->comparison != COMPARE_NOTHING)
+		rows->live_parts = map_create(CurrentMemoryContext);
+	if (publishing->comparison == COMPARE_WITH_MEMORY && !list_boards(publishing))
+		return false;
 	if (publishing->comparison == COMPARE_WITH_TABLE)
 	{
-		all_boards_from_table(publishing->metric, FirstCommandId, true, write_scanned_board,
+		all_boards_from_table(publishing->metric, FirstCommandId, true, put_scanned_board,
 							  publishing);
 		rest_after_scan(publishing);
 	}
-	if (first_image ? !write_first_image(publishing) : write_round(publishing, false) < 0)
+	if (first_image ? !plan_first_image(publishing) : plan_round(publishing, false) < 0)
 		return false;
 	if (publishing->comparison != COMPARE_NOTHING)
-		own_rows_delete_others(rows);
-	own_rows_finish(rows);
+		own_rows_drop_others(rows);
 	return true;
 }
 
@@ -233,73 +273,149 @@ give_up(MetricKey key)
 	shared_unlock(shared);
 }
 
+/* Return this process's plan for a metric, or NULL. */
+static Publishing *
+find_plan(MetricKey key)
+{
+	ListCell *cell;
+
+	foreach(cell, plans)
+		if (((Publishing *) lfirst(cell))->key == key)
+			return lfirst(cell);
+	return NULL;
+}
+
+/* Start an empty plan that outlives the transaction. */
+static Publishing *
+new_plan(Metric *metric)
+{
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "approx_rank publishing", ALLOCSET_DEFAULT_SIZES);
+	Publishing *publishing = MemoryContextAlloc(context, sizeof(Publishing));
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	*publishing = (Publishing){.key = metric->key,
+							   .fingerprint = metric->fingerprint,
+							   .context = context,
+							   .metric = metric};
+	plans = lappend(plans, publishing);
+	MemoryContextSwitchTo(context);
+	own_rows_open(&publishing->rows, metric);
+	MemoryContextSwitchTo(caller);
+	return publishing;
+}
+
+/* Forget a plan, written or not. */
+static void
+free_plan(Publishing *publishing)
+{
+	plans = list_delete_ptr(plans, publishing);
+	backlog_close(&publishing->rows.backlog);
+	MemoryContextDelete(publishing->context);
+}
+
+/* Write the next piece of a plan.  Return false if the plan is out of date. */
+static bool
+write_piece(Publishing *publishing, const Metric *metric)
+{
+	SharedMetric *shared = settle_metric(metric->key, LW_SHARED);
+	bool current = publisher_state(shared)->planned_at == publishing->started_at &&
+				   publishing->fingerprint == metric->fingerprint;
+	int64 allowance = budget_allowance(shared, GetCurrentTimestamp());
+
+	shared_unlock(shared);
+
+	/* Other work is small, or has been cut to the budget when its boards were taken. */
+	if (current)
+		publishing->left =
+			own_rows_write_piece(&publishing->rows, PIECE_ROWS,
+								 publishing->bulk ? Min(allowance, PIECE_WAL) : PG_INT64_MAX);
+	return current;
+}
+
+/* Return the metric with its rows locked, or NULL if it cannot be served. */
+static Metric *
+lock_metric(MetricKey key)
+{
+	for (;;)
+	{
+		bool exists;
+		Metric *metric = metric_find_by_key(key, &exists);
+
+		if (metric == NULL || metric->problem.sqlstate != 0)
+			return NULL;
+		own_rows_lock(metric->definition.name);
+
+		/* It may have been dropped, and its rows withdrawn, before we had the lock. */
+		if (metric->current)
+			return metric;
+	}
+}
+
 /*
- * Write what is due of one metric.  Return true if the transaction is to be
- * committed and then confirmed; otherwise it must be rolled back.
+ * Write a piece of what is due of one metric, in a transaction of its own.  Return
+ * true if that is to be committed; otherwise it must be rolled back.  Either way,
+ * call publish_note_end() afterwards.
+ *
+ * Unless "may_take_long", long work is only marked for the bulk publisher.
  */
 bool
-publish_metric(MetricKey key)
+publish_metric(MetricKey key, bool may_take_long)
 {
-	Publishing publishing = {0};
-	SqlSession session;
-	bool exists;
-	bool written;
+	Metric *metric = lock_metric(key);
+	Publishing *publishing = find_plan(key);
 
-	lock_own_rows();
-	publishing.metric = metric_find_by_key(key, &exists);
-	if (publishing.metric == NULL || publishing.metric->problem.sqlstate != 0)
+	if (metric == NULL)
 	{
 		give_up(key);
 		return false;
 	}
-	own_rows_open(&publishing.rows, publishing.metric);
-	if (!begin_publishing(&publishing))
-		return false;
-	if (publishing.comparison != COMPARE_NOTHING)
-		publishing.rows.live_parts = map_create(CurrentMemoryContext);
-	if (publishing.comparison == COMPARE_WITH_MEMORY && !list_boards(&publishing))
-		return false;
-	session = store_begin_write();
-	written = write_rows(&publishing);
-	sql_end(session);
-	return written;
+	if (publishing == NULL)
+	{
+		publishing = new_plan(metric);
+		if (!plan_changes(publishing, may_take_long))
+			return false;
+	}
+	return write_piece(publishing, metric);
 }
 
-/* Note that what publish_metric() wrote has been committed. */
+/* Note how the transaction of publish_metric() has ended.  A plan survives only a commit. */
 void
-publish_confirm(MetricKey key)
+publish_note_end(MetricKey key, PublishEnd end)
 {
+	static const int32 pauses[] = {[PUBLISH_COMMITTED] = 0,
+								   [PUBLISH_DECLINED] = DECLINED_PAUSE,
+								   [PUBLISH_FAILED] = FAILED_PAUSE};
+	Publishing *publishing = find_plan(key);
+	int64 left = end == PUBLISH_COMMITTED ? publishing->left : 0;
 	SharedMetric *shared = registry_lock(key);
 
-	if (shared == NULL)
-		return;
-	publisher_state(shared)->unfinished = false;
-	shared_unlock(shared);
+	if (shared != NULL)
+	{
+		PublisherState *state = publisher_state(shared);
+
+		state->served_at = GetCurrentTimestamp();
+		state->pause = publishing != NULL && publishing->handed_over ? 0 : pauses[end];
+		state->backlog = left;
+		if (end == PUBLISH_COMMITTED && left == 0 && state->planned_at == publishing->started_at)
+			state->unfinished = state->bulk = false;
+		(void) schedule_survey(shared, state->served_at);
+		shared_unlock(shared);
+	}
+	if (publishing != NULL && left == 0)
+		free_plan(publishing);
 }
 
-static void
-find_dropped(const ImageRow *row, void *state)
+/* Return true if this process has a plan that is half written.  Those of dropped metrics go. */
+bool
+publish_has_backlog(void)
 {
-	List **names = state;
+	for (int i = list_length(plans) - 1; i >= 0; i--)
+	{
+		Publishing *publishing = list_nth(plans, i);
 
-	if (!row->received && row->part.length == 0 && metric_find(row->metric) == NULL)
-		*names = lappend(*names, unconstify(char *, row->metric));
-}
-
-/* Delete this server's rows of the metrics that no longer exist. */
-void
-publish_withdraw_dropped(void)
-{
-	List *names = NIL;
-	SqlSession session;
-	ListCell *cell;
-
-	lock_own_rows();
-	store_visit(NULL, NULL, find_dropped, (void *) &names);
-	if (names == NIL)
-		return;
-	session = store_begin_write();
-	foreach(cell, names)
-		store_delete_all(lfirst(cell), NULL, false);
-	sql_end(session);
+		if (registry_find(publishing->key) == NULL)
+			free_plan(publishing);
+	}
+	return plans != NIL;
 }

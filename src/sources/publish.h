@@ -10,11 +10,16 @@
 
 #include "shared/shared_metric.h"
 
-/* In a transaction of their own */
-extern bool publish_metric(MetricKey key);
-extern void publish_withdraw_dropped(void);
+/* How a transaction of publish_metric() ended */
+typedef enum PublishEnd
+{
+	PUBLISH_COMMITTED,
+	PUBLISH_DECLINED, /* it returned false */
+	PUBLISH_FAILED	  /* with an error */
+} PublishEnd;
 
-/* After the commit, if publish_metric() returned true */
-extern void publish_confirm(MetricKey key);
+extern bool publish_metric(MetricKey key, bool may_take_long);
+extern void publish_note_end(MetricKey key, PublishEnd end);
+extern bool publish_has_backlog(void);
 
 #endif

@@ -5,7 +5,7 @@
  *
  * A board always travels whole: a new top over an old histogram would be no state
  * that the table ever had.  What differs is the wait.  Boards whose top changed go
- * every 200 ms, and the rest every 2 s, in turn, for as long as the server's budget
+ * every 200 ms, and the rest every 2 s, in turn, for as long as the metric's budget
  * of WAL lasts.
  *
  *-------------------------------------------------------------------------
@@ -16,43 +16,28 @@
 #include "replication/slot.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
-#include "storage/shmem.h"
 #include "utils/timestamp.h"
 
 #include "shared/apply.h"
 #include "shared/registry.h"
 #include "shared/settings.h"
 #include "shared/settle.h"
+#include "sources/budget.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
 
 #define TOP_INTERVAL (USECS_PER_SEC / 5)
 #define REST_INTERVAL (2 * USECS_PER_SEC)
 
-/* The budget may be spent this far ahead. */
-#define BURST USECS_PER_SEC
-
 /* A round looks at so many boards of each list at most, as it holds the lock. */
-#define MAX_ROUND_BOARDS 2048
+#define MAX_SEEN_BOARDS 2048
 
-/* The time up to which the WAL that was written has used up approx_rank.publish_rate */
-static pg_atomic_uint64 *paid_until;
-
-Size
-schedule_shmem_size(void)
+/* What a round may still take */
+typedef struct Room
 {
-	return PG_CACHE_LINE_SIZE;
-}
-
-void
-schedule_shmem_init(void)
-{
-	bool found;
-
-	paid_until = ShmemInitStruct("approx_rank publisher", sizeof(pg_atomic_uint64), &found);
-	if (!found)
-		pg_atomic_init_u64(paid_until, 0);
-}
+	int boards;
+	int64 wal;
+} Room;
 
 /* Is this server to publish?  It reads without locks: a stale answer is put right next time. */
 bool
@@ -67,40 +52,6 @@ schedule_is_on(void)
 		if (ReplicationSlotCtl->replication_slots[i].in_use)
 			return true;
 	return false;
-}
-
-static double
-bytes_per_microsecond(void)
-{
-	return setting_publish_rate * 1024.0 / USECS_PER_SEC;
-}
-
-/* Return how many bytes of WAL may be written now; it can be negative. */
-static int64
-wal_allowance(TimestampTz now)
-{
-	TimestampTz paid = (TimestampTz) pg_atomic_read_u64(paid_until);
-
-	return (int64) ((double) (now + BURST - Max(paid, now)) * bytes_per_microsecond());
-}
-
-/* Charge the budget with WAL that has been written. */
-void
-schedule_pay(uint64 wal_bytes)
-{
-	TimestampTz now = GetCurrentTimestamp();
-	int64 cost = (int64) ((double) wal_bytes / bytes_per_microsecond());
-	uint64 seen = pg_atomic_read_u64(paid_until);
-
-	while (!pg_atomic_compare_exchange_u64(paid_until, &seen, Max((TimestampTz) seen, now) + cost))
-		continue;
-}
-
-/* Forget what was charged, since it was at a rate that may have changed. */
-void
-schedule_forgive(void)
-{
-	pg_atomic_write_u64(paid_until, 0);
 }
 
 /* Is there anything to publish?  While the whole table is to be scanned, that comes first. */
@@ -123,14 +74,15 @@ schedule_has_work(SharedMetric *shared)
 static TimestampTz
 waiting_since(SharedMetric *shared, NodeListKind list, TimestampTz since, TimestampTz now)
 {
+	const PublisherState *state = publisher_state(shared);
 	const BoardNode *oldest = directory_first(&shared->directory, list);
 
 	if (shared->need != REASON_NONE || shared->directory.unaccounted)
 		return since != 0 ? since : now;
-	if (since != 0 && publisher_state(shared)->unfinished)
+	if (since != 0 && (state->unfinished || state->bulk))
 		return since;
 	if (oldest == NULL)
-		return 0;
+		return list == LIST_UNPUBLISHED && state->bulk ? now : 0;
 	return since != 0 ? Max(since, oldest->published_through) : now;
 }
 
@@ -191,25 +143,53 @@ schedule_lag(MetricKey key)
 		lag.top = Max(now - state->top_waiting_since, 1);
 	if (state->waiting_since != 0)
 		lag.all = Max(now - state->waiting_since, Max(lag.top, 1));
+	lag.boards = state->backlog;
 	shared_unlock(shared);
-	lag.boards = count_unpublished(shared, key);
+	lag.boards += count_unpublished(shared, key);
 	return lag;
 }
 
+/* Is it time for the boards whose top list has not changed? */
 static bool
 rest_is_due(SharedMetric *shared, TimestampTz now)
 {
 	return !clock_within(publisher_state(shared)->all_at, REST_INTERVAL, now);
 }
 
+/* Has any board a top list that is yet to be published? */
+static bool
+has_new_top(SharedMetric *shared)
+{
+	return directory_first(&shared->directory, LIST_TOP_UNPUBLISHED) != NULL;
+}
+
+/* May the metric have a transaction of the publisher now? */
 bool
 schedule_is_due(SharedMetric *shared, TimestampTz now)
 {
-	return schedule_has_work(shared) &&
-		   !clock_within(publisher_state(shared)->top_at, TOP_INTERVAL, now) &&
-		   wal_allowance(now) > 0 &&
-		   (directory_first(&shared->directory, LIST_TOP_UNPUBLISHED) != NULL ||
-			rest_is_due(shared, now));
+	const PublisherState *state = publisher_state(shared);
+
+	if (!schedule_has_work(shared) || clock_within(state->served_at, state->pause, now) ||
+		budget_allowance(shared, now) <= 0)
+		return false;
+	if (state->unfinished || state->cut_short || state->bulk)
+		return true;
+	return !clock_within(state->top_at, TOP_INTERVAL, now) &&
+		   (has_new_top(shared) || rest_is_due(shared, now));
+}
+
+/*
+ * Does the metric go before those that are merely due?  It does with a new top
+ * list, and also once it has been passed over for long, so that none starves.
+ */
+bool
+schedule_is_urgent(SharedMetric *shared, TimestampTz now)
+{
+	const PublisherState *state = publisher_state(shared);
+
+	return has_new_top(shared) ||
+		   (state->waiting_since != 0 &&
+			!clock_within(Max(state->waiting_since, state->served_at), 2 * REST_INTERVAL, now));
 }
 
 /* Guess at a board's WAL, to stop in time.  What is paid is what was really written. */
@@ -221,11 +201,11 @@ guess_wal(const Directory *directory, const BoardNode *node)
 
 /* Copy the boards of a list, the longest waiting first.  Return true if it came to the end. */
 static bool
-take_boards(Directory *directory, NodeListKind list, int64 *allowance, Round *round)
+take_boards(Directory *directory, NodeListKind list, Room *room, Round *round)
 {
 	BoardNode *next = directory_first(directory, list);
 
-	for (int seen = 0; next != NULL && *allowance > 0 && seen < MAX_ROUND_BOARDS; seen++)
+	for (int seen = 0; next != NULL && room->boards > 0 && room->wal > 0 && seen < MAX_SEEN_BOARDS; seen++)
 	{
 		BoardNode *node = next;
 		TakenBoard *taken;
@@ -240,11 +220,37 @@ take_boards(Directory *directory, NodeListKind list, int64 *allowance, Round *ro
 			label_copy(node_label(node)),
 			node->counted_entries > 0 ? local_board_copy(block_board(&node->block)) : NULL};
 		round->boards = lappend(round->boards, taken);
-		*allowance -= guess_wal(directory, node);
+		room->boards--;
+		room->wal -= guess_wal(directory, node);
 		directory_unlink(directory, node, LIST_UNPUBLISHED);
 		apply_tidy_board(directory, node);
 	}
 	return next == NULL;
+}
+
+/*
+ * Take the boards with a new top list, and then the others if they are due.  Half
+ * of the room is kept for those, or a busy top would keep them waiting for ever.
+ */
+static void
+take_due_boards(SharedMetric *shared, TimestampTz now, Round *round)
+{
+	PublisherState *state = publisher_state(shared);
+	Room room = {.boards = ROUND_BOARDS, .wal = Max(budget_allowance(shared, now), 2)};
+	bool with_rest = rest_is_due(shared, now);
+	Room kept = {.boards = with_rest ? room.boards / 2 : 0, .wal = with_rest ? room.wal / 2 : 0};
+	bool ended;
+
+	room = (Room){.boards = room.boards - kept.boards, .wal = room.wal - kept.wal};
+	ended = take_boards(&shared->directory, LIST_TOP_UNPUBLISHED, &room, round);
+	if (with_rest)
+	{
+		room = (Room){.boards = room.boards + kept.boards, .wal = Max(room.wal + kept.wal, 1)};
+		ended = take_boards(&shared->directory, LIST_UNPUBLISHED, &room, round);
+		if (ended)
+			state->all_at = now;
+	}
+	state->cut_short = !ended && room.boards == 0;
 }
 
 /*
@@ -257,8 +263,7 @@ schedule_take_round(SharedMetric *shared, bool everything)
 	PublisherState *state = publisher_state(shared);
 	Directory *directory = &shared->directory;
 	TimestampTz now = GetCurrentTimestamp();
-	int64 allowance = everything ? PG_INT64_MAX : Max(wal_allowance(now), 1);
-	bool with_rest = everything || rest_is_due(shared, now);
+	Room ample = {.boards = MAX_SEEN_BOARDS, .wal = PG_INT64_MAX};
 	Round round = {.as_of = now,
 				   .all_as_of = now,
 				   .has_totals = directory_is_whole(directory),
@@ -269,9 +274,10 @@ schedule_take_round(SharedMetric *shared, bool everything)
 	AssertLockedExclusive(shared);
 	Assert(state->unfinished);
 	state->top_at = now;
-	if (take_boards(directory, with_rest ? LIST_UNPUBLISHED : LIST_TOP_UNPUBLISHED, &allowance,
-					&round) &&
-		with_rest)
+	(void) schedule_survey(shared, now);
+	if (!everything)
+		take_due_boards(shared, now, &round);
+	else if (take_boards(directory, LIST_UNPUBLISHED, &ample, &round))
 		state->all_at = now;
 
 	oldest = directory_first(directory, LIST_UNPUBLISHED);

@@ -347,20 +347,27 @@ change_rows(const char *verb, StoreTable table, const char *clause, const char *
 					   &arguments);
 }
 
-/* Delete a metric's received images, or its own. A NULL source stands for all. */
+/* Delete a metric's received images. A NULL source stands for all. */
 void
-store_delete_all(const char *metric, const char *source, bool received)
+store_delete_received(const char *metric, const char *source)
 {
 	/*
 	 * Other servers' copies of received rows must survive our DELETE.  So first
 	 * change the rows' keys, in an UPDATE that subscribers drop.
 	 */
-	if (received)
-		change_rows("UPDATE", STORE_IMAGES,
-					"SET created_at = created_at - interval '1 microsecond'", metric, source,
-					"AND received");
-	change_rows("DELETE FROM", STORE_IMAGES, "", metric, source,
-				received ? "AND received" : "AND NOT received");
+	change_rows("UPDATE", STORE_IMAGES, "SET created_at = created_at - interval '1 microsecond'",
+				metric, source, "AND received");
+	change_rows("DELETE FROM", STORE_IMAGES, "", metric, source, "AND received");
+}
+
+/* Delete a metric's own rows of the first so many parts, the head among them.  Return the count. */
+uint64
+store_delete_own(const char *metric, int parts)
+{
+	return change_rows("DELETE FROM", STORE_IMAGES, "", metric, NULL,
+					   psprintf("AND NOT received AND part = ANY (ARRAY(SELECT part FROM %s "
+								"WHERE metric = $1 AND NOT received ORDER BY part LIMIT %d))",
+								catalog_table_name(store_table(STORE_IMAGES)), parts));
 }
 
 /* Delete an attachment, or with a NULL source all of them. Return true if there was any. */

@@ -84,7 +84,8 @@ extern SqlSession store_begin_write(void);
 extern void store_insert(const ImageRow *row);
 extern void store_update(const ImageRow *row);
 extern void store_delete(const ImageRow *row);
-extern void store_delete_all(const char *metric, const char *source, bool received);
+extern void store_delete_received(const char *metric, const char *source);
+extern uint64 store_delete_own(const char *metric, int parts);
 extern void store_attach(const Attachment *attachment);
 extern bool store_detach(const char *metric, const char *source);
 

@@ -34,6 +34,7 @@
 #include "shared/registry.h"
 #include "shared/settle.h"
 #include "shared/unqueued.h"
+#include "sources/budget.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
 #include "worker/upkeep.h"
@@ -410,7 +411,7 @@ approx_rank_launcher_main(Datum unused)
 		{
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
-			schedule_forgive();
+			budget_forgive();
 		}
 
 		/* Set before looking, so that no change falls between look and nap. */

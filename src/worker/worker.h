@@ -27,6 +27,6 @@ typedef struct WorkerOrders
 extern void launcher_register(void);
 extern void worker_connect(Oid database);
 extern PGDLLEXPORT void approx_rank_launcher_main(Datum unused);
-extern PGDLLEXPORT void approx_rank_worker_main(Datum unused);
+extern PGDLLEXPORT void approx_rank_worker_main(Datum bulk);
 
 #endif

@@ -1,0 +1,85 @@
+/*-------------------------------------------------------------------------
+ *
+ * withdraw.c
+ *	  Deleting this server's images of the metrics that no longer exist.
+ *
+ * The rows go in pieces, because a subscriber applies one transaction at a time,
+ * and other metrics' images would wait behind a large one.  The head row goes in
+ * the first piece, so that no reader takes the remaining boards for the whole.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "sources/own_rows.h"
+#include "sources/withdraw.h"
+
+#define PIECE_PARTS 1000
+
+/* The names whose rows are to be deleted, in TopMemoryContext */
+static List *dropped;
+
+/* Put a name last in line. */
+static void
+add_dropped(const char *name)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	dropped = lappend(dropped, pstrdup(name));
+	MemoryContextSwitchTo(caller);
+}
+
+/* Note an own row's metric if it is gone.  Rows come by name, and may have lost their head. */
+static void
+visit_row(const ImageRow *row, void *state)
+{
+	const char **previous = state;
+
+	if (row->received || strcmp(row->metric, *previous) == 0)
+		return;
+	*previous = row->metric;
+	if (metric_find(row->metric) == NULL)
+		add_dropped(row->metric);
+}
+
+/* Find the names that have rows of this server, but no metric. */
+void
+withdraw_find_dropped(void)
+{
+	const char *previous = "";
+
+	list_free_deep(dropped);
+	dropped = NIL;
+	store_visit(NULL, NULL, visit_row, (void *) &previous);
+}
+
+/* Return true if withdraw_piece() has more to do. */
+bool
+withdraw_is_pending(void)
+{
+	return dropped != NIL;
+}
+
+/* Delete some rows of the next name.  After an error, that name waits for the next search. */
+void
+withdraw_piece(void)
+{
+	char *name = pstrdup(linitial(dropped));
+	SqlSession session;
+	bool more;
+
+	pfree(linitial(dropped));
+	dropped = list_delete_first(dropped);
+	own_rows_lock(name);
+
+	/* If the name is in use again, its publisher deletes what is left. */
+	if (metric_find(name) != NULL)
+		return;
+	session = store_begin_write();
+	more = store_delete_own(name, PIECE_PARTS) >= PIECE_PARTS;
+	sql_end(session);
+	if (more)
+		add_dropped(name);
+}
