@@ -11,6 +11,7 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/inval.h"
@@ -155,7 +156,7 @@ argument_metric(const char *name, ResolvedMetric *resolved)
 
 /* Return a metric that has a table on this server, or raise an error. */
 Metric *
-argument_local_metric(const char *name)
+argument_unlocked_metric(const char *name)
 {
 	Metric *metric;
 	ResolvedMetric clone;
@@ -168,6 +169,25 @@ argument_local_metric(const char *name)
 	ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 			errmsg("metric \"%s\" is a clone, and has no table here", name),
 			errhint("Call this function on a server that has the table."));
+}
+
+/*
+ * The same, with the table locked against DDL until the transaction ends.  The
+ * metric is found again after the wait, in which a column's type may have changed.
+ */
+Metric *
+argument_local_metric(const char *name)
+{
+	for (;;)
+	{
+		Oid relid = argument_unlocked_metric(name)->definition.relid;
+		Metric *metric;
+
+		LockRelationOid(relid, AccessShareLock);
+		metric = argument_unlocked_metric(name);
+		if (metric->definition.relid == relid)
+			return metric;
+	}
 }
 
 /* Refuse a board for a metric that has none, and a missing one unless it is optional. */

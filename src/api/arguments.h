@@ -20,6 +20,7 @@ extern char *argument_name(FunctionCallInfo fcinfo, int number, const char *name
 extern int64 argument_in_range(int64 value, const char *name, int64 least, int64 most);
 extern Oid argument_type(FunctionCallInfo fcinfo, int number);
 extern void argument_metric(const char *name, ResolvedMetric *resolved);
+extern Metric *argument_unlocked_metric(const char *name);
 extern Metric *argument_local_metric(const char *name);
 extern void argument_check_board(const char *metric, ValueType label_type, bool given,
 								 bool optional);

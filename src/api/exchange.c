@@ -21,16 +21,18 @@ PG_FUNCTION_INFO_V1(approx_rank_import_v1);
 PG_FUNCTION_INFO_V1(approx_rank_attach_v1);
 PG_FUNCTION_INFO_V1(approx_rank_detach_v1);
 
+/* Return an image of this server's boards. */
 Datum
 approx_rank_export_v1(PG_FUNCTION_ARGS)
 {
 	const char *name = argument_name(fcinfo, 0, "metric");
+	Metric *metric = argument_local_metric(name);
 	ResolvedMetric resolved;
 	ImageHeader header;
 	List *boards;
 
 	argument_metric(name, &resolved);
-	resolved.metric = argument_local_metric(name);
+	resolved.metric = metric;
 	rights_check_whole_table(resolved.metric);
 	control_require();
 	problem_raise(resolved_problem(&resolved));

@@ -3,9 +3,9 @@
  * finalize.c
  *	  approx_rank_finalize(): exact ranks, by a window query, into a table.
  *
- * This file reads the arguments and orders the steps: wait for writers, lock the
- * source, write the query, claim the result's name, and write the rows.  None of
- * them uses shared memory.
+ * This file reads the arguments and orders the steps: check rights and wait for
+ * writers, lock the source, write the query, claim the result's name, and write the
+ * rows.  None of them uses shared memory.
  *
  *-------------------------------------------------------------------------
  */
@@ -17,11 +17,13 @@
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/resowner.h"
 #include "utils/rls.h"
 
 #include "api/arguments.h"
 #include "results/rows.h"
 #include "results/wait.h"
+#include "sources/store.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_finalize_v1);
 
@@ -47,39 +49,15 @@ read_flag(FunctionCallInfo fcinfo, int number, const char *name)
 	return PG_GETARG_BOOL(number);
 }
 
-/* Wait for the writers of the metric's table, and of from_table. */
-static void
-wait_for_writers(FunctionCallInfo fcinfo, const char *name)
-{
-	List *relids = list_make1_oid(argument_local_metric(name)->definition.relid);
-
-	if (IsolationUsesXactSnapshot())
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
-			errmsg("approx_rank_finalize() cannot wait in a transaction whose snapshot is fixed"),
-			errdetail("It would not see what the writers commit."),
-			errhint("Call it at the isolation level READ COMMITTED."));
-	if (!PG_ARGISNULL(FINALIZE_FROM))
-		relids = list_append_unique_oid(relids, PG_GETARG_OID(FINALIZE_FROM));
-	finalize_wait_for_writers(relids);
-}
-
 /* Lock the metric's table, so that its columns keep their names, and return the definition. */
 static const Definition *
 lock_definition(const char *name)
 {
-	for (;;)
-	{
-		Oid relid = argument_local_metric(name)->definition.relid;
-		const Metric *metric;
+	const Metric *metric = argument_local_metric(name);
 
-		LockRelationOid(relid, AccessShareLock);
-		metric = argument_local_metric(name);
-		if (!metric->defined)
-			problem_raise(metric->problem);
-		if (metric->definition.relid == relid)
-			return &metric->definition;
-	}
+	if (!metric->defined)
+		problem_raise(metric->problem);
+	return &metric->definition;
 }
 
 /* Lock and return the relation to rank.  The user must see all of its rows. */
@@ -113,6 +91,94 @@ read_board(FunctionCallInfo fcinfo, const Definition *definition)
 	return label;
 }
 
+/* Lock the relation to rank, check it and the arguments, and write the query. */
+static FinalQuery
+prepare_query(FunctionCallInfo fcinfo, const char *name)
+{
+	FinalQuery query = {.definition = lock_definition(name),
+						.one_board = !PG_ARGISNULL(FINALIZE_BOARD)};
+
+	query.source = lock_source(fcinfo, query.definition);
+	if (!PG_ARGISNULL(FINALIZE_TIE_BREAK))
+		query.tie_break = NameStr(*PG_GETARG_NAME(FINALIZE_TIE_BREAK));
+	if (query.one_board)
+		query.label = read_board(fcinfo, query.definition);
+	finalize_query_build(&query);
+	return query;
+}
+
+/* Check the rights to the argument "result_table", and lock it. */
+static ResultTable
+claim_result(FunctionCallInfo fcinfo, bool may_exist, const FinalQuery *query)
+{
+	return finalize_table_claim(text_to_cstring(PG_GETARG_TEXT_PP(FINALIZE_RESULT)), may_exist,
+								query->source);
+}
+
+/*
+ * Raise the error that the call would get for its arguments or for lack of a right.
+ * The checks take locks that a writer may need, so they run in a subtransaction,
+ * whose rollback releases those.
+ */
+static void
+check_without_locks(FunctionCallInfo fcinfo, const char *name, bool may_exist)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	PG_TRY();
+	{
+		FinalQuery query = prepare_query(fcinfo, name);
+
+		finalize_query_check_rights(&query);
+		(void) claim_result(fcinfo, may_exist, &query);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	if (error != NULL)
+		ReThrowError(error);
+}
+
+/* Wait for the writers of the metric's table, and of from_table, unless the call would fail. */
+static void
+wait_for_writers(FunctionCallInfo fcinfo, const char *name, bool may_exist)
+{
+	List *relids = list_make1_oid(argument_unlocked_metric(name)->definition.relid);
+
+	if (IsolationUsesXactSnapshot())
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+			errmsg("approx_rank_finalize() cannot wait in a transaction whose snapshot is fixed"),
+			errdetail("It would not see what the writers commit."),
+			errhint("Call it at the isolation level READ COMMITTED."));
+	check_without_locks(fcinfo, name, may_exist);
+	if (!PG_ARGISNULL(FINALIZE_FROM))
+		relids = list_append_unique_oid(relids, PG_GETARG_OID(FINALIZE_FROM));
+	finalize_wait_for_writers(relids);
+}
+
+/* Warn that the live ranks count entries which the results lack. */
+static void
+warn_of_other_sources(const ResultTable *table, const char *metric)
+{
+	ereport(WARNING, errcode(ERRCODE_WARNING),
+			errmsg("table %s has only this server's entries of metric \"%s\"", table->name, metric),
+			errdetail("The live ranks also count the sources that are attached to it."),
+			errhint("Pass a view over all servers' rows as \"from_table\"."));
+}
+
+/* Warn that nothing was written, which is more often a mistake than not. */
 static void
 warn_of_no_rows(const ResultTable *table, const FinalQuery *query)
 {
@@ -123,6 +189,7 @@ warn_of_no_rows(const ResultTable *table, const FinalQuery *query)
 			query->one_board ? errhint("Check the argument \"board\".") : 0);
 }
 
+/* Write exact ranks and places to a table, and return their number. */
 Datum
 approx_rank_finalize_v1(PG_FUNCTION_ARGS)
 {
@@ -130,7 +197,7 @@ approx_rank_finalize_v1(PG_FUNCTION_ARGS)
 	bool replace = read_flag(fcinfo, FINALIZE_REPLACE, "replace");
 	bool wait = read_flag(fcinfo, FINALIZE_WAIT, "wait");
 	bool append = read_flag(fcinfo, FINALIZE_APPEND, "append");
-	FinalQuery query = {.one_board = !PG_ARGISNULL(FINALIZE_BOARD)};
+	FinalQuery query;
 	ResultTable table;
 	uint64 rows;
 
@@ -144,21 +211,15 @@ approx_rank_finalize_v1(PG_FUNCTION_ARGS)
 				"Use \"append\" to keep the table's other boards, or \"replace\" to remove them."));
 	PreventCommandIfReadOnly("approx_rank_finalize()");
 	if (wait)
-		wait_for_writers(fcinfo, name);
+		wait_for_writers(fcinfo, name, replace || append);
 
-	query.definition = lock_definition(name);
-	query.source = lock_source(fcinfo, query.definition);
-	if (!PG_ARGISNULL(FINALIZE_TIE_BREAK))
-		query.tie_break = NameStr(*PG_GETARG_NAME(FINALIZE_TIE_BREAK));
-	if (query.one_board)
-		query.label = read_board(fcinfo, query.definition);
-	finalize_query_build(&query);
-
-	table = finalize_table_claim(text_to_cstring(PG_GETARG_TEXT_PP(FINALIZE_RESULT)),
-								 replace || append, query.source);
+	query = prepare_query(fcinfo, name);
+	table = claim_result(fcinfo, replace || append, &query);
 	rows = OidIsValid(table.relid) ? finalize_rows_replace(&table, &query, append)
 								   : finalize_rows_create(&table, &query);
 	if (rows == 0)
 		warn_of_no_rows(&table, &query);
+	if (PG_ARGISNULL(FINALIZE_FROM) && store_attachments(name) != NIL)
+		warn_of_other_sources(&table, name);
 	PG_RETURN_INT64((int64) rows);
 }

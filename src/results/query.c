@@ -201,3 +201,17 @@ finalize_query_build(FinalQuery *query)
 		appendStringInfoString(&text, " AND false");
 	query->text = text.data;
 }
+
+/*
+ * Raise an error unless the user may run the query.  The server checks its rights
+ * even though the condition is false, and then reads no row and opens no partition.
+ */
+void
+finalize_query_check_rights(FinalQuery *query)
+{
+	SqlSession session = sql_begin();
+
+	sql_set("row_security", "off");
+	sql_write(psprintf("%s AND false", query->text), &query->arguments);
+	sql_end(session);
+}

@@ -9,6 +9,7 @@
 
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "lib/stringinfo.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
 
@@ -129,7 +130,28 @@ resolved_source_problem(const ResolvedMetric *resolved, const Source *source)
 								  : codec_mismatch(&resolved->shape, &source->header.shape);
 }
 
-/* Raise an error unless the metric and all of its sources can be served. */
+/* Warn that attached sources count as empty, since they have sent no image. */
+static void
+warn_of_missing_sources(const ResolvedMetric *resolved)
+{
+	StringInfoData names;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	foreach(cell, resolved->missing)
+		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? ", " : "", (const char *) lfirst(cell));
+	ereport(WARNING, errcode(ERRCODE_WARNING),
+			errmsg_plural("metric \"%s\" lacks the entries of source %s, which has sent no image",
+						  "metric \"%s\" lacks the entries of sources %s, which have sent no image",
+						  list_length(resolved->missing), resolved->name, names.data),
+			errhint("Check the name in approx_rank_sources, and the subscription.  Call "
+					"approx_rank_detach() for a source that is not to count."));
+}
+
+/*
+ * Raise an error unless the metric and all of its sources can be served, and warn
+ * of those that are missing.  Call it once in a statement, after resolve_metric().
+ */
 void
 resolved_check(const ResolvedMetric *resolved)
 {
@@ -138,6 +160,8 @@ resolved_check(const ResolvedMetric *resolved)
 	for (int i = 0; i < resolved->nsources; i++)
 		codec_refuse(resolved->name, resolved->sources[i].name,
 					 resolved_source_problem(resolved, &resolved->sources[i]));
+	if (resolved->missing != NIL)
+		warn_of_missing_sources(resolved);
 }
 
 typedef struct Collection
