@@ -167,6 +167,7 @@ transfer_attach(const char *metric, const char *source)
 		check.found = true;
 	else
 	{
+		source_keep_inherited(metric);
 		store_visit(metric, &HEAD_PART, check_head, &check);
 		attach_to(&resolved, source);
 	}

@@ -29,6 +29,7 @@
 #include "sources/own_rows.h"
 #include "sources/publish.h"
 #include "sources/schedule.h"
+#include "sources/source.h"
 
 /* Scans for publishing take at most a quarter of the time. */
 #define SCAN_REST_FACTOR 3
@@ -256,7 +257,10 @@ plan_changes(Publishing *publishing, bool may_take_long)
 	if (first_image ? !plan_first_image(publishing) : plan_round(publishing, false) < 0)
 		return false;
 	if (publishing->comparison != COMPARE_NOTHING)
+	{
+		source_keep_inherited(rows->head.metric);
 		own_rows_drop_others(rows);
+	}
 	return true;
 }
 

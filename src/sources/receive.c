@@ -9,6 +9,9 @@
  * goes round for ever.  A row's key includes its time of creation, so a DELETE
  * that was passed on late cannot hit its successor.
  *
+ * A standby that was made a subscriber has inherited its old primary's rows,
+ * unmarked.  The first change that arrives for one of them marks them all.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -91,17 +94,29 @@ typedef struct ReceivedRow
 {
 	ImageRow row;
 	List *older; /* ImageRow: earlier rows of the same source and board */
+	bool inherited; /* one of them is not marked as received yet */
 } ReceivedRow;
 
-/* Collect the rows that were received earlier from the same source. */
+/* Is this an unmarked row of another server, given that a subscription has a change to it? */
+static bool
+is_inherited(const ImageRow *row)
+{
+	return !row->received && strcmp(row->source, source_own_name()) != 0;
+}
+
+/* Collect the rows that were received or inherited from the same source. */
 static void
 find_older(const ImageRow *row, void *state)
 {
 	ReceivedRow *received = state;
+	ImageRow *older;
 
-	if (row->received && strcmp(row->source, received->row.source) == 0)
-		received->older =
-			lappend(received->older, memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow)));
+	if (strcmp(row->source, received->row.source) != 0 || !(row->received || is_inherited(row)))
+		return;
+	older = memcpy(palloc(sizeof(ImageRow)), row, sizeof(ImageRow));
+	older->received = true;
+	received->older = lappend(received->older, older);
+	received->inherited |= !row->received;
 }
 
 /*
@@ -120,6 +135,8 @@ replace_older(ReceivedRow *received)
 	if (received->older == NIL)
 		return false;
 	session = store_begin_write();
+	if (received->inherited)
+		store_disown(received->row.metric, received->row.source);
 	Assert(!received->row.received);
 	received->row.received = true;
 	foreach(cell, received->older)
@@ -136,6 +153,29 @@ replace_older(ReceivedRow *received)
 	return updated;
 }
 
+/* Mark a source's inherited rows as received, and make an arriving UPDATE or DELETE of one. */
+static void
+change_inherited(const TriggerData *event, ImageRow row)
+{
+	bool updates = TRIGGER_FIRED_BY_UPDATE(event->tg_event);
+	SqlSession session;
+
+	if (updates)
+		row = store_read_row(event->tg_newslot);
+
+	/* A change that is only passed on may be our own, from under a former name. */
+	if (row.received)
+		return;
+	session = store_begin_write();
+	store_disown(row.metric, row.source);
+	row.received = true;
+	if (updates)
+		store_update(&row);
+	else
+		store_delete(&row);
+	sql_end(session);
+}
+
 /*
  * Decide on a change that a subscription brings to approx_rank_images. Return
  * the tuple to apply, marked as received, or NULL to drop the change: one to our
@@ -145,11 +185,13 @@ static HeapTuple
 apply_image_change(const TriggerData *event, HeapTuple tuple)
 {
 	bool inserts = TRIGGER_FIRED_BY_INSERT(event->tg_event);
-	ReceivedRow received = {store_read_row(event->tg_trigslot), NIL};
+	ReceivedRow received = {.row = store_read_row(event->tg_trigslot)};
 	int column = IMAGES_RECEIVED;
 	Datum value = BoolGetDatum(true);
 	bool is_null = false;
 
+	if (!inserts && is_inherited(&received.row))
+		change_inherited(event, received.row);
 	if (!inserts && !received.row.received)
 		return NULL;
 	if (TRIGGER_FIRED_BY_DELETE(event->tg_event))
@@ -214,7 +256,7 @@ receive_row(const TriggerData *event)
 				errhint("Drop the trigger."));
 
 	/*
-	 * At a greater depth the change is replace_older()'s own.  Replicated
+	 * At a greater depth the change is one that we make ourselves.  Replicated
 	 * attachments are dropped, as each server chooses which sources count.
 	 */
 	if (IsLogicalWorker() && DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) == 1)

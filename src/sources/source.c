@@ -11,6 +11,7 @@
 #include "common/hashfn.h"
 #include "utils/memutils.h"
 
+#include "metric/catalog.h"
 #include "sources/codec.h"
 #include "sources/source.h"
 #include "util/map.h"
@@ -120,6 +121,34 @@ List *
 source_list(const char *metric)
 {
 	return load_sources(metric, (HeadSearch){0});
+}
+
+/*
+ * Keep a metric's own rows of other source names as received ones, if a
+ * subscription may bring changes to them.
+ *
+ * A standby that was made a subscriber, as by pg_createsubscriber, has its old
+ * primary's rows as its own.  Were they deleted like those of a former name, the
+ * subscription's updates would find no row, and be lost.
+ */
+void
+source_keep_inherited(const char *metric)
+{
+	List *sources = catalog_is_subscribed(store_table(STORE_IMAGES)) ? source_list(metric) : NIL;
+	ListCell *cell;
+
+	foreach(cell, sources)
+	{
+		const Source *source = lfirst(cell);
+
+		if (source->own && strcmp(source->name, source_own_name()) != 0)
+		{
+			SqlSession session = store_begin_write();
+
+			store_disown(metric, source->name);
+			sql_end(session);
+		}
+	}
 }
 
 /* Return the metric's cache entry, which is zeroed if new. A full cache is emptied first. */

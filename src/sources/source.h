@@ -31,6 +31,7 @@ typedef struct Source
 
 extern const char *source_own_name(void);
 extern bool source_owns_row(const Source *source, const ImageRow *row);
+extern void source_keep_inherited(const char *metric);
 
 /* Lists of Source.  The second is cached, and lasts only until the next call. */
 extern List *source_list(const char *metric);

@@ -86,6 +86,7 @@ extern void store_update(const ImageRow *row);
 extern void store_delete(const ImageRow *row);
 extern void store_delete_received(const char *metric, const char *source);
 extern uint64 store_delete_own(const char *metric, int parts);
+extern void store_disown(const char *metric, const char *source);
 extern void store_attach(const Attachment *attachment);
 extern bool store_detach(const char *metric, const char *source);
 

@@ -14,6 +14,7 @@
 #include "utils/memutils.h"
 
 #include "sources/own_rows.h"
+#include "sources/source.h"
 #include "sources/withdraw.h"
 
 #define PIECE_PARTS 1000
@@ -77,6 +78,7 @@ withdraw_piece(void)
 	/* If the name is in use again, its publisher deletes what is left. */
 	if (metric_find(name) != NULL)
 		return;
+	source_keep_inherited(name);
 	session = store_begin_write();
 	more = store_delete_own(name, PIECE_PARTS) >= PIECE_PARTS;
 	sql_end(session);
