@@ -23,9 +23,12 @@
 #include "shared/directory.h"
 #include "shared/discard.h"
 
-/* A tree of so many nodes, or a directory of so many boards, is simply freed at once. */
-#define FEW_TREE_NODES 8
+/* A tree of so many bytes, or a directory of so many boards, is simply freed at once. */
+#define SMALL_TREE_BYTES 1024
 #define FEW_BOARDS 64
+
+/* Its node and its block */
+#define ALLOCATIONS_PER_BOARD 2
 
 /* A tree, or the nodes of a directory.  It overwrites the tree's block, or one of the nodes. */
 typedef struct Discarded
@@ -84,26 +87,20 @@ add_to_list(dsa_pointer pointer, Discarded contents)
 	control_wake_launcher();
 }
 
-/* Like block_free(), but leave most of a large tree to be freed later. */
+/* Like block_free(), but leave a large tree to be freed later. */
 void
 discard_block(SharedBlock *block)
 {
 	const Board *board = block_board(block);
 	SharedBlock old = *block;
-	int budget = FEW_TREE_NODES;
-	NodeRef root;
 
-	if (board == NULL || !board_has_tree(board))
+	if (board == NULL || !board_has_tree(board) || board_tree(board)->bytes <= SMALL_TREE_BYTES)
 	{
 		block_free(block);
 		return;
 	}
-	root = board_tree(board)->root;
 	*block = (SharedBlock){0};
-	if (tree_release_some(&root, &budget))
-		memory_free(old.pointer, old.size);
-	else
-		add_to_list(old.pointer, (Discarded){.size = old.size, .root = root});
+	add_to_list(old.pointer, (Discarded){.size = old.size, .root = board_tree(board)->root});
 }
 
 /* Take one node out of a table and discard its block.  Return the node, or NULL if none is left. */
@@ -121,7 +118,7 @@ pop_node(HashTable *nodes)
 static bool
 free_nodes(HashTable *nodes, int *budget)
 {
-	for (; *budget > 0; *budget -= 2)
+	for (; *budget > 0; *budget -= ALLOCATIONS_PER_BOARD)
 	{
 		const BoardNode *node = pop_node(nodes);
 
@@ -136,7 +133,7 @@ free_nodes(HashTable *nodes, int *budget)
 void
 discard_nodes(HashTable nodes)
 {
-	int budget = 2 * FEW_BOARDS;
+	int budget = FEW_BOARDS * ALLOCATIONS_PER_BOARD;
 	const BoardNode *node;
 
 	if (!free_nodes(&nodes, &budget) && (node = pop_node(&nodes)) != NULL)

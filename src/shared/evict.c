@@ -157,11 +157,24 @@ choose_victim(bool wait)
 	return victim;
 }
 
-/* Drop one board, or return false if there is none to be had. */
-static bool
-evict_board(bool wait)
+/* Sample one metric alone, unless its lock is busy. */
+static Victim
+choose_own_victim(SharedMetric *shared)
 {
-	Victim victim = choose_victim(wait);
+	Victim victim = {0};
+
+	if (shared_try_lock(shared, LW_SHARED))
+	{
+		sample_directory(shared, &victim);
+		shared_unlock(shared);
+	}
+	return victim;
+}
+
+/* Drop the chosen board, unless it has gone.  False if there is none, or its lock is busy. */
+static bool
+evict_board(Victim victim, bool wait)
+{
 	BoardNode *nodes[SLICE_NODES];
 	Directory *directory;
 	int count;
@@ -195,7 +208,7 @@ free_spare(bool wait)
 static bool
 free_something(bool wait)
 {
-	return free_spare(wait) || evict_board(wait) || evict_history(true, wait);
+	return free_spare(wait) || evict_board(choose_victim(wait), wait) || evict_history(true, wait);
 }
 
 /* Free some memory, or return false if there is none to be had. */
@@ -233,15 +246,24 @@ evict_spare_for_commit(SharedMetric *shared)
 	return give_up_history(shared, false) || free_spare(false);
 }
 
-/* Try to make room for a small batch, without waiting for any metric's lock. */
+/*
+ * Try to make room for a metric's batch, without waiting for any metric's lock.  Only
+ * a small batch may cost other metrics their boards.
+ */
 bool
-evict_for_writer(Size size)
+evict_for_writer(SharedMetric *shared, Size size)
 {
-	/* A large one would cost more boards than it saves. */
+	/* A huge one would cost more boards than it saves. */
 	if (size > memory_allowed() / WRITER_DIVISOR)
 		return false;
-	for (int i = 0; !memory_can_spare(size + BLCKSZ); i++)
-		if (i == MAX_WRITER_EVICTIONS || !free_something(false))
-			return false;
-	return true;
+	for (int i = 0; i < MAX_WRITER_EVICTIONS && !memory_can_spare(size + BLCKSZ); i++)
+	{
+		bool freed = size <= BLCKSZ
+						 ? free_something(false)
+						 : free_spare(false) || evict_board(choose_own_victim(shared), false);
+
+		if (!freed)
+			break;
+	}
+	return memory_can_spare(size + BLCKSZ);
 }

@@ -14,7 +14,7 @@
 extern bool evict_some(void);
 extern bool evict_spare_for(Size size);
 extern void evict_for(Size size);
-extern bool evict_for_writer(Size size);
+extern bool evict_for_writer(SharedMetric *shared, Size size);
 
 /* With that metric's boards lock, exclusive */
 extern bool evict_spare_for_commit(SharedMetric *shared);

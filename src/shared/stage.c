@@ -53,7 +53,8 @@ find_room(SharedMetric *shared, MetricKey key, Batch batch, const char *changes)
 	settle_briefly(shared);
 	return queue_append(shared, key, batch, changes, false) ||
 		   queue_append(shared, key, batch, changes, true) ||
-		   (evict_for_writer(batch.length) && queue_append(shared, key, batch, changes, true));
+		   (evict_for_writer(shared, batch.length) &&
+			queue_append(shared, key, batch, changes, true));
 }
 
 /*

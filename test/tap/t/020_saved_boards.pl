@@ -7,6 +7,7 @@ use feature qw(bitwise);
 use ApproxRank::Test qw(:all);
 use File::Copy qw(copy);
 use IPC::Run ();
+use POSIX ();
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -201,6 +202,22 @@ for my $case (
 }
 $node->start;
 serves($node, '', 'a start after failed ones');
+
+# A named pipe in the file's place stops a load until the pipe is opened for writing.
+stop_saving($node);
+my $pipe_log = start_with($node, $no_launcher);
+unlink $file;
+POSIX::mkfifo($file, 0600) or die "could not make $file: $!";
+my $loader = session($node);
+$loader->begin_query(q{SELECT approx_rank_count('m')});
+wait_until($node, q{SELECT count(*) FROM pg_locks WHERE classid = 'pg_trigger'::regclass}, 1);
+is(sql($node, q{SELECT state FROM approx_rank_metrics WHERE metric = 'm'}),
+	'pending', 'a load does not hold the boards lock');
+write_file($file, '');
+is($loader->end_query, 3000, 'a load that fails ends in a build');
+like($pipe_log->(), qr/ignoring the saved boards.*\n.*Could not read the file/, 'and is logged');
+$loader->quit;
+$node->restart;
 
 stop_saving($node);
 my $queue_log = start_with($node, $no_launcher, q{approx_rank.max_memory = '1MB'});

@@ -117,6 +117,16 @@ until (settled_bytes('big') < 1024)
 cmp_ok(settled_bytes('big'), '<', 1024, 'a board that commits make too large goes before memory is full');
 bystander_is_unharmed('and costs no other');
 
+# The bystander has been read less recently, so it would be the first to go.
+start_afresh();
+track_big(wide_rows(1, 65_000), 'exact => true');
+count('big');
+set_setting($node, 'approx_rank.max_memory', int(info('memory_used') / 1024 + 40) . 'kB');
+sql($s, 'INSERT INTO big ' . wide_rows(65_001, 66_200));
+is(info('evictions') . ' ' . settled_bytes('big'), '1 0', 'a large batch that finds no room evicts its own board');
+bystander_is_unharmed('and no other');
+set_setting($node, 'approx_rank.max_memory', '1MB');
+
 start_afresh();
 track_big('SELECT 0 AS board, 0 AS id, 0 AS score', "board_column => 'board'");
 count('big', 0);
