@@ -102,7 +102,7 @@ BEGIN
     ALTER TABLE scores ATTACH PARTITION low FOR VALUES FROM (0) TO (20);
   END CASE;
   PERFORM nextval('table_changes');
-EXCEPTION WHEN object_in_use THEN
+EXCEPTION WHEN object_in_use OR undefined_table THEN -- "low" is being written, or is detached
 END $$;
 
 -- Does one thing.  "target" is the row of the trigger that calls, if any.
@@ -154,7 +154,8 @@ END $$;
 CREATE FUNCTION try_act(target int) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM act(target);
-EXCEPTION WHEN triggered_data_change_violation OR integrity_constraint_violation THEN
+EXCEPTION WHEN triggered_data_change_violation OR integrity_constraint_violation
+  OR cardinality_violation THEN
 END $$;
 
 CREATE FUNCTION react() RETURNS trigger LANGUAGE plpgsql AS $$
