@@ -56,7 +56,7 @@ typedef struct Publishing
 	MetricKey key;
 	uint64 fingerprint;
 	MemoryContext context; /* holds this struct and the backlog */
-	Metric *metric; /* valid only while planning */
+	Metric *metric;		   /* valid only while planning */
 	OwnRows rows;
 	Comparison comparison;
 	bool rewrite; /* any stored row may be out of date */
@@ -64,7 +64,7 @@ typedef struct Publishing
 	TimestampTz started_at;
 	bool bulk;
 	bool handed_over; /* to the bulk publisher, which need not pause */
-	int64 left; /* changes that are yet to be written */
+	int64 left;		  /* changes that are yet to be written */
 } Publishing;
 
 /* The plans that are being written, in TopMemoryContext */
@@ -193,7 +193,7 @@ plan_round(Publishing *publishing, bool everything)
 		const TakenBoard *taken = lfirst(cell);
 
 		own_rows_put_board(rows, taken->label, taken->local != NULL ? taken->local->board : NULL,
-							 round.as_of);
+						   round.as_of);
 		if (taken->local != NULL)
 			local_board_release(taken->local);
 	}

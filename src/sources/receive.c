@@ -93,7 +93,7 @@ include_in_dumps(Oid relid)
 typedef struct ReceivedRow
 {
 	ImageRow row;
-	List *older; /* ImageRow: earlier rows of the same source and board */
+	List *older;	/* ImageRow: earlier rows of the same source and board */
 	bool inherited; /* one of them is not marked as received yet */
 } ReceivedRow;
 

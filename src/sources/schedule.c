@@ -205,7 +205,8 @@ take_boards(Directory *directory, NodeListKind list, Room *room, Round *round)
 {
 	BoardNode *next = directory_first(directory, list);
 
-	for (int seen = 0; next != NULL && room->boards > 0 && room->wal > 0 && seen < MAX_SEEN_BOARDS; seen++)
+	for (int seen = 0; next != NULL && room->boards > 0 && room->wal > 0 && seen < MAX_SEEN_BOARDS;
+		 seen++)
 	{
 		BoardNode *node = next;
 		TakenBoard *taken;

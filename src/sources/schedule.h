@@ -13,21 +13,21 @@
 /* The publisher's part of a SharedMetric, under its boards lock */
 typedef struct PublisherState
 {
-	TimestampTz top_at;		   /* when boards with a new top were last taken */
-	TimestampTz all_at;		   /* and when the others were */
-	TimestampTz served_at;	   /* when its last transaction ended */
-	TimestampTz planned_at;	   /* tells the latest plan from earlier ones */
-	TimestampTz resting_until; /* after a scan of the table */
-	TimestampTz waiting_since; /* when the oldest unpublished change was noticed, or zero */
+	TimestampTz top_at;			   /* when boards with a new top were last taken */
+	TimestampTz all_at;			   /* and when the others were */
+	TimestampTz served_at;		   /* when its last transaction ended */
+	TimestampTz planned_at;		   /* tells the latest plan from earlier ones */
+	TimestampTz resting_until;	   /* after a scan of the table */
+	TimestampTz waiting_since;	   /* when the oldest unpublished change was noticed, or zero */
 	TimestampTz top_waiting_since; /* the same, of changes to top lists */
-	TimestampTz paid_until;	   /* its account; see budget.c */
-	int64 backlog;			   /* rows that are planned and not yet written */
-	int32 pause;			   /* microseconds to wait after served_at, since that one failed */
-	bool unfinished;		   /* boards were taken, and their rows are not yet committed */
-	bool cut_short;			   /* the last round was full, so the next one need not wait */
-	bool behind;			   /* the last round left something for later */
-	bool recheck;			   /* the source's name may have changed */
-	bool bulk;				   /* it needs long work, which is for the bulk publisher */
+	TimestampTz paid_until;		   /* its account; see budget.c */
+	int64 backlog;				   /* rows that are planned and not yet written */
+	int32 pause;				   /* microseconds to wait after served_at, since that one failed */
+	bool unfinished;			   /* boards were taken, and their rows are not yet committed */
+	bool cut_short;				   /* the last round was full, so the next one need not wait */
+	bool behind;				   /* the last round left something for later */
+	bool recheck;				   /* the source's name may have changed */
+	bool bulk;					   /* it needs long work, which is for the bulk publisher */
 } PublisherState;
 
 /* A round takes so many boards at most, as other metrics wait while they are written. */

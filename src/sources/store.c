@@ -378,10 +378,11 @@ store_delete_own(const char *metric, int parts)
 void
 store_disown(const char *metric, const char *source)
 {
-	change_rows("WITH gone AS (DELETE FROM", STORE_IMAGES, "", metric, source,
-				psprintf("AND NOT received RETURNING *) INSERT INTO %s SELECT metric, part, source, "
-						 "created_at, true, definition, as_of, boards, entries, image FROM gone",
-						 catalog_table_name(store_table(STORE_IMAGES))));
+	change_rows(
+		"WITH gone AS (DELETE FROM", STORE_IMAGES, "", metric, source,
+		psprintf("AND NOT received RETURNING *) INSERT INTO %s SELECT metric, part, source, "
+				 "created_at, true, definition, as_of, boards, entries, image FROM gone",
+				 catalog_table_name(store_table(STORE_IMAGES))));
 }
 
 /* Delete an attachment, or with a NULL source all of them. Return true if there was any. */

@@ -139,7 +139,8 @@ warn_of_missing_sources(const ResolvedMetric *resolved)
 
 	initStringInfo(&names);
 	foreach(cell, resolved->missing)
-		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? ", " : "", (const char *) lfirst(cell));
+		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? ", " : "",
+						 (const char *) lfirst(cell));
 	ereport(WARNING, errcode(ERRCODE_WARNING),
 			errmsg_plural("metric \"%s\" lacks the entries of source %s, which has sent no image",
 						  "metric \"%s\" lacks the entries of sources %s, which have sent no image",

@@ -8,7 +8,8 @@ use ApproxRank::Test    qw(:all);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('primary', allows_streaming => 1, conf => 'approx_rank.publish_rate = 32kB');
+# With so little work_mem, a large plan lies in a temporary file.
+my $node = start_node('primary', allows_streaming => 1, conf => "approx_rank.publish_rate = 32kB\nwork_mem = 256kB");
 my $elsewhere = [ $node, 'elsewhere' ];
 
 sql($node, 'CREATE DATABASE elsewhere');
@@ -79,6 +80,18 @@ is(sql($s, status('unpublished_boards > 1000', 'many')), 't', 'new leaders overt
 set_setting($node, 'approx_rank.publish_rate', '100MB');
 catches_up('and those are finished');
 
+set_setting($node, 'approx_rank.publish_rate', '32kB');
+sql($s, q{
+	BEGIN;
+	SELECT approx_rank_untrack('many');
+	DELETE FROM many WHERE id > 5900;
+	SELECT approx_rank_track('many', 'many', 'id', 'score', board_column => 'board', top_size => 10);
+	COMMIT});
+wait_until($s, rows_of('many') . " AND part = ''", 0);
+is(sql($s, rows_of('many')), 6000, 'while boards are of two definitions, they have no head row');
+set_setting($node, 'approx_rank.publish_rate', '100MB');
+catches_up('the new definition is finished');
+
 # One image of this board uses up the rate for a minute.
 set_setting($node, 'approx_rank.publish_rate', '32kB');
 sql($s, q{
@@ -116,7 +129,7 @@ is(sql($s, "$waits 'approx_rank%publisher'"), 1, 'new leaders overtake a scan');
 sql($holder, 'COMMIT');
 catches_up('which ends');
 is(sql($s, "SELECT source, count(*) FROM approx_rank_images WHERE metric = 'many' GROUP BY 1"),
-	'renamed|6001', 'and leaves no row of the former name');
+	'renamed|5901', 'and leaves no row of the former name');
 
 sql($holder, "BEGIN; SELECT FROM approx_rank_images WHERE metric = 'many' ORDER BY part DESC LIMIT 1 FOR UPDATE");
 sql($s, 'DROP TABLE many');
