@@ -6,6 +6,6 @@ substitute src/builder/job.c '#include "shared/queue.h"' '#include "shared/queue
 substitute src/builder/job.c '= lock_for_definition(job->tables->metric);' \
 	'= job->goal == GOAL_REBUILD ? registry_lock(job->tables->metric->key)
 		: lock_for_definition(job->tables->metric);'
-substitute src/builder/replay.c '!settle_and_lock(replay->shared, replay->key, mode, NULL)' \
+substitute src/builder/replay.c '!settle_and_lock(replay->shared, replay->key, mode)' \
 	'shared_lock(replay->shared, mode), false'
 caught_by 'a commit unsettled before a build counts once'

@@ -76,7 +76,7 @@ sql($primary, qq{
 $primary->wait_for_catchup($standby, 'replay', $primary->lsn('insert'));
 my $rows = sql($standby, 'SELECT count(*) FROM scores');
 is(misplaced($standby, 'm', 'scores', '500, 4040, 59'), '0 of 61', 'below the list a standby follows its own table');
-sql($primary, "UPDATE scores SET score = 9999999 WHERE id = $unlisted");
+sql($primary, "UPDATE scores SET score = 9999999 WHERE id = " . id_at($primary, 3000));
 $primary->wait_for_catchup($standby, 'replay', $primary->lsn('insert'));
 is(misplaced($standby, 'm', 'scores', '2, 300, 7'), '0 of 43', 'and inside it too, so that no player is listed twice');
 is(sql($standby, "SELECT approx_rank_place('m', 0), id FROM approx_rank_page('m', 5, $rows)"),
