@@ -166,7 +166,7 @@ collector_most_memory(Collector *collector)
 		   memory_charge(collector_fitted_size(collector));
 }
 
-/* Returns what it will count for, to about one percent.  A tree's entries are read for that. */
+/* Returns about what it will count for.  If its list is a tree, this reads the listed entries. */
 Size
 collector_memory(Collector *collector)
 {

@@ -70,6 +70,7 @@ typedef struct LabelOrder
 	Group *group;
 } LabelOrder;
 
+/* Compares two groups by the bytes of their labels. */
 static inline int
 compare_labels(const LabelOrder *a, const LabelOrder *b)
 {
@@ -105,6 +106,7 @@ groups_create(const BoardSpec *spec, Size memory, MemoryContext parent)
 	return groups;
 }
 
+/* Frees the groups, with all of their entries. */
 void
 groups_free(Groups *groups)
 {
@@ -162,12 +164,14 @@ reserve_keys(Groups *groups, Group *group, Size count)
 		   grow_array(groups, keys, 1, count, Max(keys->capacity, count));
 }
 
+/* Returns one of a group's records. */
 static inline RecordWord *
 record_at(const Groups *groups, const Group *group, Size index)
 {
 	return group->records.words + index * groups->words;
 }
 
+/* Puts a group's records in list order. */
 static void
 sort_records(const Groups *groups, Group *group)
 {
@@ -181,6 +185,7 @@ sort_records(const Groups *groups, Group *group)
 	pfree(scratch);
 }
 
+/* Sorts a group's bare keys, best first. */
 static void
 sort_keys(const Groups *groups, Group *group)
 {
@@ -238,6 +243,7 @@ is_below_list(const Groups *groups, const Group *group, const BoardEntry *entry)
 	return board_entry_compare(entry, &last) >= 0;
 }
 
+/* Adds an entry as a record, or as a bare key if it cannot be listed.  False if memory is short. */
 static inline bool
 add_to_group(Groups *groups, Group *group, const BoardEntry *entry)
 {
@@ -287,6 +293,7 @@ find_group(Groups *groups, Label label, const BoardEntry *entry)
 	return group;
 }
 
+/* The general case of groups_add(): finds or makes the label's group, and adds to it. */
 static pg_noinline bool
 find_and_add(Groups *groups, Label label, const BoardEntry *entry)
 {
@@ -343,12 +350,14 @@ groups_order_by_label(Groups *groups)
 	pfree(order);
 }
 
+/* Returns how many of a group's records the top list has room for. */
 static Size
 listed_records(const Groups *groups, const Group *group)
 {
 	return Min(group->records.length, groups->list_capacity);
 }
 
+/* Passes on the current group's listed entries, best first. */
 static void
 send_entries(void *source, EntryConsumer consume, void *state)
 {
@@ -364,6 +373,10 @@ send_entries(void *source, EntryConsumer consume, void *state)
 	}
 }
 
+/*
+ * Passes on all of the current group's keys, best first: those of its records, then
+ * the bare ones.
+ */
 static void
 send_keys(void *source, KeyConsumer consume, void *state)
 {

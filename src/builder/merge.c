@@ -33,6 +33,7 @@ struct Merge
 	int64 listed; /* of the current board */
 };
 
+/* Returns the reader that an element of the heap stands for. */
 static inline RunReader *
 as_reader(Datum datum)
 {
@@ -47,12 +48,14 @@ compare_labels(Datum a, Datum b, void *unused)
 							   as_reader(a)->label.data, as_reader(a)->label.len);
 }
 
+/* Orders the heap so that the reader with the best entry is on top. */
 static int
 compare_entries(Datum a, Datum b, void *unused)
 {
 	return board_entry_compare(&as_reader(b)->entry, &as_reader(a)->entry);
 }
 
+/* Orders the heap so that the reader with the best key is on top. */
 static int
 compare_keys(Datum a, Datum b, void *unused)
 {
@@ -84,6 +87,7 @@ merge_begin(const BoardSpec *spec, RunFile *file, int first_run, int runs, Memor
 	return merge;
 }
 
+/* Frees a merge, and leaves its file open. */
 void
 merge_end(Merge *merge)
 {
@@ -114,6 +118,7 @@ advance_first(binaryheap *heap, RunReader *first, bool listed_only)
 		binaryheap_remove_first(heap);
 }
 
+/* Passes on the current board's listed entries, best first, from all runs. */
 static void
 send_entries(void *source, EntryConsumer consume, void *state)
 {
@@ -129,6 +134,7 @@ send_entries(void *source, EntryConsumer consume, void *state)
 	}
 }
 
+/* Passes on all of the current board's keys, best first, from all runs. */
 static void
 send_keys(void *source, KeyConsumer consume, void *state)
 {
@@ -151,6 +157,7 @@ send_keys(void *source, KeyConsumer consume, void *state)
 	}
 }
 
+/* An EntryConsumer that adds up the lengths of the ids. */
 static void
 add_id_length(void *total, const BoardEntry *entry)
 {

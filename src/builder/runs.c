@@ -45,6 +45,7 @@ run_file_create(const BoardSpec *spec, MemoryContext context)
 	return file;
 }
 
+/* Closes the file, which deletes it. */
 void
 run_file_close(RunFile *file)
 {
@@ -53,12 +54,14 @@ run_file_close(RunFile *file)
 	pfree(file);
 }
 
+/* Returns how many runs have been ended. */
 int
 run_file_runs(const RunFile *file)
 {
 	return file->runs;
 }
 
+/* Appends bytes to the run that is being written. */
 static void
 write_bytes(RunFile *file, const void *bytes, Size length)
 {
@@ -74,6 +77,7 @@ fixed_entry_size(const BoardSpec *spec)
 		   (spec->byte_ids ? sizeof(uint32) : sizeof(int64));
 }
 
+/* An EntryConsumer that writes a listed entry. */
 static void
 write_entry(void *state, const BoardEntry *entry)
 {
@@ -94,6 +98,7 @@ write_entry(void *state, const BoardEntry *entry)
 		write_bytes(file, &entry->id.number, sizeof(int64));
 }
 
+/* A KeyConsumer that writes the keys that follow those of the listed entries. */
 static void
 write_unlisted_keys(void *state, const BoardKey *keys, Size count)
 {
@@ -119,6 +124,7 @@ run_file_write(RunFile *file, const SortedBoard *board)
 		board->send_keys(board->source, write_unlisted_keys, file);
 }
 
+/* Ends the run that is being written.  The next board starts a new one. */
 void
 run_file_end_run(RunFile *file)
 {
@@ -163,6 +169,7 @@ load_block(RunReader *reader)
 	reader->buffer_end = reader->buffer_start + (int64) length;
 }
 
+/* Reads bytes of which some may lie beyond the block in hand. */
 static pg_noinline void
 read_across_blocks(RunReader *reader, char *out, Size length)
 {
@@ -180,6 +187,7 @@ read_across_blocks(RunReader *reader, char *out, Size length)
 	}
 }
 
+/* Reads the next bytes of a run. */
 static inline void
 read_bytes(RunReader *reader, void *out, Size length)
 {
@@ -193,6 +201,7 @@ read_bytes(RunReader *reader, void *out, Size length)
 		read_across_blocks(reader, out, length);
 }
 
+/* Reads so many bytes into a string, in place of its contents. */
 static void
 read_string(RunReader *reader, StringInfo string, Size length)
 {

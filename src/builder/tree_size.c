@@ -17,15 +17,16 @@
 /* An entry with every column at full width, and its share of the nodes' heads */
 #define MOST_ENTRY_BYTES 32
 
-/* A byte id adds this to its own length: a full place in the leaf, or a node of its own. */
-#define MOST_ID_OVERHEAD 128
+/* A byte id adds this to its own length: a place in a half-full leaf, and a node of its own. */
+#define MOST_ID_OVERHEAD 192
 
 typedef struct Measure
 {
 	Tree tree; /* stays empty */
 	Size bytes;
 	Size leaves;
-	int count; /* of the rows that wait for the next leaf */
+	int count;		  /* of the rows that wait for the next leaf */
+	bool any_long_id; /* among them */
 	LeafRow rows[LEAF_LOADED];
 } Measure;
 
@@ -39,13 +40,20 @@ tree_size_at_most(const BoardSpec *spec, const SortedBoard *board)
 		   board->listed * (MOST_ENTRY_BYTES + (spec->byte_ids ? MOST_ID_OVERHEAD : 0));
 }
 
-/* Count the leaf that the waiting rows make. */
+/*
+ * Count the leaf that the waiting rows make.  With a long id among them they are
+ * inserted one by one, so leaves split and stay half full.  If long and short ids are
+ * mixed, that errs on the high side.
+ */
 static void
 measure_leaf(Measure *measure)
 {
-	measure->bytes += memory_charge(leaf_size_for(&measure->tree, measure->rows, measure->count));
-	measure->leaves++;
+	Size size = memory_charge(leaf_size_for(&measure->tree, measure->rows, measure->count));
+
+	measure->bytes += measure->any_long_id ? size * LEAF_LOADED / (LEAF_MAX / 2) : size;
+	measure->leaves += measure->any_long_id ? 2 : 1;
 	measure->count = 0;
+	measure->any_long_id = false;
 }
 
 /* An EntryConsumer that counts an entry.  Of a byte id, only the length matters. */
@@ -58,7 +66,10 @@ measure_entry(void *state, const BoardEntry *entry)
 	*row = (LeafRow){.entry = *entry};
 	row->entry.id.bytes = NULL;
 	if (entry->id.length > LEAF_MAX_ID_BYTES)
+	{
 		measure->bytes += memory_charge(long_id_size(entry->id.length));
+		measure->any_long_id = true;
+	}
 	if (measure->count == LEAF_LOADED)
 		measure_leaf(measure);
 }

@@ -144,7 +144,7 @@ invalidate_label(SharedMetric *shared, Label label, BuildReason reason, Timestam
 	}
 }
 
-/* The same, outside a commit. */
+/* The same, for a board that is right up to now. */
 void
 invalidate_board(SharedMetric *shared, Label label, BuildReason reason)
 {

@@ -33,12 +33,14 @@ static Registry *registry;
 /* Where this backend last found a key */
 static int remembered[REMEMBERED_KEYS];
 
+/* Return the SharedMetric at an index. */
 static SharedMetric *
 metric_at(int index)
 {
 	return (SharedMetric *) ((char *) registry + CACHELINEALIGN(sizeof(Registry))) + index;
 }
 
+/* Return how many SharedMetrics have ever been in use.  Those may be read. */
 static int
 count_initialized(void)
 {
@@ -48,12 +50,14 @@ count_initialized(void)
 	return count;
 }
 
+/* Return how much of the main shared segment this file needs. */
 Size
 registry_shmem_size(void)
 {
 	return CACHELINEALIGN(sizeof(Registry)) + MAX_METRICS * sizeof(SharedMetric);
 }
 
+/* Set up the empty registry, or find it. */
 void
 registry_shmem_init(void)
 {
@@ -69,12 +73,14 @@ registry_shmem_init(void)
 		pg_atomic_init_u64(&registry->keys[i], 0);
 }
 
+/* Return how many metrics are registered. */
 int
 registry_count(void)
 {
 	return (int) pg_atomic_read_u32(&registry->count);
 }
 
+/* Return the index of a key, or with zero of an unused SharedMetric; -1 if there is none. */
 static int
 find_key(MetricKey key)
 {
@@ -86,6 +92,7 @@ find_key(MetricKey key)
 	return -1;
 }
 
+/* Return a metric's SharedMetric, or NULL. */
 SharedMetric *
 registry_find(MetricKey key)
 {
@@ -135,6 +142,7 @@ registry_lock(MetricKey key)
 	return shared;
 }
 
+/* Set up the first SharedMetric that has never been used, and return its index. */
 static int
 initialize_next(void)
 {
@@ -210,7 +218,7 @@ add_key(MetricKey key)
 	return true;
 }
 
-/* Return NULL only if the server has as many metrics as it can. */
+/* Return a metric's SharedMetric, registering it if need be.  NULL if the registry is full. */
 SharedMetric *
 registry_find_or_add(MetricKey key)
 {
@@ -244,6 +252,7 @@ registry_release(SharedMetric *shared)
 	return true;
 }
 
+/* Raise the error for a full registry. */
 void
 registry_report_full(void)
 {
