@@ -109,7 +109,7 @@ SELECT approx_rank_track('exact weeks', 'weeks', 'id', 'score',
 	board_column => 'board', exact => true);
 
 -- Counts the places on which a board differs from the rows of a query, which
--- has columns id, score and tie.  Writers must be held back.
+-- has columns id, score and tie, under the snapshot of its caller.
 CREATE FUNCTION wrong_places(metric text, query text, board integer DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -206,7 +206,8 @@ my %reached;
 $reached{$_}++ for $log =~ /LOG:  reached: (.*)/g;
 cmp_ok($total{$_}, '>', 0, "there were $_") for qw(evictions loads);
 ok($reached{$_}, "there were $_")
-  for 'partitions created', 'windows on an exact board', 'windows below the list';
+  for 'partitions created', 'windows on an exact board', 'windows below the list',
+  'boards compared within a statement';
 ok((grep { /partitions (?:dropped|detached)/ } keys %reached), 'partitions went');
 
 # On a busy machine, a connection can outlast the launcher's wait at shutdown.
