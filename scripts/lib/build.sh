@@ -92,6 +92,18 @@ build_extension() (
 		DESTDIR="$1" >&2
 )
 
+# install_release COMMIT SOURCES DESTDIR [CFLAGS]: makes a private installation with the extension
+# as it was at a commit, whose files it unpacks in SOURCES. Sets PG_BIN.
+install_release() {
+	mkdir -p "$2"
+	git -C "$ROOT" -c safe.directory="$ROOT" archive "$1" Makefile approx_rank.control \
+		src sql/extension | tar -C "$2" --no-same-owner -xf - ||
+		die "this clone lacks commit $1; run git fetch --unshallow"
+	copy_installation "$3"
+	quietly make -s -j "$(nproc)" -C "$2" install CC="$CC" COPT= \
+		CFLAGS="$(compiler_flags) ${4:-}" DESTDIR="$3"
+}
+
 # AddressSanitizer's runtime must be the first library of a process. PostgreSQL frees little at
 # exit, and measures its stack by the addresses of local variables.
 preload_sanitizer() {
