@@ -92,4 +92,4 @@ def run(context: Context) -> Result:
 
         size = tables.board_bytes(servers[0].sql, "written") / 1024
         figures.append(Figure("A default board after those writes", [size], " KiB", at_most(30)))
-        return Result(figures)
+    return Result(figures)

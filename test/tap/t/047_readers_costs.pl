@@ -79,7 +79,12 @@ $reader->query('ROLLBACK');
 
 # The history grows as commits are applied, and looking at its size applies none.
 sub applied { return sql($node, "SELECT history_bytes FROM approx_rank_status WHERE metric = 'b'"); }
-sub load { return 'INSERT INTO boards SELECT 1, n, n FROM generate_series(1, 10000) AS n;' x $_[0]; }
+
+sub load
+{
+	my ($times) = @_;
+	return 'INSERT INTO boards SELECT 1, n, n FROM generate_series(1, 10000) AS n;' x $times;
+}
 
 sql($node, q{
 DROP TABLE scores;
