@@ -25,6 +25,13 @@ FROM unnest(ARRAY['(%s, 1%s)', '_detail(%s, 1%s)', '_count(%s%s)', '_top(%s, 3, 
                   '_page(%s, 3, 1%s)', '_page_around(%s, 1, 3%s)']) call;
 SELECT id, approx_rank('teams', points, team), approx_rank_place('teams', id, team) FROM scores WHERE id <= 4;
 
+-- Also in the default's own collation, which a PL/pgSQL function passes on to its parameters.
+CREATE FUNCTION leader(who text, team text) RETURNS text LANGUAGE plpgsql STABLE AS
+$$ BEGIN RETURN (SELECT id FROM approx_rank_top('teams', 1, 0, team)); END $$;
+SELECT leader('x' COLLATE "C", NULL), leader('x' COLLATE "POSIX", NULL), leader('x' COLLATE "POSIX", '1'),
+       approx_rank_count('teams', NULL::text COLLATE "POSIX"),
+       outcome($$SELECT approx_rank_count('teams' COLLATE "C")$$) AS left_out;
+
 -- A metric with one board ignores it.
 SELECT approx_rank('all', 1, NULL), approx_rank_place('all', 1, NULL::int);
 

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -72,8 +73,9 @@ call_open(FunctionCallInfo fcinfo)
 
 /*
  * Was a NULL board left out, rather than passed?  The default is a NULL text in
- * a collation that nobody passes, so that the planner's constant tells.  In the
- * SQL objects of 0.1.0 it is a plain NULL, and any constant NULL text counts.
+ * the collation "POSIX", which the planner's constant keeps.  A NULL that is
+ * passed in that collation also gives it to the call, and a default does not.  In
+ * the SQL objects of 0.1.0 it is a plain NULL, and any constant NULL text counts.
  */
 static bool
 board_is_left_out(FunctionCallInfo fcinfo)
@@ -84,6 +86,11 @@ board_is_left_out(FunctionCallInfo fcinfo)
 	bool is_null;
 
 	if (board == NULL || board->consttype != TEXTOID)
+		return false;
+
+	/* A call has no collation if those of its arguments conflict. */
+	if (board->constcollid != DEFAULT_COLLATION_OID &&
+		(PG_GET_COLLATION() == board->constcollid || !OidIsValid(PG_GET_COLLATION())))
 		return false;
 	function = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
 	if (!HeapTupleIsValid(function))
