@@ -13,7 +13,7 @@
 #include "api/arguments.h"
 #include "api/rows.h"
 #include "builder/build.h"
-#include "read/verify.h"
+#include "survey/verify.h"
 #include "shared/control.h"
 #include "statement/rights.h"
 #include "statement/statement.h"

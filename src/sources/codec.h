@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_CODEC_H
 #define APPROX_RANK_CODEC_H
 
-#include "read/all_boards.h"
+#include "survey/all_boards.h"
 #include "sources/store.h"
 
 extern ImageHeader codec_header(const Definition *definition);

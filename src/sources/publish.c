@@ -21,7 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "read/all_boards.h"
+#include "survey/all_boards.h"
 #include "shared/apply.h"
 #include "shared/registry.h"
 #include "shared/settle.h"

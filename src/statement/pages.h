@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_PAGES_H
 #define APPROX_RANK_PAGES_H
 
-#include "read/places.h"
+#include "table/places.h"
 #include "statement/ranking.h"
 
 /* What is wanted around an entry */

@@ -8,7 +8,7 @@
 #ifndef APPROX_RANK_RESOLVE_H
 #define APPROX_RANK_RESOLVE_H
 
-#include "read/all_boards.h"
+#include "survey/all_boards.h"
 #include "sources/source.h"
 
 /* A table here, other servers' images, or both */

@@ -18,37 +18,8 @@
 
 #include "util/snapshot.h"
 
-/*
- * A snapshot is registered once, and its references are counted here.  A resource
- * owner takes quadratic time to remember the same one again and again.
- */
-typedef struct Registration
-{
-	Snapshot snapshot; /* NULL if an error kept it from being registered */
-	int64 references;
-} Registration;
-
 /* The newest last; in TopTransactionContext */
 static List *registered;
-
-/* Return a snapshot's place in the list, or -1. */
-static int
-find_registration(Snapshot snapshot)
-{
-	int i = list_length(registered) - 1;
-
-	while (i >= 0 && ((Registration *) list_nth(registered, i))->snapshot != snapshot)
-		i--;
-	return i;
-}
-
-/* Return another reference to a snapshot from snapshot_take(). */
-Snapshot
-snapshot_share(Snapshot snapshot)
-{
-	((Registration *) list_nth(registered, find_registration(snapshot)))->references++;
-	return snapshot;
-}
 
 /*
  * Return a new snapshot, whose command id the caller may change.  It is a copy
@@ -58,34 +29,37 @@ Snapshot
 snapshot_take(void)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-	Registration *registration = palloc0(sizeof(Registration));
+	Snapshot snapshot;
 
-	registered = lappend(registered, registration);
+	/* Make its place first, so that no error can come between registering and listing it. */
+	registered = lappend(registered, NULL);
 	MemoryContextSwitchTo(caller);
 
 	InvalidateCatalogSnapshot();
-	registration->snapshot = RegisterSnapshotOnOwner(GetNonHistoricCatalogSnapshot(InvalidOid),
-													 TopTransactionResourceOwner);
-	registration->references = 1;
+	snapshot = RegisterSnapshotOnOwner(GetNonHistoricCatalogSnapshot(InvalidOid),
+									   TopTransactionResourceOwner);
+	llast(registered) = snapshot;
 	InvalidateCatalogSnapshot();
-	return registration->snapshot;
+	return snapshot;
 }
 
-/* Release a reference, if there is one, and clear it. */
+/* Release a snapshot from snapshot_take(), if there is one, and clear it. */
 void
 snapshot_release(Snapshot *snapshot)
 {
-	int i = *snapshot != NULL ? find_registration(*snapshot) : -1;
-	Registration *registration = i >= 0 ? list_nth(registered, i) : NULL;
+	int i = *snapshot != NULL ? list_length(registered) - 1 : -1;
 
+	while (i >= 0 && list_nth(registered, i) != *snapshot)
+		i--;
+	if (i >= 0)
+	{
+		registered = list_delete_nth_cell(registered, i);
+		UnregisterSnapshotFromOwner(*snapshot, TopTransactionResourceOwner);
+	}
 	*snapshot = NULL;
-	if (registration == NULL || --registration->references > 0)
-		return;
-	registered = list_delete_nth_cell(registered, i);
-	UnregisterSnapshotFromOwner(registration->snapshot, TopTransactionResourceOwner);
-	pfree(registration);
 }
 
+/* Release all that are left. */
 void
 snapshot_end_transaction(void)
 {
@@ -94,6 +68,5 @@ snapshot_end_transaction(void)
 
 	registered = NIL;
 	foreach(cell, left)
-		UnregisterSnapshotFromOwner(((Registration *) lfirst(cell))->snapshot,
-									TopTransactionResourceOwner);
+		UnregisterSnapshotFromOwner(lfirst(cell), TopTransactionResourceOwner);
 }

@@ -11,7 +11,6 @@
 #include "utils/snapshot.h"
 
 extern Snapshot snapshot_take(void);
-extern Snapshot snapshot_share(Snapshot snapshot);
 extern void snapshot_release(Snapshot *snapshot);
 extern void snapshot_end_transaction(void);
 

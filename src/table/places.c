@@ -19,7 +19,7 @@
 #include "storage/lock.h"
 #include "utils/memutils.h"
 
-#include "read/places.h"
+#include "table/places.h"
 
 /* To bound its memory, a page that skips more entries than this gets there in steps. */
 #define MAX_SKIP (1024 * 1024)

@@ -21,7 +21,7 @@
 #include "builder/build.h"
 #include "builder/labels.h"
 #include "read/local_scan.h"
-#include "read/verify.h"
+#include "survey/verify.h"
 #include "shared/settle.h"
 #include "util/snapshot.h"
 

@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 
 #include "builder/build.h"
-#include "read/all_boards.h"
+#include "survey/all_boards.h"
 #include "read/local_scan.h"
 #include "shared/settle.h"
 #include "write/pending.h"
