@@ -17,7 +17,7 @@ jobs:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates git
       - uses: actions/checkout@v4
         with:
-          # The update test builds the last release from the history.
+          # The update test builds each release from the history.
           fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
