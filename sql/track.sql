@@ -53,7 +53,7 @@ SELECT approx_rank_track('m', 'scores', 'id', 'points', board_column => 'tournam
 SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'baned'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'id', 'name'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'tags', 'points'); \echo :SQLSTATE
-SELECT approx_rank_track('m', 'scores', 'id', 'points', board_column => 'at'); \echo :SQLSTATE
+SELECT approx_rank_track('m', 'scores', 'id', 'points', board_column => 'tags'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'level'); \echo :SQLSTATE
 SELECT outcome($$SELECT approx_rank_track('m', 'scores', 'ctid', 'points')$$) AS system_column;
 

@@ -86,10 +86,10 @@ BEGIN
         WHERE id IS NOT NULL AND score IS NOT NULL$query$,
         m.score_table, m.id_column, m.score_column,
         CASE cardinality(columns) WHEN 0 THEN 'NULL::text'
-             WHEN 1 THEN fields || '::' || base_type(m.score_table, columns[1])
+             WHEN 1 THEN fields || '::' || format_type(base_type(m.score_table, columns[1]), -1)
              ELSE format('ROW(%s)::text', fields) END,
         CASE WHEN m.ascending THEN 'ASC' ELSE 'DESC' END,
-        CASE WHEN base_type(m.score_table, m.id_column) IN ('text'::regtype, 'varchar')
+        CASE WHEN base_type(m.score_table, m.id_column) IN ('text'::regtype, 'varchar', 'bpchar')
              THEN 'COLLATE "C"' END,
         coalesce(quote_ident(m.exclude_column), 'false'), coalesce(fields, '0'),
         coalesce(quote_ident(m.tie_break_column), '0'));

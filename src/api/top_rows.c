@@ -83,7 +83,7 @@ top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 rank, const Boar
 	KeptRow *kept;
 
 	/* Only these ids have the same text whatever the settings and the catalogs. */
-	if ((shape->id_type != VALUE_INT && shape->id_type != VALUE_TEXT &&
+	if ((shape->id_type != VALUE_INT && !value_is_text(shape->id_type) &&
 		 shape->id_type != VALUE_UUID) ||
 		entry->id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != 3)
 		return false;

@@ -13,7 +13,7 @@
 #include "port/pg_crc32c.h"
 
 #define IMAGE_MAGIC 0x4B4E5241 /* "ARNK", least significant byte first */
-#define IMAGE_VERSION 2		   /* the latest */
+#define IMAGE_VERSION 3		   /* the latest */
 #define IMAGE_HEADER_SIZE 32
 #define IMAGE_VERSION_2_FIELDS_SIZE 7
 #define IMAGE_CHECKSUM_SIZE 4
@@ -32,6 +32,12 @@
 static inline int
 image_version_for(const Shape *shape)
 {
+	bool has_later_type = shape->id_type > VALUE_ROW || shape->label_type > VALUE_ROW;
+
+	for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
+		has_later_type |= shape->field_types[field] > VALUE_ROW;
+	if (has_later_type)
+		return 3;
 	return shape->tie_type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
 }
 

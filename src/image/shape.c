@@ -30,7 +30,8 @@ fields_suit(const Shape *shape)
 	while (fields < MAX_BOARD_COLUMNS && shape->field_types[fields] != VALUE_NONE)
 		fields++;
 	for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
-		if (shape->field_types[field] > (field < fields ? VALUE_ENUM : VALUE_NONE))
+		if (shape->field_types[field] > (field < fields ? VALUE_TIMESTAMPTZ : VALUE_NONE) ||
+			shape->field_types[field] == VALUE_ROW)
 			return false;
 	return (fields > 0) == (shape->label_type == VALUE_ROW);
 }
@@ -45,9 +46,9 @@ image_check_shape(const Shape *shape)
 
 	if (shape->score_type < SCORE_INT2 || shape->score_type > SCORE_INTERVAL)
 		return "The score type is unknown.";
-	if (shape->id_type < VALUE_INT || shape->id_type > VALUE_TEXT)
+	if (shape->id_type != VALUE_INT && !value_is_bytes(shape->id_type))
 		return "The id type is unknown.";
-	if (shape->label_type > VALUE_ROW || !fields_suit(shape))
+	if (shape->label_type > VALUE_TIMESTAMPTZ || !fields_suit(shape))
 		return "The board type is unknown.";
 	if (!scale_suits(shape->score_type, shape->scale))
 		return "The scale does not suit the score type.";
@@ -64,7 +65,7 @@ image_check_shape(const Shape *shape)
 	return NULL;
 }
 
-/* Checks a label's field that holds an integer, a date or a boolean. */
+/* Checks a label's field that holds an integer, a time or a boolean. */
 static const char *
 check_number(ValueType type, const char *bytes, Size length)
 {
@@ -90,7 +91,10 @@ image_check_value(ValueType type, const char *bytes, Size length)
 		case VALUE_UUID:
 			return length == LABEL_UUID_WIDTH ? NULL : "A uuid is not 16 bytes long.";
 		case VALUE_TEXT:
+		case VALUE_CHAR:
 		case VALUE_ENUM:
+			if (type == VALUE_CHAR && length > 0 && bytes[length - 1] == ' ')
+				return "A char(n) value ends with a space.";
 			return memchr(bytes, 0, length) == NULL ? NULL : "A text value contains a zero byte.";
 		default:
 			return check_number(type, bytes, length);

@@ -67,7 +67,7 @@ label_from_fields(const LabelType *type, const BoardId *fields, LabelBuffer *buf
 		return value_to_label(type->kind, fields[0], buffer);
 	for (int i = 0; i < type->nfields; i++)
 		length += value_is_bytes(type->fields[i])
-					  ? fields[i].length + (type->fields[i] == VALUE_TEXT)
+					  ? fields[i].length + value_is_text(type->fields[i])
 					  : sizeof(int64);
 	next = bytes = length <= sizeof(buffer->bytes) ? buffer->bytes : palloc(length);
 	for (int i = 0; i < type->nfields; i++)
@@ -78,7 +78,7 @@ label_from_fields(const LabelType *type, const BoardId *fields, LabelBuffer *buf
 		if (field.length > 0)
 			memcpy(next, field.bytes, field.length);
 		next += field.length;
-		if (type->fields[i] == VALUE_TEXT)
+		if (value_is_text(type->fields[i]))
 			*next++ = '\0';
 	}
 	return (Label){.bytes = bytes, .length = (uint32) length};

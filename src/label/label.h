@@ -30,7 +30,10 @@ typedef enum ValueType
 	VALUE_DATE = 4, /* label only: days from 2000-01-01, as an int */
 	VALUE_BOOL = 5, /* label only: 0 or 1, as an int */
 	VALUE_ENUM = 6, /* label only: in an image, the name as text */
-	VALUE_ROW = 7	/* label only: several columns' labels in turn, each text ended by a zero */
+	VALUE_ROW = 7,	/* label only: several columns' labels in turn, each text ended by a zero */
+	VALUE_CHAR = 8, /* a text with no space at its end */
+	VALUE_TIMESTAMP = 9,   /* label only: microseconds from 2000-01-01 00:00, as an int */
+	VALUE_TIMESTAMPTZ = 10 /* label only: the same, in UTC */
 } ValueType;
 
 #define MAX_BOARD_COLUMNS 4
@@ -58,11 +61,25 @@ typedef struct LabelBuffer
 	char bytes[64];
 } LabelBuffer;
 
+/* Is a value of this type a string of any length? */
+static inline bool
+value_is_text(ValueType kind)
+{
+	return kind == VALUE_TEXT || kind == VALUE_CHAR;
+}
+
+/* Is this timestamp or timestamptz? */
+static inline bool
+value_is_timestamp(ValueType kind)
+{
+	return kind == VALUE_TIMESTAMP || kind == VALUE_TIMESTAMPTZ;
+}
+
 /* Is a value of this type held as bytes, and not as a number? */
 static inline bool
 value_is_bytes(ValueType kind)
 {
-	return kind == VALUE_UUID || kind == VALUE_TEXT;
+	return kind == VALUE_UUID || value_is_text(kind);
 }
 
 static inline bool
@@ -82,7 +99,7 @@ label_compare(Label a, Label b)
 static inline uint8
 label_field_width(ValueType kind)
 {
-	if (kind == VALUE_TEXT)
+	if (value_is_text(kind))
 		return 0;
 	return kind == VALUE_UUID ? LABEL_UUID_WIDTH : sizeof(int64);
 }

@@ -71,7 +71,8 @@ static const struct
 	const char *name;
 	const char *type_hint;
 } column_kinds[COLUMN_BOARD + 1] = {
-	[COLUMN_ID] = {"id", "An id must be a smallint, integer, bigint, uuid, text or varchar."},
+	[COLUMN_ID] = {"id",
+				   "An id must be a smallint, integer, bigint, uuid, text, varchar or char(n)."},
 	[COLUMN_SCORE] = {"score", "A score must be a smallint, integer, bigint, real, double "
 							   "precision, numeric or interval."},
 	[COLUMN_EXCLUDE] = {"exclude", "An exclude column must be a boolean."},
@@ -79,7 +80,7 @@ static const struct
 		{"tie-break", "A tie-break must be a smallint, integer, bigint, real, double precision, "
 					  "numeric, interval, date, timestamp or timestamptz."},
 	[COLUMN_BOARD] = {"board", "A board must be a smallint, integer, bigint, uuid, text, varchar, "
-							   "date, enum or boolean."},
+							   "char(n), date, timestamp, timestamptz, enum or boolean."},
 };
 
 /* Raise the problem as an error, if there is one. */

@@ -107,8 +107,8 @@ partitions_attachments(Oid relid, Snapshot snapshot)
 
 /*
  * Does a partition key, with this operator family and collation, take two values
- * of a type for equal only if they are the same board?  bpchar_ops, for one,
- * ignores trailing spaces.
+ * of a type for equal only if they are the same board?  bpchar_ops on a
+ * varchar, for one, ignores trailing spaces.
  */
 static bool
 compares_as_labels(Oid type, Oid family, Oid collation)
@@ -465,7 +465,8 @@ partitions_invalidations(const Definition *definition, Oid parent, Oid partition
 	label_type_widths(type, range.widths);
 	if (bound->strategy == PARTITION_STRATEGY_LIST)
 		return list_invalidations(definition, range, bound->listdatums);
-	if (type->fields[field] != VALUE_INT && type->fields[field] != VALUE_DATE)
+	if (type->fields[field] != VALUE_INT && type->fields[field] != VALUE_DATE &&
+		!value_is_timestamp(type->fields[field]))
 		return NIL;
 
 	/* An upper bound is outside the partition, unless a later key column can be below it. */

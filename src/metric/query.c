@@ -23,6 +23,16 @@ query_column(const Definition *definition, ColumnKind kind)
 		"t.%s", quote_identifier(get_attname(definition->relid, definition->columns[kind], false)));
 }
 
+/* The same, for comparing.  A view may show a char(n) as text, in which its padding would count. */
+static const char *
+compared_column(const Definition *definition, ColumnKind kind)
+{
+	const char *column = query_column(definition, kind);
+
+	return definition->types[kind] == BPCHAROID ? psprintf("%s::pg_catalog.bpchar", column)
+												: column;
+}
+
 /*
  * Return an expression that sorts a column as a board does: text by its bytes.
  * For the tie-break, SQL's default of ASC NULLS LAST is the list's order.
@@ -30,9 +40,9 @@ query_column(const Definition *definition, ColumnKind kind)
 const char *
 query_sort_key(const Definition *definition, ColumnKind kind)
 {
-	const char *column = query_column(definition, kind);
+	const char *column = compared_column(definition, kind);
 
-	return value_classify(definition->types[kind]) == VALUE_TEXT
+	return value_is_text(value_classify(definition->types[kind]))
 			   ? psprintf("%s COLLATE pg_catalog.\"C\"", column)
 			   : column;
 }
@@ -56,7 +66,7 @@ query_equals(const Definition *definition, ColumnKind kind, BoardId value, SqlAr
 {
 	Oid type = definition->types[kind];
 	ValueType value_type = value_classify(type);
-	const char *column = query_column(definition, kind);
+	const char *column = compared_column(definition, kind);
 	int number =
 		sql_bind(arguments, value_sql_type(value_type, type), value_to_datum(value_type, value));
 	Oid column_type;

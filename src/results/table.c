@@ -97,7 +97,7 @@ finalize_table_comment(const ResultTable *table, const Definition *definition)
 static bool
 has_long_text(const char *rows, const char *column, ValueType type, int limit)
 {
-	return type == VALUE_TEXT &&
+	return value_is_text(type) &&
 		   sql_write(
 			   psprintf(
 				   "SELECT FROM %s WHERE pg_catalog.octet_length(%s) OPERATOR(pg_catalog.>) %d LIMIT 1",

@@ -78,9 +78,9 @@ has_text(const Shape *shape)
 	LabelType type = label_type_of_image(shape);
 
 	for (int i = 0; i < type.nfields; i++)
-		if (type.fields[i] == VALUE_TEXT)
+		if (value_is_text(type.fields[i]))
 			return true;
-	return shape->id_type == VALUE_TEXT;
+	return value_is_text(shape->id_type);
 }
 
 static bool
@@ -89,7 +89,7 @@ is_valid_text(const char *bytes, uint32 length)
 	return length == 0 || pg_verifymbstr(bytes, (int) length, true);
 }
 
-/* Check what the decoder cannot: that texts and dates are valid in this database. */
+/* Check what the decoder cannot: that texts and times are valid in this database. */
 static const char *
 check_values(const Shape *shape, const LabelledBoard *decoded)
 {
@@ -100,13 +100,15 @@ check_values(const Shape *shape, const LabelledBoard *decoded)
 	{
 		BoardId value = label_field(&type, decoded->label, i);
 
-		if (type.fields[i] == VALUE_TEXT)
+		if (value_is_text(type.fields[i]))
 			valid = is_valid_text(value.bytes, value.length);
 		else if (type.fields[i] == VALUE_DATE)
 			valid = IS_VALID_DATE(value.number) || DATE_NOT_FINITE(value.number);
+		else if (value_is_timestamp(type.fields[i]))
+			valid = IS_VALID_TIMESTAMP(value.number) || TIMESTAMP_NOT_FINITE(value.number);
 	}
 	for (int place = 0;
-		 valid && shape->id_type == VALUE_TEXT && place < board_listed(decoded->board); place++)
+		 valid && value_is_text(shape->id_type) && place < board_listed(decoded->board); place++)
 	{
 		BoardId id = board_listed_entry(decoded->board, place).id;
 

@@ -217,7 +217,7 @@ append_field(StringInfo row, const char *field)
 		appendStringInfoChar(row, '"');
 }
 
-/* Return a label as a cast of its value or row to text would; label_from_argument() reads it. */
+/* Return a label as the text of its value or row, which label_from_argument() reads back. */
 text *
 label_to_text(const LabelType *type, Label label)
 {

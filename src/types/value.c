@@ -9,7 +9,10 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_enum.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/datetime.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -31,8 +34,14 @@ value_classify(Oid type)
 		case TEXTOID:
 		case VARCHAROID:
 			return VALUE_TEXT;
+		case BPCHAROID:
+			return VALUE_CHAR;
 		case DATEOID:
 			return VALUE_DATE;
+		case TIMESTAMPOID:
+			return VALUE_TIMESTAMP;
+		case TIMESTAMPTZOID:
+			return VALUE_TIMESTAMPTZ;
 		case BOOLOID:
 			return VALUE_BOOL;
 		default:
@@ -48,7 +57,10 @@ value_sql_type(ValueType kind, Oid enum_type)
 								[VALUE_UUID] = UUIDOID,
 								[VALUE_TEXT] = TEXTOID,
 								[VALUE_DATE] = DATEOID,
-								[VALUE_BOOL] = BOOLOID};
+								[VALUE_BOOL] = BOOLOID,
+								[VALUE_CHAR] = BPCHAROID,
+								[VALUE_TIMESTAMP] = TIMESTAMPOID,
+								[VALUE_TIMESTAMPTZ] = TIMESTAMPTZOID};
 
 	return kind == VALUE_ENUM ? enum_type : types[kind];
 }
@@ -71,6 +83,7 @@ value_to_datum(ValueType kind, BoardId value)
 		case VALUE_UUID:
 			return PointerGetDatum(memcpy(palloc(UUID_LEN), value.bytes, UUID_LEN));
 		case VALUE_TEXT:
+		case VALUE_CHAR:
 			return PointerGetDatum(
 				cstring_to_text_with_len(value.length > 0 ? value.bytes : "", (int) value.length));
 		case VALUE_DATE:
@@ -105,7 +118,32 @@ value_to_column_datum(Oid base_type, BoardId value, bool *fits)
 	}
 }
 
-/* Return a value as a cast to text would. */
+/*
+ * Spell a timestamp in ISO style, and a timestamptz in UTC with its offset.  Every
+ * session then shows the same text, and reads it back as the same value.
+ */
+static text *
+timestamp_to_text(ValueType kind, Timestamp value)
+{
+	char spelled[MAXDATELEN + 1];
+	struct pg_tm fields;
+	fsec_t fraction;
+
+	if (TIMESTAMP_NOT_FINITE(value))
+	{
+		EncodeSpecialTimestamp(value, spelled);
+		return cstring_to_text(spelled);
+	}
+	if (timestamp2tm(value, NULL, &fields, &fraction, NULL, NULL) != 0)
+		elog(ERROR, "timestamp out of range");
+
+	/* No zone was applied, so the fields are in UTC.  Its offset is printed only if this is set. */
+	fields.tm_isdst = 0;
+	EncodeDateTime(&fields, fraction, kind == VALUE_TIMESTAMPTZ, 0, NULL, USE_ISO_DATES, spelled);
+	return cstring_to_text(spelled);
+}
+
+/* Return a value as a cast to text would, but a timestamp whatever the settings. */
 text *
 value_to_text(ValueType kind, BoardId value)
 {
@@ -116,8 +154,10 @@ value_to_text(ValueType kind, BoardId value)
 
 	if (kind == VALUE_INT)
 		return cstring_to_text_with_len(digits, pg_lltoa(value.number, digits));
-	if (kind == VALUE_TEXT)
+	if (value_is_text(kind))
 		return DatumGetTextPP(datum);
+	if (value_is_timestamp(kind))
+		return timestamp_to_text(kind, value.number);
 	if (kind == VALUE_BOOL)
 		return cstring_to_text(value.number ? "true" : "false");
 	return cstring_to_text(DatumGetCString(DirectFunctionCall1(outputs[kind], datum)));
@@ -135,6 +175,25 @@ integer_from_number(Oid type, Datum datum, BoardId *value)
 	*value = (BoardId){.number = board_key_to_int(below.key, false)};
 	return !below.below_all && !above.below_all &&
 		   value->number == board_key_to_int(above.key, true);
+}
+
+/*
+ * Return the cast to a timestamp or timestamptz from another type of time, or NULL
+ * if there is none.  It goes by the session's TimeZone, as an INSERT's cast does, so
+ * the expression that wrote a row finds that row's board.
+ */
+static PGFunction
+timestamp_cast(ValueType kind, Oid from)
+{
+	if (kind == VALUE_TIMESTAMP && from == DATEOID)
+		return date_timestamp;
+	if (kind == VALUE_TIMESTAMP && from == TIMESTAMPTZOID)
+		return timestamptz_timestamp;
+	if (kind == VALUE_TIMESTAMPTZ && from == DATEOID)
+		return date_timestamptz;
+	if (kind == VALUE_TIMESTAMPTZ && from == TIMESTAMPOID)
+		return timestamp_timestamptz;
+	return NULL;
 }
 
 /* Look up an enum's member.  Return false if it has none of that name. */
@@ -163,6 +222,11 @@ value_from_text(ValueType kind, Oid enum_type, char *text, BoardId *value)
 		*value = (BoardId){0, text, (uint32) strlen(text)};
 		return true;
 	}
+	if (kind == VALUE_CHAR)
+	{
+		*value = value_trimmed(text, (uint32) strlen(text));
+		return true;
+	}
 	if (kind == VALUE_ENUM)
 		return enum_from_name(enum_type, text, value);
 	getTypeInputInfo(type, &input, &parameter);
@@ -178,12 +242,15 @@ value_from_text(ValueType kind, Oid enum_type, char *text, BoardId *value)
 bool
 value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum, BoardId *value)
 {
+	PGFunction cast;
 	Oid output;
 	bool is_varlena;
 
 	if (type == UNKNOWNOID)
 		return value_from_text(kind, enum_type, DatumGetCString(datum), value);
-	if (type == BPCHAROID)
+	if (kind == VALUE_CHAR && type == TEXTOID)
+		type = BPCHAROID;
+	else if (kind != VALUE_CHAR && type == BPCHAROID)
 	{
 		datum = DirectFunctionCall1(rtrim1, datum);
 		type = TEXTOID;
@@ -195,7 +262,13 @@ value_from_argument(ValueType kind, Oid enum_type, Oid type, Datum datum, BoardI
 	}
 	if (kind == VALUE_INT && (type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID))
 		return integer_from_number(type, datum, value);
-	if (type != TEXTOID && kind != VALUE_TEXT)
+	cast = timestamp_cast(kind, type);
+	if (cast != NULL)
+	{
+		*value = (BoardId){.number = DatumGetTimestamp(DirectFunctionCall1(cast, datum))};
+		return true;
+	}
+	if (type != TEXTOID && !value_is_text(kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("an id or board of type %s cannot be compared with this metric's",
 					   format_type_be(type)),

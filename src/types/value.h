@@ -17,6 +17,15 @@
 #include "image/image.h"
 #include "util/compat.h"
 
+/* Return a string without the spaces at its end, which do not count in a char(n). */
+static inline BoardId
+value_trimmed(const char *bytes, uint32 length)
+{
+	while (length > 0 && bytes[length - 1] == ' ')
+		length--;
+	return (BoardId){.bytes = bytes, .length = length};
+}
+
 /*
  * Return a column's value.  "type" is a base type that value_classify()
  * accepts.  Bytes point into the datum, or into its detoasted copy.
@@ -29,6 +38,8 @@ value_from_datum(Oid type, Datum datum)
 	switch (type)
 	{
 		case INT8OID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
 			return (BoardId){.number = DatumGetInt64(datum)};
 		case INT4OID:
 		case DATEOID:
@@ -43,6 +54,9 @@ value_from_datum(Oid type, Datum datum)
 		case VARCHAROID:
 			string = DatumGetTextPP(datum);
 			return (BoardId){0, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)};
+		case BPCHAROID:
+			string = DatumGetTextPP(datum);
+			return value_trimmed(VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
 		default:
 			return (BoardId){.number = DatumGetObjectId(datum)};
 	}

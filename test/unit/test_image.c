@@ -158,7 +158,7 @@ impossible_headers(void)
 		uint8 byte;
 		const char *words;
 	} cases[] = {{0, 'B', "not an approx_rank"},
-				 {4, 3, "newer"},
+				 {4, 4, "newer"},
 				 {4, 0, "version"},
 				 {5, 4, "flags"},
 				 {6, 0, "score type"},
@@ -166,7 +166,11 @@ impossible_headers(void)
 				 {6, SCORE_FLOAT8, "not integers"},
 				 {7, VALUE_NONE, "id type"},
 				 {7, VALUE_DATE, "id type"},
+				 {7, VALUE_TIMESTAMP, "id type"},
+				 {7, VALUE_CHAR, "version"},
 				 {8, 7, "board type"},
+				 {8, VALUE_TIMESTAMPTZ, "version"},
+				 {8, VALUE_TIMESTAMPTZ + 1, "board type"},
 				 {10, 1, "scale"},
 				 {12, 0, "top_size"},
 				 {14, 2, "top_size"},
@@ -279,6 +283,9 @@ impossible_ids(void)
 	expect_board(&shape, BYTES("\0\x01\x01\x01\0" DOWN_TO_9 "\x02zz"), "stated length");
 	expect_board(&shape, BYTES("\0\x01\x01\x03\0" DOWN_TO_9 "\x02zz"), "stated length");
 	expect_board(&shape, BYTES("\0\x01\x01\xFF\xFF\xFF\x7F\0" DOWN_TO_9 "\x02zz"), "too early");
+	shape.id_type = VALUE_CHAR;
+	expect_board(&shape, BYTES("\0\x01\x01\x02\0" DOWN_TO_9 "\x02 z"), NULL);
+	expect_board(&shape, BYTES("\0\x01\x01\x02\0" DOWN_TO_9 "\x02z "), "ends with a space");
 	shape.id_type = VALUE_UUID;
 	expect_board(&shape, BYTES("\0\x01\x01\x10\0" DOWN_TO_9 "\x10" DIGEST DIGEST), NULL);
 	expect_board(&shape, BYTES("\0\x01\x01\x08\0" DOWN_TO_9 "\x08" DIGEST), "16 bytes");
@@ -306,6 +313,10 @@ impossible_labels(void)
 	expect_labels(VALUE_TEXT, (Label[]){{"b", 1}, {"ab", 2}}, 2, "out of order");
 	expect_labels(VALUE_TEXT, (Label[]){{"a", 1}, {"a", 1}}, 2, "repeated");
 	expect_labels(VALUE_ENUM, &(Label){"a\0", 2}, 1, "zero byte");
+	expect_labels(VALUE_CHAR, (Label[]){{"", 0}, {" a", 2}}, 2, NULL);
+	expect_labels(VALUE_CHAR, &(Label){"a ", 2}, 1, "ends with a space");
+	expect_labels(VALUE_TIMESTAMP, &(Label){DIGEST, 8}, 1, NULL);
+	expect_labels(VALUE_TIMESTAMPTZ, &(Label){DIGEST, 7}, 1, "wrong length");
 	expect_labels(VALUE_NONE, &(Label){"a", 1}, 1, "no board column");
 	expect_labels(VALUE_UUID, &(Label){DIGEST, 8}, 1, "16 bytes");
 	expect_labels(VALUE_INT, &(Label){DIGEST, 7}, 1, "wrong length");
@@ -412,6 +423,9 @@ version_2_headers(void)
 	expect_header(&shape, 8, VALUE_TEXT, "board type");
 	expect_header(&shape, 36, VALUE_NONE, "board type");
 	expect_header(&shape, 38, VALUE_ROW, "board type");
+	expect_header(&shape, 38, VALUE_TIMESTAMPTZ + 1, "board type");
+	expect_header(&shape, 38, VALUE_TIMESTAMPTZ, "version");
+	expect_header(&shape, 4, 3, "version");
 	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ, NULL);
 	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ + 1, "tie-break type");
 	expect_header(&tied_shape, 32, 0, "version");

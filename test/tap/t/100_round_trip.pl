@@ -14,6 +14,9 @@ my ($there, $here) = map { session($_) } $origin, $copy;
 sql($here, "CREATE TYPE spare AS ENUM ('x')");
 sql($_, "CREATE TYPE tier AS ENUM ('wood', 'iron', 'gold')") for $there, $here;
 
+# Nor need two servers show times alike.
+sql($here, "SET timezone = 'Asia/Kathmandu'; SET datestyle = 'German'");
+
 my $spread = '(n * 7919 % 1009 - 100)';
 my $odd_floats = "CASE n WHEN 1 THEN 'NaN' WHEN 2 THEN 'Infinity' "
   . "WHEN 3 THEN '-Infinity' WHEN 4 THEN '-0' ELSE";
@@ -29,6 +32,9 @@ my %cases = (
 	decimal => [ "('Ünï ' || repeat('名', n % 90) || n) COLLATE \"C\"", "($spread / 7.0)::numeric(18, 4)" ],
 	numeric => [ "n::varchar COLLATE \"C\"", "$spread * 0.25", "(ARRAY['', 'é', 'eu'])[n % 3 + 1]" ],
 	dates => [ 'n', $spread, "(ARRAY['1999-12-31', '2030-01-01', 'infinity']::date[])[n % 3 + 1]" ],
+	chars => [ 'n::char(6) COLLATE "C"', $spread, "(ARRAY['', 'é', 'eu']::char(3)[])[n % 3 + 1]" ],
+	times => [ 'n', $spread, "(ARRAY['1999-12-31 23:59:59.5', '-infinity']::timestamp[])[n % 2 + 1]" ],
+	zoned => [ 'n', $spread, "(ARRAY['2030-01-01 00:00Z', 'infinity']::timestamptz[])[n % 2 + 1]" ],
 	enums => [ 'n', $spread, '(enum_range(NULL::tier))[n % 3 + 1]' ],
 	interval => [ 'n', "$spread * interval '1.5 s'", undef, 1 ]);
 

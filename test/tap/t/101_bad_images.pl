@@ -93,7 +93,7 @@ my $labelled = sub {
 	return (label_type => $type, boards => [ map { +{ %sound, label => $_ } } @labels ]);
 };
 my %impossible = (
-	'a newer version' => [ version => 3 ],
+	'a newer version' => [ version => 4 ],
 	'version 0' => [ version => 0 ],
 	'an unknown flag' => [ flags => 0x80 ],
 	'an unknown score type' => [ score_type => 99 ],
