@@ -33,25 +33,6 @@ compare_distances(const BoardEntry *a, const BoardEntry *b, const Nearest *neare
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-/* Return an entry with its own copy of the id, in the current memory context. */
-BoardEntry
-entry_copy(const BoardEntry *entry)
-{
-	BoardEntry copy = *entry;
-
-	if (entry->id.length > 0)
-		copy.id.bytes = memcpy(palloc(entry->id.length), entry->id.bytes, entry->id.length);
-	return copy;
-}
-
-/* Free the id of a copy. */
-void
-entry_free(const BoardEntry *entry)
-{
-	if (entry->id.length > 0)
-		pfree(unconstify(char *, entry->id.bytes));
-}
-
 /* Sort, and drop all but the nearest that are wanted.  More may be added afterwards. */
 void
 nearest_trim(Nearest *nearest)
@@ -114,9 +95,9 @@ nearest_known_ties(const Nearest *nearest, BoardKey key)
 	return segment.ceiling == segment.floor ? segment.count : -1;
 }
 
-/* Return less than, equal to or more than zero as an entry is before, in or beyond a group. */
+/* The slow half of nearest_compare(), for an entry with the group's key */
 int
-nearest_compare(const Nearest *nearest, const BoardEntry *entry, const EntryGroup *group)
+nearest_compare_in_tie(const Nearest *nearest, const BoardEntry *entry, const EntryGroup *group)
 {
 	BoardEntry member = group->entry;
 

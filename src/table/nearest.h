@@ -89,17 +89,42 @@ nearest_counts_key(const Nearest *nearest, BoardKey key)
 	return nearest->counts && !nearest_is_beyond(nearest, key, nearest->count_to);
 }
 
-extern BoardEntry entry_copy(const BoardEntry *entry);
-extern void entry_free(const BoardEntry *entry);
+/* Return an entry with its own copy of the id, in the current memory context. */
+static inline BoardEntry
+entry_copy(const BoardEntry *entry)
+{
+	BoardEntry copy = *entry;
+
+	if (entry->id.length > 0)
+		copy.id.bytes = memcpy(palloc(entry->id.length), entry->id.bytes, entry->id.length);
+	return copy;
+}
+
+/* Free the id of a copy. */
+static inline void
+entry_free(const BoardEntry *entry)
+{
+	if (entry->id.length > 0)
+		pfree(unconstify(char *, entry->id.bytes));
+}
 
 extern void nearest_add(Nearest *nearest, const BoardEntry *entry);
 extern int64 nearest_known_ties(const Nearest *nearest, BoardKey key);
-extern int nearest_compare(const Nearest *nearest, const BoardEntry *entry,
-						   const EntryGroup *group);
+extern int nearest_compare_in_tie(const Nearest *nearest, const BoardEntry *entry,
+								  const EntryGroup *group);
 extern bool nearest_needs_every(const Nearest *nearest, BoardKey key);
 extern bool nearest_needs_group(const Nearest *nearest, const EntryGroup *group);
 extern bool nearest_reach(const Nearest *nearest, BoardKey *key);
 extern void nearest_tighten(Nearest *nearest);
 extern void nearest_trim(Nearest *nearest);
+
+/* Return less than, equal to or more than zero as an entry is before, in or beyond a group. */
+static inline int
+nearest_compare(const Nearest *nearest, const BoardEntry *entry, const EntryGroup *group)
+{
+	if (entry->key != group->entry.key)
+		return nearest_is_beyond(nearest, entry->key, group->entry.key) ? 1 : -1;
+	return nearest_compare_in_tie(nearest, entry, group);
+}
 
 #endif

@@ -333,6 +333,39 @@ enter_group(Walk *walk, const EntryGroup *group)
 }
 
 /*
+ * Scan a level that brings the entries nearest first.  The walk can pause before
+ * any entry but a duplicate of the last, which it would not find again.
+ */
+static void
+scan_in_list_order(Level *level, Start start)
+{
+	Walk *walk = level->walk;
+	EntryGroup last = {.depth = DEPTH_ID};
+	bool has_last = false;
+	RowScan scan;
+	Row row;
+
+	begin_scan(level, start, &scan);
+	while (scan_next_entry(&scan, walk->label, &row))
+	{
+		if (!is_ahead(level, &row.entry))
+			continue;
+		if ((!has_last || nearest_compare(walk->side, &row.entry, &last) != 0) &&
+			!enter_group(walk, &(EntryGroup){.entry = row.entry, .depth = DEPTH_ID}))
+			break;
+		take(walk, &row.entry);
+		has_last = walk->taken >= walk->quota;
+		if (has_last)
+		{
+			entry_free(&last.entry);
+			last.entry = entry_copy(&row.entry);
+		}
+	}
+	scan_end(&scan);
+	entry_free(&last.entry);
+}
+
+/*
  * Scan a level, group by group.  Return true if it stopped at a large group that
  * the caller should descend into; start->value and *member, less its id, then name
  * that group.  A group's first entries are held back, so none of it has been taken.
@@ -341,7 +374,7 @@ static bool
 scan_groups(Level *level, Start *start, BoardEntry *member)
 {
 	Walk *walk = level->walk;
-	EntryGroup group = {.depth = is_in_list_order(level) ? DEPTH_ID : level_depth(level)};
+	EntryGroup group = {.depth = level_depth(level)};
 	BoardEntry held[LARGE_GROUP];
 	int nheld = 0;
 	bool large = false;
@@ -383,6 +416,11 @@ read_values(Level *level, Start start)
 {
 	BoardEntry member;
 
+	if (level->walk->state == WALK_READING && is_in_list_order(level))
+	{
+		scan_in_list_order(level, start);
+		return;
+	}
 	while (level->walk->state == WALK_READING && scan_groups(level, &start, &member))
 	{
 		descend(level, &member, start.value, read_all);
