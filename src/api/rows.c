@@ -25,10 +25,15 @@ row_add_text(ResultRow *row, const char *string)
 static TupleDesc
 result_type(FunctionCallInfo fcinfo)
 {
-	TupleDesc descriptor;
+	const ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
+	TupleDesc descriptor = NULL;
 
-	if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE ||
-		descriptor->natts > MAX_RESULT_COLUMNS)
+	/* The executor has mostly worked it out already, which takes as long as five rows. */
+	if (set != NULL && IsA(set, ReturnSetInfo) && set->expectedDesc != NULL)
+		descriptor = CreateTupleDescCopy(set->expectedDesc);
+	else if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE)
+		descriptor = NULL;
+	if (descriptor == NULL || descriptor->natts > MAX_RESULT_COLUMNS)
 		elog(ERROR, "the function's SQL definition does not match the library");
 	return descriptor;
 }
