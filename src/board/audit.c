@@ -9,6 +9,9 @@
 
 #include "board/layout.h"
 
+/* A dense rank is checked once in so many entries, which is at least once in a usual leaf. */
+#define RANK_CHECK_STEP 32
+
 struct BoardAudit
 {
 	const Board *board;
@@ -21,6 +24,8 @@ struct BoardAudit
 	uint32 bucket; /* of the last key */
 	int64 cut_ties;
 	ListReader list;
+	BoardEntry last_listed; /* these two only on a dense board */
+	int64 ranks;
 
 	/* What the buckets, and after them the low counters, should hold. */
 	uint32 counts[FLEXIBLE_ARRAY_MEMBER];
@@ -42,6 +47,21 @@ board_audit_begin(BoardAudit *audit, const Board *board)
 	board_list_start(&audit->list, board, 0);
 }
 
+/* Counts a dense board's ranks along its list, and now and then compares the tree's count. */
+static void
+count_rank(BoardAudit *audit, const BoardEntry *entry)
+{
+	const Board *board = audit->board;
+	int64 entries = audit->seen + 1;
+
+	if (entries == 1 || !board_same_rank(&board->spec, &audit->last_listed, entry))
+		audit->ranks++;
+	audit->last_listed = *entry;
+	if ((entries % RANK_CHECK_STEP == 0 || entries == board->listed) &&
+		tree_ranks(board_tree(board), (uint32) entries) != audit->ranks)
+		audit->problem = "a dense rank is wrong";
+}
+
 /* Checks the next key against the list, or counts it where the board should have. */
 static void
 count_key(BoardAudit *audit, BoardKey key)
@@ -50,8 +70,12 @@ count_key(BoardAudit *audit, BoardKey key)
 
 	if (audit->seen < board->listed)
 	{
-		if (board_list_next(&audit->list)->key != key)
+		const BoardEntry *entry = board_list_next(&audit->list);
+
+		if (entry->key != key)
 			audit->problem = "the top list has a wrong score";
+		else if (board->spec.dense)
+			count_rank(audit, entry);
 	}
 	else if (key > board->cut_key)
 		audit->problem = "the top list lacks an entry";

@@ -30,6 +30,16 @@ board_spec_has_tree(const BoardSpec *spec)
 	return spec->exact || spec->top_size > BOARD_MAX_ARRAY_TOP_SIZE;
 }
 
+/* Returns the tree of an empty shared board. */
+Tree
+board_empty_tree(const BoardSpec *spec)
+{
+	return (Tree){.byte_ids = spec->byte_ids,
+				  .dense = spec->dense,
+				  .rank_tie = board_ranks_by_tie(spec),
+				  .rank_bytes = spec->rank_bytes};
+}
+
 /* Returns how many low counters a block has: one for each low score, once it has buckets. */
 static uint32
 low_counters(const BoardSpec *spec, BoardRoom room)
@@ -113,6 +123,8 @@ board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes)
 void
 board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room)
 {
+	Assert(spec->exact || board_ranks_by_key(spec));
+	Assert(spec->byte_ids || spec->rank_bytes == 0);
 	memset(board, 0, BOARD_HEADER_SIZE);
 	board->spec = *spec;
 	board->low_ceiling = board_key_from_int(spec->ascending ? 0 : spec->low_max, spec->ascending);
@@ -120,7 +132,7 @@ board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room)
 	board_place_sections(board, spec, room);
 	memset((char *) board + board->counts_offset, 0, board->list_offset - board->counts_offset);
 	if (room.tree)
-		*board_tree(board) = (Tree){.byte_ids = spec->byte_ids};
+		*board_tree(board) = board_empty_tree(spec);
 	if (spec->tie_break)
 		*board_cut_tie(board) = (BoardTie){0};
 }

@@ -50,7 +50,7 @@
 #define APPROX_RANK_BOARD_H
 
 #include "entry/entry.h"
-#include "tree/allocator.h"
+#include "tree/tree.h"
 
 #define BOARD_MAX_TOP_SIZE 100000
 #define BOARD_MAX_ARRAY_TOP_SIZE 2000
@@ -58,6 +58,9 @@
 #define BOARD_NO_LOW (-1)
 #define BOARD_MAX_ENTRIES ((int64) PG_UINT32_MAX)
 #define BOARD_MAX_ID_BYTES ((Size) 960 * 1024 * 1024) /* of an array list's ids */
+
+/* No block is smaller. */
+#define BOARD_MIN_SIZE 128
 
 /* What board_fit_size() gives past those two limits; no allocation succeeds. */
 #define BOARD_IMPOSSIBLE_SIZE (SIZE_MAX / 2)
@@ -71,6 +74,11 @@ typedef struct BoardSpec
 	bool byte_ids;	 /* ids are byte strings, not numbers */
 	bool tie_break;	 /* entries carry a BoardTie */
 	bool exact;		 /* every entry is listed */
+
+	/* What decides a rank besides the key.  Each needs "exact", and rules out an image. */
+	bool rank_tie;	  /* the BoardTie does */
+	uint8 rank_bytes; /* the BoardTie and so many leading bytes of the id do */
+	bool dense;		  /* a rank counts the better ranks, not the better entries */
 } BoardSpec;
 
 /* How many entries are strictly better than a key. */
@@ -147,6 +155,13 @@ extern void board_release(Board *board);
 extern bool board_unshare(Board *board);
 
 /*
+ * The tree that a new board would get; and the root of a board's tree, for a caller
+ * that takes over the block's reference, to give it up with tree_release_some().
+ */
+extern Tree board_empty_tree(const BoardSpec *spec);
+extern NodeRef board_root(const Board *board);
+
+/*
  * Brings "copy" up to date, skipping the sections that did not change.  It
  * must be an untouched earlier copy of this very block.  Array lists only.
  */
@@ -200,6 +215,36 @@ extern BoardBounds board_better(const Board *board, BoardKey key);
 extern Size board_index_size(const Board *board);
 extern void board_index_build(BoardIndex *index, const Board *board);
 extern int64 board_index_better(const BoardIndex *index, BoardKey key);
+
+/*
+ * Ranks by all that the spec says.  The functions above count entries by the key alone.
+ * These give a rank less one: the entries, or on a dense board the ranks, that are
+ * strictly ahead of an entry, which need not be on the board; or ahead of every entry
+ * that could have a key.  Where a board has only bounds, they give the least.
+ */
+extern int64 board_ahead_of(const Board *board, const BoardEntry *entry);
+extern int64 board_ahead_of_key(const Board *board, BoardKey key);
+
+/* Is a rank simply one more than the entries with a better key? */
+static inline bool
+board_ranks_by_key(const BoardSpec *spec)
+{
+	return !spec->rank_tie && spec->rank_bytes == 0 && !spec->dense;
+}
+
+/* Does the BoardTie take part in ranks?  It sorts before the id, so it must if that does. */
+static inline bool
+board_ranks_by_tie(const BoardSpec *spec)
+{
+	return spec->rank_tie || spec->rank_bytes > 0;
+}
+
+/* Do two entries share a rank? */
+static inline bool
+board_same_rank(const BoardSpec *spec, const BoardEntry *a, const BoardEntry *b)
+{
+	return board_entry_same_rank(a, b, board_ranks_by_tie(spec), spec->rank_bytes);
+}
 
 /* The largest most - least that any key has. */
 extern int64 board_widest_bound(const Board *board);

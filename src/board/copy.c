@@ -34,6 +34,13 @@ board_release(Board *board)
 		tree_release(board_tree(board));
 }
 
+/* Returns the root of a board's tree, or zero. */
+NodeRef
+board_root(const Board *board)
+{
+	return board->room.tree ? board_tree(board)->root : 0;
+}
+
 /*
  * Copies a board into a block with other room.  If "from" has buckets, "room" must
  * have as many.  A tree is not copied: "to" gets the same root, and no reference of

@@ -287,6 +287,7 @@ plan_condensed(const Board *board, BoardSpec *spec, BoardRoom *room)
 	int64 listed;
 	ListReader reader;
 
+	Assert(board_ranks_by_key(&board->spec));
 	*spec = board->spec;
 	spec->exact = false;
 	listed = Min(board->listed, board_list_capacity(spec));

@@ -26,7 +26,6 @@
 
 #include "board/board.h"
 #include "board/counters.h"
-#include "tree/tree.h"
 
 #define BOARD_SLACK 128
 #define BOARD_FIRST_LIST_ROOM 4
@@ -116,6 +115,8 @@ struct Board
 	uint32 cut_id_length;
 	char cut_id_bytes[BOARD_CUT_ID_BYTES];
 };
+
+StaticAssertDecl(sizeof(Board) >= BOARD_MIN_SIZE, "BOARD_MIN_SIZE is too large");
 
 /* Buckets get the bytes that the header leaves, so its size affects every fit. */
 #define BOARD_HEADER_SIZE TYPEALIGN(sizeof(BoardKey), sizeof(Board))

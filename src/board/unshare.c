@@ -18,7 +18,7 @@ bool
 board_unshare(Board *board)
 {
 	Tree *old = board_tree(board);
-	Tree copy = {.byte_ids = old->byte_ids, .local = true};
+	Tree copy = tree_emptied(*old);
 	BoardEntry entries[STEP];
 	TreeLoader loader;
 

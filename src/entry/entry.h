@@ -36,6 +36,21 @@ typedef struct BoardEntry
 extern int board_entry_compare(const BoardEntry *a, const BoardEntry *b);
 extern int board_bytes_compare(const char *a, uint32 a_length, const char *b, uint32 b_length);
 
+/*
+ * Do two entries share a rank?  Their keys must be equal; with "by_tie" their ties too;
+ * and so must the first "id_bytes" bytes of their ids.
+ */
+static inline bool
+board_entry_same_rank(const BoardEntry *a, const BoardEntry *b, bool by_tie, uint32 id_bytes)
+{
+	if (a->key != b->key)
+		return false;
+	if (by_tie && (a->tie.value != b->tie.value || a->tie.is_null != b->tie.is_null))
+		return false;
+	return id_bytes == 0 || board_bytes_compare(a->id.bytes, Min(a->id.length, id_bytes),
+												b->id.bytes, Min(b->id.length, id_bytes)) == 0;
+}
+
 /* An entry's share of board_digest(); the same on any byte order. */
 extern uint64 board_entry_digest(const BoardEntry *entry);
 

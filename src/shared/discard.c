@@ -18,7 +18,7 @@
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
 
-#include "board/layout.h"
+#include "board/board.h"
 #include "shared/control.h"
 #include "shared/directory.h"
 #include "shared/discard.h"
@@ -39,7 +39,7 @@ typedef struct Discarded
 	HashTable nodes;
 } Discarded;
 
-StaticAssertDecl(sizeof(Discarded) <= sizeof(Board) &&
+StaticAssertDecl(sizeof(Discarded) <= BOARD_MIN_SIZE &&
 					 sizeof(Discarded) <= offsetof(BoardNode, label),
 				 "a Discarded must fit in what it overwrites");
 
@@ -94,13 +94,13 @@ discard_block(SharedBlock *block)
 	const Board *board = block_board(block);
 	SharedBlock old = *block;
 
-	if (board == NULL || !board_has_tree(board) || board_tree(board)->bytes <= SMALL_TREE_BYTES)
+	if (board == NULL || board_memory(board) - board_size(board) <= SMALL_TREE_BYTES)
 	{
 		block_free(block);
 		return;
 	}
 	*block = (SharedBlock){0};
-	add_to_list(old.pointer, (Discarded){.size = old.size, .root = board_tree(board)->root});
+	add_to_list(old.pointer, (Discarded){.size = old.size, .root = board_root(board)});
 }
 
 /* Take one node out of a table and discard its block.  Return the node, or NULL if none is left. */

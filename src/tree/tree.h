@@ -33,6 +33,11 @@ typedef struct Tree
 	uint32 entries;
 	bool byte_ids;
 	bool local; /* where new nodes go */
+
+	/* A dense tree also counts ranks.  The other two say which entries share one. */
+	bool dense : 1;
+	bool rank_tie : 1;
+	uint8 rank_bytes;
 } Tree;
 
 typedef enum TreeRemoval
@@ -61,6 +66,28 @@ typedef struct TreeLoader
 	char ids[LEAF_LOADED][LEAF_MAX_ID_BYTES];
 } TreeLoader;
 
+/* Adds up what a bulk load would allocate. */
+typedef struct TreeMeasure
+{
+	Tree tree;				   /* stays empty */
+	Size (*charge)(Size size); /* what an allocation counts for */
+	Size bytes;
+	Size leaves;
+	int count;		  /* of the rows that wait for the next leaf */
+	bool any_long_id; /* among them */
+	LeafRow rows[LEAF_LOADED];
+} TreeMeasure;
+
+/* Returns an empty tree of the same kind. */
+static inline Tree
+tree_emptied(Tree tree)
+{
+	tree.root = 0;
+	tree.bytes = tree.id_bytes = 0;
+	tree.entries = 0;
+	return tree;
+}
+
 /* tree_node.c */
 extern void tree_retain(const Tree *tree);
 extern void tree_release(Tree *tree);
@@ -70,6 +97,9 @@ extern bool tree_release_some(NodeRef *link, int *budget);
 extern uint32 tree_better(const Tree *tree, BoardKey key);
 extern uint32 tree_before(const Tree *tree, const BoardEntry *entry, bool *found);
 extern void tree_read(const Tree *tree, uint32 first, int count, BoardEntry *out);
+
+/* tree_dense.c */
+extern uint32 tree_ranks(const Tree *tree, uint32 entries);
 
 /* tree_write.c; false means that there was no memory, and the contents are as before. */
 extern bool tree_insert(Tree *tree, const BoardEntry *entry);
@@ -81,5 +111,11 @@ extern void tree_pop(Tree *tree);
 extern void tree_load_begin(TreeLoader *loader, Tree *tree);
 extern void tree_load_entry(TreeLoader *loader, const BoardEntry *entry);
 extern bool tree_load_flush(TreeLoader *loader);
+
+/* tree_measure.c */
+extern Size tree_measure_at_most(const Tree *tree, Size entries, Size id_bytes);
+extern void tree_measure_begin(TreeMeasure *measure, const Tree *tree, Size (*charge)(Size size));
+extern void tree_measure_entry(TreeMeasure *measure, const BoardEntry *entry);
+extern Size tree_measure_end(TreeMeasure *measure);
 
 #endif

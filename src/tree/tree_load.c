@@ -40,7 +40,7 @@ tree_load_flush(TreeLoader *loader)
 	{
 		loader->failed = true;
 		loader->missing += leaf_size_for(tree, loader->rows, loader->count);
-		loader->missing += sizeof(Inner) * loader->count / LEAF_LOADED / INNER_JOINED;
+		loader->missing += inner_size(tree) * loader->count / LEAF_LOADED / INNER_JOINED;
 	}
 	loader->count = 0;
 	return !loader->failed;

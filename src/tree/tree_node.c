@@ -139,7 +139,7 @@ tree_release(Tree *tree)
 {
 	NodeRef root = tree->root;
 
-	*tree = (Tree){.byte_ids = tree->byte_ids, .local = tree->local};
+	*tree = tree_emptied(*tree);
 	node_release(root);
 }
 

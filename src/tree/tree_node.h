@@ -98,6 +98,14 @@ typedef struct Inner
 	uint64 ids[INNER_MAX];
 } Inner;
 
+/* An inner node of a dense tree.  tree_dense.c keeps its counts. */
+typedef struct DenseInner
+{
+	Inner inner;
+	uint32 ranks[INNER_MAX];   /* different ones in this child and those before it */
+	bool continues[INNER_MAX]; /* the child begins with the last rank of the one before */
+} DenseInner;
+
 /* The way from the root, at depth zero, to a row. */
 typedef struct TreePath
 {
@@ -121,6 +129,27 @@ static inline uint32
 inner_before(const Inner *inner, int child)
 {
 	return child > 0 ? inner->ends[child - 1] : 0;
+}
+
+/* Returns the size of a tree's inner nodes. */
+static inline Size
+inner_size(const Tree *tree)
+{
+	return tree->dense ? sizeof(DenseInner) : sizeof(Inner);
+}
+
+/* Is this node a DenseInner? */
+static inline bool
+inner_is_dense(const Inner *inner)
+{
+	return inner->node.size == sizeof(DenseInner);
+}
+
+/* The ranks that end before a child begins. */
+static inline uint32
+dense_before(const DenseInner *dense, int child)
+{
+	return child > 0 ? dense->ranks[child - 1] - dense->continues[child] : 0;
 }
 
 /* Returns the address of a row. */
@@ -214,6 +243,12 @@ extern Fence fence_of(const Tree *tree, const BoardEntry *entry);
 extern void tree_find_entry(const Tree *tree, const BoardEntry *entry, bool after_equal,
 							TreePath *path);
 extern void tree_find_place(const Tree *tree, uint32 place, TreePath *path);
+
+/* tree_dense.c */
+extern void dense_recount(const Tree *tree, Inner *inner, int first, int count);
+extern void dense_leaf_appended(const Tree *tree, const TreePath *path);
+extern bool dense_row_is_alone(const Tree *tree, const TreePath *path);
+extern void dense_row_changed(const Tree *tree, const TreePath *path, int amount);
 
 /* tree_write.c */
 extern bool tree_append_leaf(Tree *tree, const LeafRow *rows, int count);

@@ -22,15 +22,28 @@ typedef struct Branch
 	NodeRef child;
 	uint32 entries;
 	Fence fence;
+
+	/* Only in a dense tree; see DenseInner. */
+	uint32 ranks;
+	bool continues;
 } Branch;
 
 /* Unpacks one child of a node. */
 static Branch
 branch_at(const Inner *inner, int child)
 {
-	return (Branch){inner->children[child],
-					inner->ends[child] - inner_before(inner, child),
-					{inner->keys[child], inner->ties[child], inner->ids[child]}};
+	Branch branch = {.child = inner->children[child],
+					 .entries = inner->ends[child] - inner_before(inner, child),
+					 .fence = {inner->keys[child], inner->ties[child], inner->ids[child]}};
+
+	if (inner_is_dense(inner))
+	{
+		const DenseInner *dense = (const DenseInner *) inner;
+
+		branch.ranks = dense->ranks[child] - dense_before(dense, child);
+		branch.continues = dense->continues[child];
+	}
+	return branch;
 }
 
 /* Unpacks a node's children, and returns how many they are. */
@@ -54,6 +67,13 @@ append_branch(Inner *inner, const Branch *branch)
 	inner->keys[child] = branch->fence.key;
 	inner->ties[child] = branch->fence.tie;
 	inner->ids[child] = branch->fence.id;
+	if (inner_is_dense(inner))
+	{
+		DenseInner *dense = (DenseInner *) inner;
+
+		dense->continues[child] = child > 0 && branch->continues;
+		dense->ranks[child] = dense_before(dense, child) + branch->ranks;
+	}
 }
 
 /*
@@ -70,9 +90,13 @@ pack_branches(Inner *inner, const Branch *branches, int count)
 	return inner_before(inner, count);
 }
 
-/* Puts "count" branches in place of "replaced" children from "first" on. */
+/*
+ * Puts "count" branches in place of "replaced" children from "first" on, whose entries
+ * they now hold.  Their ranks are counted here.
+ */
 static void
-replace_branches(Inner *inner, int first, int replaced, const Branch *with, int count)
+replace_branches(const Tree *tree, Inner *inner, int first, int replaced, const Branch *with,
+				 int count)
 {
 	Branch old[INNER_MAX];
 	int old_count = unpack_branches(inner, old);
@@ -82,6 +106,8 @@ replace_branches(Inner *inner, int first, int replaced, const Branch *with, int 
 		append_branch(inner, &with[i]);
 	for (int child = first + replaced; child < old_count; child++)
 		append_branch(inner, &old[child]);
+	if (tree->dense)
+		dense_recount(tree, inner, first, count);
 }
 
 /* Where the reference to a path's node is kept. */
@@ -129,11 +155,13 @@ add_level(Tree *tree)
 {
 	Branch only = {.child = tree->root, .entries = tree->entries};
 	NodeRef ref;
-	Inner *root = (Inner *) node_new(tree, NODE_INNER, sizeof(Inner), &ref);
+	Inner *root = (Inner *) node_new(tree, NODE_INNER, inner_size(tree), &ref);
 
 	if (root == NULL)
 		return false;
 	append_branch(root, &only);
+	if (tree->dense)
+		dense_recount(tree, root, 0, 1);
 	tree->root = ref;
 	return true;
 }
@@ -146,7 +174,9 @@ split_leaf(Tree *tree, Leaf *leaf, int kept, Branch *right)
 	int moved = leaf->node.count - kept;
 
 	leaf_unpack(leaf, kept, moved, rows);
-	*right = (Branch){leaf_new(tree, rows, moved, NULL), moved, fence_of(tree, &rows[0].entry)};
+	*right = (Branch){.child = leaf_new(tree, rows, moved, NULL),
+					  .entries = moved,
+					  .fence = fence_of(tree, &rows[0].entry)};
 	if (right->child == 0)
 		return false;
 	leaf_delete(leaf, kept, moved);
@@ -159,7 +189,7 @@ split_inner(Tree *tree, Inner *inner, int kept, Branch *right)
 {
 	Branch branches[INNER_MAX];
 	int count = unpack_branches(inner, branches);
-	Inner *added = (Inner *) node_new(tree, NODE_INNER, sizeof(Inner), &right->child);
+	Inner *added = (Inner *) node_new(tree, NODE_INNER, inner_size(tree), &right->child);
 
 	if (added == NULL)
 		return false;
@@ -179,7 +209,7 @@ split_inner(Tree *tree, Inner *inner, int kept, Branch *right)
 static bool
 split_step(Tree *tree, const TreePath *path, int depth, int inner_kept)
 {
-	Branch halves[2];
+	Branch halves[2] = {0};
 	Inner *parent;
 	Node *node;
 
@@ -195,7 +225,7 @@ split_step(Tree *tree, const TreePath *path, int depth, int inner_kept)
 		return false;
 	halves[0] = branch_at(parent, path->positions[depth - 1]);
 	halves[0].entries -= halves[1].entries;
-	replace_branches(parent, path->positions[depth - 1], 1, halves, 2);
+	replace_branches(tree, parent, path->positions[depth - 1], 1, halves, 2);
 	return true;
 }
 
@@ -259,6 +289,8 @@ tree_insert(Tree *tree, const BoardEntry *entry)
 	}
 	leaf_insert((Leaf *) path.nodes[path.depth], path.positions[path.depth], &row);
 	count_entries(tree, &path, path.depth, 1);
+	if (tree->dense)
+		dense_row_changed(tree, &path, dense_row_is_alone(tree, &path) ? 1 : 0);
 	tree->id_bytes += entry->id.length;
 	return true;
 }
@@ -292,6 +324,11 @@ tree_append_leaf(Tree *tree, const LeafRow *rows, int count)
 		return false;
 	append_branch((Inner *) path.nodes[path.depth - 1], &branch);
 	count_entries(tree, &path, path.depth - 1, count);
+	if (tree->dense)
+	{
+		tree_find_place(tree, tree->entries - 1, &path);
+		dense_leaf_appended(tree, &path);
+	}
 	return true;
 }
 
@@ -330,7 +367,7 @@ balance_leaves(Tree *tree, Inner *parent, int first)
 	pair[gainer].child = grown;
 	pair[0].entries = in_left;
 	pair[1].entries = total - in_left;
-	replace_branches(parent, first, 2, pair, in_left == total ? 1 : 2);
+	replace_branches(tree, parent, first, 2, pair, in_left == total ? 1 : 2);
 	return true;
 }
 
@@ -347,6 +384,7 @@ balance_inners(Tree *tree, Inner *parent, int first)
 
 	total += unpack_branches(right, &branches[total]);
 	branches[left->node.count].fence = pair[1].fence;
+	branches[left->node.count].continues = pair[1].continues;
 	in_left = total <= INNER_JOINED ? total : total / 2;
 	pair[0].entries = pack_branches(left, branches, in_left);
 	pair[1].entries = pack_branches(right, &branches[in_left], total - in_left);
@@ -354,7 +392,7 @@ balance_inners(Tree *tree, Inner *parent, int first)
 		node_drop(tree, pair[1].child);
 	else
 		pair[1].fence = branches[in_left].fence;
-	replace_branches(parent, first, 2, pair, in_left == total ? 1 : 2);
+	replace_branches(tree, parent, first, 2, pair, in_left == total ? 1 : 2);
 }
 
 /* Gives the node at "depth" of a writable path more rows or children, from a neighbour. */
@@ -426,12 +464,15 @@ remove_row(Tree *tree, const TreePath *path)
 	Leaf *leaf = (Leaf *) path->nodes[path->depth];
 	int row = path->positions[path->depth];
 	uint32 length = tree->byte_ids ? (uint32) leaf_value(leaf, row, COLUMN_ID) : 0;
+	bool rank_goes = tree->dense && dense_row_is_alone(tree, path);
 
 	tree->id_bytes -= length;
 	if (length > LEAF_MAX_ID_BYTES)
 		tree->bytes -= long_id_size(length);
 	leaf_delete(leaf, row, 1);
 	count_entries(tree, path, path->depth, -1);
+	if (tree->dense)
+		dense_row_changed(tree, path, rank_goes ? -1 : 0);
 	if (tree->entries == 0)
 	{
 		Assert(tree->bytes == leaf->node.size && tree->id_bytes == 0);

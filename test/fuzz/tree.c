@@ -100,19 +100,35 @@ apply(Model **models, const Operation *op)
 		model_refill(model, model->spec.top_size + op->amount, op->detail % 2);
 }
 
+static BoardSpec
+spec_for(uint8 bits)
+{
+	BoardSpec spec = {.top_size = bits & 4 ? BOARD_MAX_ARRAY_TOP_SIZE + 1 : 5,
+					  .low_max = 3,
+					  .byte_ids = bits & 1,
+					  .tie_break = bits & 2,
+					  .exact = !(bits & 4)};
+
+	if (spec.exact)
+	{
+		spec.dense = !(bits & 8);
+		spec.rank_tie = spec.tie_break && (bits & 16);
+		spec.rank_bytes = spec.byte_ids ? bits / 32 * (bits / 32) : 0;
+	}
+	return spec;
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8 *data, size_t size)
 {
 	Model *models[MODELS];
+	BoardSpec spec;
 
 	if (size == 0)
 		return 0;
 	nodes_install();
-	models[0] = model_new(&(BoardSpec){.top_size = data[0] & 4 ? BOARD_MAX_ARRAY_TOP_SIZE + 1 : 5,
-									   .low_max = 3,
-									   .byte_ids = data[0] & 1,
-									   .tie_break = data[0] & 2,
-									   .exact = !(data[0] & 4)});
+	spec = spec_for(data[0]);
+	models[0] = model_new(&spec);
 	models[0]->long_ids = models[0]->spec.byte_ids;
 	for (int i = 1; i < MODELS; i++)
 		models[i] = model_copy(models[0]);

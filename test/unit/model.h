@@ -47,6 +47,7 @@ extern void model_refill(Model *model, int places, bool fitted);
 extern BoardKey *model_keys(const Model *model);
 
 /* promises.c */
+extern int compare_ranks(const BoardSpec *spec, const BoardEntry *a, const BoardEntry *b);
 extern void expect_ordered(const Board *board, const BoardKey *keys, Size count);
 extern bool is_settled(const Board *board, double tolerance, int allowance);
 extern void expect_promises(const Model *model, const Board *board);

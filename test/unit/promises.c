@@ -173,6 +173,68 @@ expect_bounds(const Model *model, const Board *board, BoardKey key, bool exact)
 		EXPECT(bounds.estimate < model->count);
 }
 
+/* Compares entries by what decides their ranks, by clearing all else. */
+int
+compare_ranks(const BoardSpec *spec, const BoardEntry *a, const BoardEntry *b)
+{
+	BoardEntry pair[2] = {*a, *b};
+
+	for (int i = 0; i < 2; i++)
+	{
+		pair[i].id.number = 0;
+		pair[i].id.length = Min(pair[i].id.length, spec->rank_bytes);
+		if (!spec->rank_tie && spec->rank_bytes == 0)
+			pair[i].tie = (BoardTie){0};
+	}
+	return board_entry_compare(&pair[0], &pair[1]);
+}
+
+/* "ahead" has, for each place and for the end, what a rank that began there would count. */
+static void
+expect_rank(const Model *model, const Board *board, const int *ahead, const BoardEntry *entry)
+{
+	int first = 0;
+
+	for (int end = model->count; first < end;)
+	{
+		if (compare_ranks(&model->spec, &model->entries[(first + end) / 2], entry) < 0)
+			first = (first + end) / 2 + 1;
+		else
+			end = (first + end) / 2;
+	}
+	EXPECT(board_ahead_of(board, entry) == ahead[first]);
+	EXPECT(board_ahead_of_key(board, entry->key) == ahead[true_better(model, entry->key)]);
+}
+
+/* The ranks of an exact board's entries, and of some that it does not have. */
+static void
+expect_ranks(const Model *model, const Board *board)
+{
+	int *ahead = allocate((model->count + 1) * sizeof(int));
+	BoardEntry other;
+
+	ahead[0] = 0;
+	for (int place = 0; place < model->count; place++)
+	{
+		const BoardEntry *entry = &model->entries[place];
+		bool same = place > 0 && compare_ranks(&model->spec, entry - 1, entry) == 0;
+
+		EXPECT(place == 0 || board_same_rank(&model->spec, entry - 1, entry) == same);
+		ahead[place + 1] = ahead[place] + !(same && model->spec.dense);
+	}
+	for (int place = 0; place < model->count; place += 1 + model->count / 200)
+	{
+		expect_rank(model, board, ahead, &model->entries[place]);
+		other = model_entry(model, model->entries[place].key + place % 3 - 1, place);
+		expect_rank(model, board, ahead, &other);
+	}
+	other = model_entry(model, 0, 1);
+	expect_rank(model, board, ahead, &other);
+	other.key = PG_UINT64_MAX;
+	expect_rank(model, board, ahead, &other);
+	free(ahead);
+}
+
 /* Promises 1 to 3 and the first half of 4. */
 void
 expect_promises(const Model *model, const Board *board)
@@ -187,6 +249,8 @@ expect_promises(const Model *model, const Board *board)
 	EXPECT(board_digest(board) == digest);
 	EXPECT(board_entries(board) == model->count);
 	expect_list(model, board);
+	if (board->spec.exact)
+		expect_ranks(model, board);
 
 	for (Size i = 0; i < count; i++)
 		expect_bounds(model, board, probes[i], board->spec.exact);
@@ -250,7 +314,8 @@ void
 model_check(Model *model)
 {
 	Shape shape = shape_of(&model->spec);
-	bool has_image = model->count > 0 && !board_is_short(model->board);
+	bool has_image =
+		model->count > 0 && !board_is_short(model->board) && board_ranks_by_key(&model->spec);
 
 	EXPECT(is_settled(model->board, 0.02, 50) || board_wants_fit(model->board, 0.02, 50));
 	EXPECT(is_settled(model->board, 0.02, 0) || board_wants_fit(model->board, 0.02, 0));

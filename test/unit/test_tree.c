@@ -17,17 +17,29 @@
 static const BoardSpec exact_spec = {.top_size = 10, .low_max = 3, .exact = true};
 
 /* Exact and long lists, with either kind of id, with and without a tie-break. */
-#define VARIANTS 8
+#define PLAIN_VARIANTS 8
+
+/* Then exact boards whose ranks are dense, or take in more than the key. */
+static const BoardSpec ranked_specs[] = {
+	{.dense = true},
+	{.dense = true, .tie_break = true, .rank_tie = true},
+	{.dense = true, .tie_break = true, .byte_ids = true, .rank_bytes = 3},
+	{.byte_ids = true, .rank_bytes = 12}};
+
+#define VARIANTS (PLAIN_VARIANTS + (int) lengthof(ranked_specs))
 
 static Model *
 variant_model(int variant)
 {
-	Model *model = model_new(&(BoardSpec){.top_size = variant & 4 ? 2500 : 10,
-										  .low_max = 3,
-										  .byte_ids = variant & 1,
-										  .tie_break = variant & 2,
-										  .exact = !(variant & 4)});
+	BoardSpec spec = {.byte_ids = variant & 1, .tie_break = variant & 2};
+	Model *model;
 
+	if (variant >= PLAIN_VARIANTS)
+		spec = ranked_specs[variant - PLAIN_VARIANTS];
+	spec.exact = variant >= PLAIN_VARIANTS || !(variant & 4);
+	spec.top_size = spec.exact ? 10 : 2500;
+	spec.low_max = 3;
+	model = model_new(&spec);
 	model->long_ids = model->spec.byte_ids;
 	return model;
 }

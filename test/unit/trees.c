@@ -19,7 +19,18 @@ typedef struct Walk
 	int levels;
 	Size bytes;
 	Size id_bytes;
+	const BoardSpec *spec;
+	BoardEntry last_entry;
+	int64 entries;
+	int64 ranks; /* of the entries passed */
 } Walk;
+
+/* What lies below a node. */
+typedef struct Span
+{
+	uint32 entries;
+	int64 first_rank;
+} Span;
 
 static void
 pass_fence(Walk *walk, Fence fence)
@@ -32,9 +43,11 @@ pass_fence(Walk *walk, Fence fence)
 	walk->last = fence;
 }
 
-static uint32
+static Span
 walk_leaf(Walk *walk, const Leaf *leaf, int level)
 {
+	Span span = {.entries = leaf->node.count};
+
 	EXPECT(walk->levels == 0 || walk->levels == level);
 	EXPECT(leaf->node.count <= LEAF_MAX && (leaf->node.count > 0 || level == 1));
 	walk->levels = level;
@@ -45,19 +58,24 @@ walk_leaf(Walk *walk, const Leaf *leaf, int level)
 		leaf_read(leaf, row, 1, &entry);
 		pass_fence(walk, fence_of(walk->tree, &entry));
 		walk->id_bytes += entry.id.length;
+		if (walk->entries++ == 0 || compare_ranks(walk->spec, &walk->last_entry, &entry) != 0)
+			walk->ranks++;
+		walk->last_entry = entry;
+		if (row == 0)
+			span.first_rank = walk->ranks;
 		if (leaf_long_id(leaf, row) != 0)
 			walk->bytes += node_at(leaf_long_id(leaf, row))->size;
 	}
-	return leaf->node.count;
+	return span;
 }
 
-/* Returns the entries under a node. */
-static uint32
+static Span
 walk_node(Walk *walk, NodeRef ref, int level)
 {
 	const Node *node = node_at(ref);
 	const Inner *inner = (const Inner *) node;
-	uint32 entries = 0;
+	const DenseInner *dense = (const DenseInner *) node;
+	Span span = {0};
 
 	EXPECT(walk->tree->local || !NODE_REF_IS_LOCAL(ref));
 	walk->bytes += node->size;
@@ -65,15 +83,27 @@ walk_node(Walk *walk, NodeRef ref, int level)
 		return walk_leaf(walk, (const Leaf *) node, level);
 
 	EXPECT(node->kind == NODE_INNER && node->count > 0 && node->count <= INNER_MAX);
+	EXPECT(node->size == (walk->spec->dense ? sizeof(DenseInner) : sizeof(Inner)));
 	for (int child = 0; child < node->count; child++)
 	{
+		int64 rank_before = walk->ranks;
+		Span below;
+
 		EXPECT(NODE_REF_IS_LOCAL(ref) || !NODE_REF_IS_LOCAL(inner->children[child]));
 		if (child > 0)
 			pass_fence(walk, (Fence){inner->keys[child], inner->ties[child], inner->ids[child]});
-		entries += walk_node(walk, inner->children[child], level + 1);
-		EXPECT(inner->ends[child] == entries);
+		below = walk_node(walk, inner->children[child], level + 1);
+		span.entries += below.entries;
+		if (child == 0)
+			span.first_rank = below.first_rank;
+		EXPECT(inner->ends[child] == span.entries);
+		if (walk->spec->dense)
+		{
+			EXPECT(dense->ranks[child] == walk->ranks - span.first_rank + 1);
+			EXPECT(dense->continues[child] == (child > 0 && below.first_rank == rank_before));
+		}
 	}
-	return entries;
+	return span;
 }
 
 /* Checks a board's nodes, fences and totals, and returns how many levels its tree has. */
@@ -81,8 +111,8 @@ int
 expect_sound_tree(const Board *board)
 {
 	const Tree *tree = board_tree(board);
-	Walk walk = {.tree = tree, .last = {.key = PG_UINT64_MAX}};
-	uint32 entries = tree->root != 0 ? walk_node(&walk, tree->root, 1) : 0;
+	Walk walk = {.tree = tree, .last = {.key = PG_UINT64_MAX}, .spec = &board->spec};
+	uint32 entries = tree->root != 0 ? walk_node(&walk, tree->root, 1).entries : 0;
 
 	EXPECT(entries == tree->entries && entries == board_listed(board));
 	EXPECT(walk.id_bytes == tree->id_bytes);
