@@ -67,7 +67,7 @@ SELECT outcome($$CREATE CONSTRAINT TRIGGER t AFTER INSERT OR UPDATE OR DELETE ON
 
 -- Options that are out of range, or from a later version.
 SELECT wrong, outcome(format('%s(n, %L)', :'definition_trigger', replace(:'options', "right", wrong)))
-FROM (VALUES ('version=1', 'version=3'), ('top_size=7', 'top_size=0'), ('top_size=7', 'top_size=4294967303'),
+FROM (VALUES ('version=1', 'version=4'), ('top_size=7', 'top_size=0'), ('top_size=7', 'top_size=4294967303'),
              ('low_max=-1', 'low_max=-2'), ('score=2', 'score=0'), ('board=0', 'board=3'),
              ('public_read=0', 'public_read=0 more=1')) o("right", wrong);
 

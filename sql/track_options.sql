@@ -55,7 +55,7 @@ EXCEPTION WHEN invalid_object_definition THEN
     RETURN split_part(SQLERRM, ': ', 2);
 END $$;
 SELECT options, read_options(options) FROM (VALUES
-    ('version=1 board=3'), ('exact=1  board2=1 board=3 version=2'), ('board=0'), ('version=3 board=0'),
+    ('version=1 board=3'), ('exact=1  board2=1 board=3 version=2'), ('board=0'), ('version=4 board=0'),
     ('version=2 board=0 colour=1'), ('version=1 board=0 exact=1'), ('version=2 board=0 board=0'),
     ('version=2 board'), ('version=2 board=1x'), ('version=2 board=0 exact=2'),
     ('version=2 board=0 tie_break=4'), ('version=2 board=3 board3=1')) o(options);

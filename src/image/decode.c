@@ -131,8 +131,8 @@ get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 	header->as_of = (int64) get_fixed(cursor, 8);
 	if (version >= 2)
 	{
-		shape->tie_type = (ScoreType) get_fixed(cursor, 1);
-		shape->tie_scale = (int16) get_fixed(cursor, 2);
+		shape->ties[0].type = (ScoreType) get_fixed(cursor, 1);
+		shape->ties[0].scale = (int16) get_fixed(cursor, 2);
 		for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
 			shape->field_types[field] = (ValueType) get_fixed(cursor, 1);
 	}
@@ -140,7 +140,7 @@ get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 	header->public_read = (flags & IMAGE_PUBLIC_READ) != 0;
 	shape->spec.ascending = (flags & IMAGE_ASCENDING) != 0;
 	shape->spec.byte_ids = shape->id_type != VALUE_INT;
-	shape->spec.tie_break = shape->tie_type != 0;
+	shape->spec.tie_break = shape->ties[0].type != 0;
 	shape->spec.float_keys = image_type_is_float(shape->score_type);
 
 	require(cursor, flags <= (IMAGE_ASCENDING | IMAGE_PUBLIC_READ), "The image has unknown flags.");

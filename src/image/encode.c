@@ -159,8 +159,8 @@ image_write_header(char *out, const ImageHeader *header)
 	next = put_fixed(next, header->as_of, 8);
 	if (image_version_for(shape) >= 2)
 	{
-		next = put_fixed(next, shape->tie_type, 1);
-		next = put_fixed(next, shape->tie_scale, 2);
+		next = put_fixed(next, shape->ties[0].type, 1);
+		next = put_fixed(next, shape->ties[0].scale, 2);
 		for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
 			next = put_fixed(next, shape->field_types[field], 1);
 	}

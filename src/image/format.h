@@ -38,7 +38,7 @@ image_version_for(const Shape *shape)
 		has_later_type |= shape->field_types[field] > VALUE_ROW;
 	if (has_later_type)
 		return 3;
-	return shape->tie_type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
+	return shape->ties[0].type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
 }
 
 /* Are a type's values held as doubles? */

@@ -19,15 +19,27 @@ typedef enum ScoreType
 	SCORE_INT2 = 1,
 	SCORE_INT4 = 2,
 	SCORE_INT8 = 3,
-	SCORE_FLOAT4 = 4,	   /* float keys, widened to double */
-	SCORE_FLOAT8 = 5,	   /* float keys */
-	SCORE_DECIMAL = 6,	   /* value * 10^scale; NaN is PG_INT64_MAX */
-	SCORE_NUMERIC = 7,	   /* float keys */
-	SCORE_INTERVAL = 8,	   /* microseconds */
-	SCORE_DATE = 9,		   /* tie-break only: days */
-	SCORE_TIMESTAMP = 10,  /* tie-break only: microseconds */
-	SCORE_TIMESTAMPTZ = 11 /* tie-break only: microseconds */
+	SCORE_FLOAT4 = 4,		/* float keys, widened to double */
+	SCORE_FLOAT8 = 5,		/* float keys */
+	SCORE_DECIMAL = 6,		/* value * 10^scale; NaN is PG_INT64_MAX */
+	SCORE_NUMERIC = 7,		/* float keys */
+	SCORE_INTERVAL = 8,		/* microseconds */
+	SCORE_DATE = 9,			/* tie-break only: days */
+	SCORE_TIMESTAMP = 10,	/* tie-break only: microseconds */
+	SCORE_TIMESTAMPTZ = 11, /* tie-break only: microseconds */
+	SCORE_BOOL = 12			/* tie-break only: 0 or 1 */
 } ScoreType;
+
+#define MAX_TIE_COLUMNS 3
+
+/* A column that orders entries with equal scores.  Zeroes mean ASC NULLS LAST. */
+typedef struct TieColumn
+{
+	ScoreType type; /* zero if there is no such column */
+	int16 scale;
+	bool descending;
+	bool nulls_first;
+} TieColumn;
 
 /* All that must agree for two servers' boards to count together. */
 typedef struct Shape
@@ -38,9 +50,36 @@ typedef struct Shape
 	ValueType id_type;
 	ValueType label_type;
 	ValueType field_types[MAX_BOARD_COLUMNS]; /* of a VALUE_ROW label; VALUE_NONE after the last */
-	ScoreType tie_type;						  /* zero without a tie-break */
-	int32 tie_scale;
+	TieColumn ties[MAX_TIE_COLUMNS];		  /* in the order in which they count */
+	uint8 ranked_ties; /* the first so many decide ranks; the others, only places */
+	uint8 id_prefix;   /* bytes that ties[1] and ties[2] take; see types/order.c */
+	bool id_descending;
 } Shape;
+
+/* Return how many tie columns a shape has. */
+static inline int
+shape_tie_count(const Shape *shape)
+{
+	int count = 0;
+
+	while (count < MAX_TIE_COLUMNS && shape->ties[count].type != 0)
+		count++;
+	return count;
+}
+
+/* Is an entry's rank one more than the number of entries with a better score? */
+static inline bool
+shape_ranks_by_score(const Shape *shape)
+{
+	return shape->ranked_ties == 0 && !shape->spec.dense;
+}
+
+/* Can an image hold boards of this shape?  If not, the metric must be exact. */
+static inline bool
+shape_has_image(const Shape *shape)
+{
+	return shape_ranks_by_score(shape) && shape->ties[1].type == 0;
+}
 
 typedef struct ImageHeader
 {

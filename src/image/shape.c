@@ -52,9 +52,9 @@ image_check_shape(const Shape *shape)
 		return "The board type is unknown.";
 	if (!scale_suits(shape->score_type, shape->scale))
 		return "The scale does not suit the score type.";
-	if (shape->tie_type > SCORE_TIMESTAMPTZ)
+	if (shape->ties[0].type > SCORE_TIMESTAMPTZ)
 		return "The tie-break type is unknown.";
-	if (!scale_suits(shape->tie_type, shape->tie_scale))
+	if (!scale_suits(shape->ties[0].type, shape->ties[0].scale))
 		return "The scale does not suit the tie-break type.";
 	if (spec->top_size < 1 || spec->top_size > BOARD_MAX_TOP_SIZE)
 		return "The top_size is out of range.";
@@ -174,8 +174,8 @@ image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst)
 bool
 image_tie_possible(const Shape *shape, uint64 value)
 {
-	Shape as_score = {.score_type = shape->tie_type,
-					  .spec.float_keys = image_type_is_float(shape->tie_type)};
+	Shape as_score = {.score_type = shape->ties[0].type,
+					  .spec.float_keys = image_type_is_float(shape->ties[0].type)};
 
 	return image_keys_possible(&as_score, value, value);
 }

@@ -29,11 +29,17 @@ typedef enum ColumnKind
 	COLUMN_ID,
 	COLUMN_SCORE,
 	COLUMN_EXCLUDE,
-	COLUMN_TIE_BREAK,
-	COLUMN_BOARD /* the first of MAX_BOARD_COLUMNS in a row */
+	COLUMN_TIE_BREAK,								  /* the first of MAX_TIE_COLUMNS in a row */
+	COLUMN_BOARD = COLUMN_TIE_BREAK + MAX_TIE_COLUMNS /* the first of MAX_BOARD_COLUMNS in a row */
 } ColumnKind;
 
 #define NUM_COLUMN_KINDS (COLUMN_BOARD + MAX_BOARD_COLUMNS)
+
+static inline bool
+column_is_tie(ColumnKind kind)
+{
+	return kind >= COLUMN_TIE_BREAK && kind < COLUMN_BOARD;
+}
 
 typedef enum TriggerKind
 {

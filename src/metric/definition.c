@@ -23,7 +23,7 @@
 
 #include "metric/definition.h"
 
-#define LATEST_OPTIONS_VERSION 2
+#define LATEST_OPTIONS_VERSION 3
 
 /* The options of a trigger are the ColumnKinds, and then these. */
 enum
@@ -34,6 +34,11 @@ enum
 	OPTION_LOW_MAX,
 	OPTION_PUBLIC_READ,
 	OPTION_EXACT,
+	OPTION_RANKED_TIES,
+	OPTION_DESCENDING_TIES,	 /* a bit for each tie column */
+	OPTION_NULLS_FIRST_TIES, /* likewise */
+	OPTION_DESCENDING_ID,
+	OPTION_DENSE,
 	NUM_OPTIONS
 };
 
@@ -63,9 +68,16 @@ static const struct
 	{"board2", COLUMN_BOARD + 1, 0, NUM_COLUMN_KINDS, 2},
 	{"board3", COLUMN_BOARD + 2, 0, NUM_COLUMN_KINDS, 2},
 	{"board4", COLUMN_BOARD + 3, 0, NUM_COLUMN_KINDS, 2},
+	{"tie_break2", COLUMN_TIE_BREAK + 1, 0, NUM_COLUMN_KINDS, 3},
+	{"tie_break3", COLUMN_TIE_BREAK + 2, 0, NUM_COLUMN_KINDS, 3},
+	{"ranked_ties", OPTION_RANKED_TIES, 0, MAX_TIE_COLUMNS, 3},
+	{"descending_ties", OPTION_DESCENDING_TIES, 0, (1 << MAX_TIE_COLUMNS) - 1, 3},
+	{"nulls_first_ties", OPTION_NULLS_FIRST_TIES, 0, (1 << MAX_TIE_COLUMNS) - 1, 3},
+	{"descending_id", OPTION_DESCENDING_ID, 0, 1, 3},
+	{"dense", OPTION_DENSE, 0, 1, 3},
 };
 
-/* For messages.  All board columns share the last item. */
+/* For messages, by column_group() */
 static const struct
 {
 	const char *name;
@@ -78,10 +90,17 @@ static const struct
 	[COLUMN_EXCLUDE] = {"exclude", "An exclude column must be a boolean."},
 	[COLUMN_TIE_BREAK] =
 		{"tie-break", "A tie-break must be a smallint, integer, bigint, real, double precision, "
-					  "numeric, interval, date, timestamp or timestamptz."},
+					  "numeric, interval, date, timestamp, timestamptz or boolean."},
 	[COLUMN_BOARD] = {"board", "A board must be a smallint, integer, bigint, uuid, text, varchar, "
 							   "char(n), date, timestamp, timestamptz, enum or boolean."},
 };
+
+/* Return the first tie column's kind for any of them, and likewise for the board columns. */
+static ColumnKind
+column_group(ColumnKind kind)
+{
+	return column_is_tie(kind) ? COLUMN_TIE_BREAK : Min(kind, COLUMN_BOARD);
+}
 
 /* Raise the problem as an error, if there is one. */
 void
@@ -141,18 +160,17 @@ classify_column(Definition *definition, ColumnKind kind, int32 typmod)
 	Shape *shape = &definition->shape;
 	Oid type = definition->types[kind];
 
-	switch (kind)
+	switch (column_group(kind))
 	{
 		case COLUMN_ID:
 			shape->id_type = value_classify(type);
-			shape->spec.byte_ids = value_is_bytes(shape->id_type);
-			return shape->id_type == VALUE_INT || shape->spec.byte_ids;
+			return shape->id_type == VALUE_INT || value_is_bytes(shape->id_type);
 		case COLUMN_SCORE:
 			return score_classify(type, typmod, shape);
 		case COLUMN_EXCLUDE:
 			return type == BOOLOID;
 		case COLUMN_TIE_BREAK:
-			return tie_classify(type, typmod, shape);
+			return tie_classify(type, typmod, &shape->ties[kind - COLUMN_TIE_BREAK]);
 		default:
 			label_type_add_field(&definition->label_type, value_classify(type), type);
 			return value_classify(type) != VALUE_NONE;
@@ -163,7 +181,7 @@ classify_column(Definition *definition, ColumnKind kind, int32 typmod)
 static Problem
 set_column_type(Definition *definition, ColumnKind kind, const char *name, Oid type, int32 typmod)
 {
-	ColumnKind group = Min(kind, COLUMN_BOARD);
+	ColumnKind group = column_group(kind);
 
 	definition->types[kind] = getBaseTypeAndTypmod(type, &typmod);
 	if (classify_column(definition, kind, typmod))
@@ -184,8 +202,8 @@ definition_check_new_type(const Definition *definition, ColumnKind kind, Oid typ
 
 	if (problem.sqlstate != 0)
 		problem.message = psprintf("%s column \"%s\" of metric \"%s\" cannot have type %s",
-								   column_kinds[Min(kind, COLUMN_BOARD)].name, name,
-								   definition->name, format_type_be(type));
+								   column_kinds[column_group(kind)].name, name, definition->name,
+								   format_type_be(type));
 	return problem;
 }
 
@@ -199,7 +217,7 @@ complete_column(Definition *definition, ColumnKind kind)
 	if (!HeapTupleIsValid(tuple))
 		return (Problem){ERRCODE_UNDEFINED_COLUMN,
 						 psprintf("the %s column of metric \"%s\" is gone",
-								  column_kinds[Min(kind, COLUMN_BOARD)].name, definition->name),
+								  column_kinds[column_group(kind)].name, definition->name),
 						 "Track the metric again."};
 	column = (Form_pg_attribute) GETSTRUCT(tuple);
 	if (column->attgenerated != '\0' && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
@@ -221,6 +239,9 @@ definition_complete(Definition *definition)
 	for (int kind = 0; kind < NUM_COLUMN_KINDS && problem.sqlstate == 0; kind++)
 		if (definition->columns[kind] != InvalidAttrNumber)
 			problem = complete_column(definition, kind);
+	if (problem.sqlstate != 0)
+		return problem;
+	order_complete(&definition->shape);
 	definition->shape.label_type = definition->label_type.kind;
 	if (definition->label_type.kind == VALUE_ROW)
 		memcpy(definition->shape.field_types, definition->label_type.fields,
@@ -235,10 +256,11 @@ void
 definition_notice_precision(const Definition *definition, ColumnKind kind)
 {
 	if ((kind == COLUMN_SCORE && definition->shape.score_type == SCORE_NUMERIC) ||
-		(kind == COLUMN_TIE_BREAK && definition->shape.tie_type == SCORE_NUMERIC))
+		(column_is_tie(kind) &&
+		 definition->shape.ties[kind - COLUMN_TIE_BREAK].type == SCORE_NUMERIC))
 		ereport(NOTICE,
 				errmsg("the %ss of metric \"%s\" are compared as double precision",
-					   column_kinds[kind].name, definition->name),
+					   column_kinds[column_group(kind)].name, definition->name),
 				errhint("For exact comparison, use numeric(p,s) with a precision of at most 18."));
 }
 
@@ -276,6 +298,23 @@ parse_option(char *pair, int *values, Bitmapset **seen)
 	return psprintf("option \"%s\" is unknown", pair);
 }
 
+/* Check that the options of the order suit the tie columns.  Return NULL, or what is wrong. */
+static const char *
+check_order_options(const int *values)
+{
+	int ties = 0;
+
+	while (ties < MAX_TIE_COLUMNS && values[COLUMN_TIE_BREAK + ties] > 0)
+		ties++;
+	if (values[OPTION_RANKED_TIES] > ties ||
+		(values[OPTION_DESCENDING_TIES] | values[OPTION_NULLS_FIRST_TIES]) >= 1 << ties)
+		return "an option describes a tie-break column that is missing";
+	if (!values[OPTION_EXACT] &&
+		(ties > 1 || values[OPTION_RANKED_TIES] > 0 || values[OPTION_DENSE]))
+		return "its order needs option \"exact\"";
+	return NULL;
+}
+
 /* Read a trigger's options, in any order, into zeroed values[].  Return NULL, or what is wrong. */
 static const char *
 parse_options(const TriggerRow *trigger, int *values)
@@ -303,11 +342,12 @@ parse_options(const TriggerRow *trigger, int *values)
 			return psprintf("option \"%s\" needs version %d", name, option_specs[i].since_version);
 		if (option < NUM_COLUMN_KINDS && values[option] > trigger->ncolumns)
 			return psprintf("option \"%s\" names no column of UPDATE OF", name);
-		if (option > COLUMN_BOARD && option < NUM_COLUMN_KINDS && values[option] > 0 &&
-			values[option - 1] == 0)
-			return psprintf("option \"%s\" lacks the board column before it", name);
+		if (option < NUM_COLUMN_KINDS && option != (int) column_group(option) &&
+			values[option] > 0 && values[option - 1] == 0)
+			return psprintf("option \"%s\" lacks the %s column before it", name,
+							column_kinds[column_group(option)].name);
 	}
-	return NULL;
+	return check_order_options(values);
 }
 
 /* Read the definition that a definition trigger holds.  Its name and table are always set. */
@@ -332,6 +372,14 @@ definition_parse(const TriggerRow *trigger, Definition *definition)
 	definition->shape.spec.ascending = values[OPTION_ASCENDING];
 	definition->shape.spec.top_size = values[OPTION_TOP_SIZE];
 	definition->shape.spec.exact = values[OPTION_EXACT];
+	definition->shape.spec.dense = values[OPTION_DENSE];
+	definition->shape.ranked_ties = values[OPTION_RANKED_TIES];
+	definition->shape.id_descending = values[OPTION_DESCENDING_ID];
+	for (int i = 0; i < MAX_TIE_COLUMNS; i++)
+	{
+		definition->shape.ties[i].descending = (values[OPTION_DESCENDING_TIES] >> i) & 1;
+		definition->shape.ties[i].nulls_first = (values[OPTION_NULLS_FIRST_TIES] >> i) & 1;
+	}
 	definition->low_max = values[OPTION_LOW_MAX];
 	definition->public_read = values[OPTION_PUBLIC_READ];
 	return definition_complete(definition);
@@ -358,9 +406,17 @@ definition_options(const Definition *definition, List **columns)
 							   [OPTION_TOP_SIZE] = definition->shape.spec.top_size,
 							   [OPTION_LOW_MAX] = definition->low_max,
 							   [OPTION_PUBLIC_READ] = definition->public_read,
-							   [OPTION_EXACT] = definition->shape.spec.exact};
+							   [OPTION_EXACT] = definition->shape.spec.exact,
+							   [OPTION_RANKED_TIES] = definition->shape.ranked_ties,
+							   [OPTION_DESCENDING_ID] = definition->shape.id_descending,
+							   [OPTION_DENSE] = definition->shape.spec.dense};
 	StringInfoData text;
 
+	for (int i = 0; i < MAX_TIE_COLUMNS; i++)
+	{
+		values[OPTION_DESCENDING_TIES] |= definition->shape.ties[i].descending << i;
+		values[OPTION_NULLS_FIRST_TIES] |= definition->shape.ties[i].nulls_first << i;
+	}
 	*columns = NIL;
 	for (int i = 0; i < NUM_OPTIONS; i++)
 	{
@@ -386,7 +442,8 @@ shape_equal(const Shape *a, const Shape *b)
 	return a->score_type == b->score_type && a->scale == b->scale && a->id_type == b->id_type &&
 		   a->label_type == b->label_type &&
 		   memcmp(a->field_types, b->field_types, sizeof(a->field_types)) == 0 &&
-		   a->tie_type == b->tie_type && a->tie_scale == b->tie_scale &&
+		   memcmp(a->ties, b->ties, sizeof(a->ties)) == 0 && a->ranked_ties == b->ranked_ties &&
+		   a->id_descending == b->id_descending && a->spec.dense == b->spec.dense &&
 		   a->spec.ascending == b->spec.ascending && a->spec.top_size == b->spec.top_size &&
 		   a->spec.low_max == b->spec.low_max;
 }
@@ -423,6 +480,20 @@ definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *colum
 			return false;
 	}
 	return true;
+}
+
+/* For definition_read_row(): replace the row's id by the form in which an entry holds it. */
+void
+definition_read_stored_id(const Definition *definition, const AttrNumber *columns,
+						  TupleTableSlot *tuple, Row *row)
+{
+	Datum values[MAX_TIE_COLUMNS - 1] = {0};
+	bool nulls[MAX_TIE_COLUMNS - 1] = {0};
+
+	for (int i = 1; i < MAX_TIE_COLUMNS && columns[COLUMN_TIE_BREAK + i] != InvalidAttrNumber; i++)
+		values[i - 1] = slot_getattr(tuple, columns[COLUMN_TIE_BREAK + i], &nulls[i - 1]);
+	row->entry.id =
+		order_store_id(&definition->shape, row->entry.id, values, nulls, &row->id_buffer);
 }
 
 /* For definition_read_row(): set a label of several columns, or return false if one is null. */

@@ -13,9 +13,14 @@
 #include "metric/catalog.h"
 #include "shared/settings.h"
 #include "types/label_sql.h"
-#include "types/score.h"
+#include "types/order.h"
 
-/* What approx_rank_track() was told, and what follows from the columns' types */
+/*
+ * What defines a metric, and what follows from the columns' types.  Of the shape,
+ * the definer sets spec.ascending, .top_size, .exact and .dense, each tie column's
+ * direction and NULLS order, ranked_ties and id_descending.  definition_complete()
+ * fills in the rest.
+ */
 typedef struct Definition
 {
 	char name[MAX_NAME_BYTES + 1];
@@ -42,6 +47,7 @@ typedef struct Row
 	BoardEntry entry;
 	Label label;
 	LabelBuffer buffer;
+	IdBuffer id_buffer;
 } Row;
 
 extern void problem_raise(Problem problem);
@@ -55,6 +61,8 @@ extern char *definition_options(const Definition *definition, List **columns);
 extern bool shape_equal(const Shape *a, const Shape *b);
 extern bool definition_equal(const Definition *a, const Definition *b);
 extern bool definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns);
+extern void definition_read_stored_id(const Definition *definition, const AttrNumber *columns,
+									  TupleTableSlot *tuple, Row *row);
 extern bool definition_read_composite_label(const Definition *definition, const AttrNumber *columns,
 											TupleTableSlot *tuple, Row *row);
 
@@ -89,6 +97,8 @@ definition_read_row(const Definition *definition, const AttrNumber *columns, Tup
 
 		row->entry.tie = tie_from_datum(shape, tie, is_null);
 	}
+	if (unlikely(!order_ids_are_plain(shape)))
+		definition_read_stored_id(definition, columns, tuple, row);
 	if (board < 0)
 		return true;
 	if (shape->label_type == VALUE_ROW)

@@ -79,7 +79,7 @@ entries_pass(Candidate *candidate, const Node *clause)
 	if (IsA(clause, NullTest) && ((const NullTest *) clause)->nulltesttype == IS_NOT_NULL)
 	{
 		for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
-			if (kind != COLUMN_EXCLUDE && kind != COLUMN_TIE_BREAK &&
+			if (kind != COLUMN_EXCLUDE && !column_is_tie(kind) &&
 				is_column(((const NullTest *) clause)->arg, columns[kind]))
 				return true;
 		return false;

@@ -123,7 +123,7 @@ tie_break_key(FinalQuery *query)
 		(column == NULL || strcmp(column, column_name(definition, COLUMN_TIE_BREAK)) == 0))
 	{
 		check_source_column(query, COLUMN_TIE_BREAK);
-		return psprintf("%s, ", sort_key(query, COLUMN_TIE_BREAK, definition->shape.tie_type));
+		return psprintf("%s, ", sort_key(query, COLUMN_TIE_BREAK, definition->shape.ties[0].type));
 	}
 	if (column == NULL)
 		return "";

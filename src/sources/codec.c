@@ -174,7 +174,8 @@ codec_mismatch(const Shape *expected, const Shape *shape)
 	if (shape->label_type != expected->label_type ||
 		memcmp(shape->field_types, expected->field_types, sizeof(shape->field_types)) != 0)
 		return "It differs from the metric in the board column.";
-	if (shape->tie_type != expected->tie_type || shape->tie_scale != expected->tie_scale)
+	if (shape->ties[0].type != expected->ties[0].type ||
+		shape->ties[0].scale != expected->ties[0].scale)
 		return "It differs from the metric in the tie-break column.";
 	if (shape->spec.top_size != expected->spec.top_size)
 		return "It differs from the metric in top_size.";

@@ -83,7 +83,7 @@ search_stops_in_ties(const TableSet *set, Snapshot snapshot)
 	const Shape *shape = &set->metric->definition.shape;
 	ListCell *cell;
 
-	if (shape->score_type == SCORE_NUMERIC || shape->tie_type == SCORE_NUMERIC)
+	if (shape->score_type == SCORE_NUMERIC || shape->ties[0].type == SCORE_NUMERIC)
 		return false;
 	foreach(cell, set->leaves)
 	{

@@ -163,7 +163,7 @@ is_in_list_order(const Level *level)
 		if (keys[at].kind == COLUMN_SCORE && index_is_finer(shape->score_type))
 			return false;
 		if (keys[at].kind == COLUMN_TIE_BREAK &&
-			(index_is_finer(shape->tie_type) || keys[at].nulls_first != keys[at].descending))
+			(index_is_finer(shape->ties[0].type) || keys[at].nulls_first != keys[at].descending))
 			return false;
 	}
 	return true;

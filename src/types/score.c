@@ -3,9 +3,6 @@
  * score.c
  *	  Scores and tie-breaks in SQL's types, to keys and back.
  *
- * A tie-break's value is the key that it would have as a descending score, so
- * the smaller value has the smaller number.
- *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -71,21 +68,22 @@ score_classify(Oid type, int32 typmod, Shape *shape)
 	return shape->score_type != 0;
 }
 
-/* Likewise for the tie-break column, which may also be a date or a timestamp. */
+/* Likewise for a tie column, which may also be a date, a timestamp or a boolean. */
 bool
-tie_classify(Oid type, int32 typmod, Shape *shape)
+tie_classify(Oid type, int32 typmod, TieColumn *column)
 {
 	if (type == DATEOID)
-		shape->tie_type = SCORE_DATE;
+		column->type = SCORE_DATE;
 	else if (type == TIMESTAMPOID)
-		shape->tie_type = SCORE_TIMESTAMP;
+		column->type = SCORE_TIMESTAMP;
 	else if (type == TIMESTAMPTZOID)
-		shape->tie_type = SCORE_TIMESTAMPTZ;
+		column->type = SCORE_TIMESTAMPTZ;
+	else if (type == BOOLOID)
+		column->type = SCORE_BOOL;
 	else
-		shape->tie_type = type_of_score(type, typmod);
-	shape->tie_scale = shape->tie_type == SCORE_DECIMAL ? compat_numeric_scale(typmod) : 0;
-	shape->spec.tie_break = true;
-	return shape->tie_type != 0;
+		column->type = type_of_score(type, typmod);
+	column->scale = (int16) (column->type == SCORE_DECIMAL ? compat_numeric_scale(typmod) : 0);
+	return column->type != 0;
 }
 
 /* Call a type's input function, with no typmod. */
@@ -166,6 +164,8 @@ datum_to_key(ScoreType type, int scale, bool ascending, Datum value)
 			return board_key_from_float(DatumGetFloat8(value), ascending);
 		case SCORE_INTERVAL:
 			return board_key_from_int(interval_microseconds(DatumGetIntervalP(value)), ascending);
+		case SCORE_BOOL:
+			return board_key_from_int(DatumGetBool(value), ascending);
 	}
 	pg_unreachable();
 }
@@ -177,14 +177,11 @@ score_to_key(const Shape *shape, Datum score)
 	return datum_to_key(shape->score_type, shape->scale, shape->spec.ascending, score);
 }
 
-/* Return the tie of a value of the tie-break column. */
-BoardTie
-tie_from_datum(const Shape *shape, Datum value, bool is_null)
+/* Return the key of a value of a tie column.  The value that comes first has the smaller key. */
+uint64
+tie_to_key(const TieColumn *column, Datum value)
 {
-	Assert(shape->spec.tie_break);
-	if (is_null)
-		return (BoardTie){0, true};
-	return (BoardTie){datum_to_key(shape->tie_type, shape->tie_scale, false, value), false};
+	return datum_to_key(column->type, column->scale, column->descending, value);
 }
 
 static int64
@@ -247,6 +244,8 @@ nearest_integer_datum(ScoreType type, int scale, int64 units)
 			interval = palloc0(sizeof(Interval));
 			interval->time = units;
 			return IntervalPGetDatum(interval);
+		case SCORE_BOOL:
+			return BoolGetDatum(units > 0);
 		default:
 			return Int64GetDatum(units);
 	}
@@ -282,12 +281,12 @@ score_key_to_datum(const Shape *shape, BoardKey key, bool *exact)
 						exact);
 }
 
-/* Likewise for a tie-break, which must not be null. */
+/* Likewise for a tie column's key. */
 Datum
-tie_to_datum(const Shape *shape, BoardTie tie, bool *exact)
+tie_key_to_datum(const TieColumn *column, uint64 key, bool *exact)
 {
-	Assert(shape->spec.tie_break && !tie.is_null);
-	return key_to_datum(shape->tie_type, shape->tie_scale, tie.value, exact);
+	return key_to_datum(column->type, column->scale, board_key_flip(key, column->descending),
+						exact);
 }
 
 /* Return a float score as a numeric, by its shortest exact text: a cast would lose digits. */

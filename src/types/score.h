@@ -33,9 +33,9 @@ extern BoardKey score_to_key(const Shape *shape, Datum score);
 extern Datum score_from_key(const Shape *shape, BoardKey key);
 extern Datum score_key_to_datum(const Shape *shape, BoardKey key, bool *exact);
 
-extern bool tie_classify(Oid type, int32 typmod, Shape *shape);
-extern BoardTie tie_from_datum(const Shape *shape, Datum value, bool is_null);
-extern Datum tie_to_datum(const Shape *shape, BoardTie tie, bool *exact);
+extern bool tie_classify(Oid type, int32 typmod, TieColumn *column);
+extern uint64 tie_to_key(const TieColumn *column, Datum value);
+extern Datum tie_key_to_datum(const TieColumn *column, uint64 key, bool *exact);
 
 extern Datum score_parse(PGFunction input, const char *text);
 extern Datum score_scaled_numeric(int64 units, int scale);

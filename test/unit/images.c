@@ -16,7 +16,7 @@ shape_of(const BoardSpec *spec)
 	return (Shape){.spec = *spec,
 				   .score_type = spec->float_keys ? SCORE_FLOAT8 : SCORE_INT8,
 				   .id_type = spec->byte_ids ? VALUE_TEXT : VALUE_INT,
-				   .tie_type = spec->tie_break ? SCORE_INT8 : 0};
+				   .ties[0].type = spec->tie_break ? SCORE_INT8 : 0};
 }
 
 char *

@@ -329,7 +329,7 @@ impossible_labels(void)
 static const Shape tied_shape = {.spec = {.top_size = 5, .low_max = 2, .tie_break = true},
 								 .score_type = SCORE_INT4,
 								 .id_type = VALUE_INT,
-								 .tie_type = SCORE_INT2};
+								 .ties[0].type = SCORE_INT2};
 
 /* Three entries with the score 9: the ties -3, 5 and NULL, with the ids 3, 2 and 1. */
 #define TIED_HEAD "\0\x03\x03\0\0" DOWN_TO_9
@@ -432,8 +432,8 @@ version_2_headers(void)
 	expect_header(&tied_shape, 33, 1, "scale");
 	expect_header(&small_shape, 4, 2, "ends too early");
 
-	shape.tie_type = SCORE_DECIMAL;
-	shape.tie_scale = -2;
+	shape.ties[0].type = SCORE_DECIMAL;
+	shape.ties[0].scale = -2;
 	EXPECT(image_write_header(image, &(ImageHeader){.shape = shape}) == 39);
 	EXPECT(image[4] == 2 && memcmp(image + 32, "\x06\xFE\xFF\x03\x05\x06\0", 7) == 0);
 }
