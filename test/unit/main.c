@@ -31,7 +31,7 @@ is_chosen(const Test *test, int argc, char **argv)
 static int
 choose_tests(int argc, char **argv)
 {
-	const Test *lists[] = {list_tests, audit_tests, image_tests, tree_tests,
+	const Test *lists[] = {list_tests, audit_tests, image_tests, tree_tests,	rank_tests,
 						   undo_tests, sort_tests,	fit_tests,	 property_tests};
 	int count = 0;
 

@@ -228,41 +228,67 @@ raise_scores(Board *board, const BoardSpec *spec, BoardEntry *players, int count
 }
 
 static void
-read_pages(const Board *board, int64 depth)
+read_pages(const Board *board, const BoardSpec *spec, int64 depth)
 {
 	BoardEntry page[100];
 
 	for (int i = 0; i < MILLION / 10; i++)
+	{
+		int64 ranks;
+
 		board_list_read(board, (int64) random_below(depth - 99), 100, page);
+		ranks = board_ahead_of(board, &page[0]);
+		for (int row = 1; row < 100; row++)
+			ranks += !board_same_rank(spec, &page[row - 1], &page[row]);
+		sink = ranks;
+	}
 }
 
-/* Ids are serial numbers, or with float scores any 64 bits. */
+/* Ids are serial numbers, or with float scores any 64 bits.  A further key has few values. */
+static BoardId
+id_for(const BoardSpec *spec, int player, char *bytes)
+{
+	int64 number = spec->float_keys ? (int64) random_bits() : player;
+
+	if (!spec->byte_ids)
+		return (BoardId){number};
+	memset(bytes, 0, spec->rank_bytes);
+	bytes[spec->rank_bytes - 1] = (char) random_below(10);
+	memcpy(bytes + spec->rank_bytes, &number, sizeof(number));
+	return (BoardId){0, bytes, spec->rank_bytes + sizeof(number)};
+}
+
 static void
 print_exact_speed(const char *name, BoardSpec spec, int count, int updates)
 {
 	BoardKey *keys = random_keys(&spec, LOG_NORMAL, count);
 	BoardEntry *players = allocate(count * sizeof(BoardEntry));
+	Size id_size = spec.byte_ids ? spec.rank_bytes + sizeof(int64) : 0;
+	char *ids = allocate(count * id_size);
 	Board *board = NULL;
 
 	spec.exact = true;
 	for (int i = 0; i < count; i++)
-		players[i] = (BoardEntry){keys[i],
-								  {spec.float_keys ? (int64) random_bits() : i},
+		players[i] = (BoardEntry){keys[i], id_for(&spec, i, ids + i * id_size),
 								  tie_at(&spec, random_fraction())};
 	qsort(players, count, sizeof(BoardEntry), in_list_order);
 
 	printf("%-24s", name);
 	PRINT_TIME(1e6, if (board) free_board(board), board = fit_entries(&spec, players, count));
-	PRINT_TIME(1e6, (void) 0, free(condense(board)));
+	if (board_ranks_by_key(&spec))
+		PRINT_TIME(1e6, (void) 0, free(condense(board)));
+	else
+		printf(" %9s", "");
 	PRINT_TIME(MILLION, (void) 0,
-			   for (int i = 0; i < MILLION; i++) sink = board_better(board, keys[i]).estimate);
-	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, 100));
-	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, count));
+			   for (int i = 0; i < MILLION; i++) sink = board_ahead_of_key(board, keys[i]));
+	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, &spec, 100));
+	PRINT_TIME(MILLION / 10, (void) 0, read_pages(board, &spec, count));
 	printf(" %9.1f", (double) board_memory(board) / count);
 	printf(" %9.1f", raise_scores(board, &spec, players, count, updates));
 	printf(" %9.1f\n", (double) board_memory(board) / count);
 	free_board(board);
 	free(players);
+	free(ids);
 	free(keys);
 }
 
@@ -271,13 +297,23 @@ print_exact_speeds(void)
 {
 	BoardSpec tied = default_spec;
 	BoardSpec tied_floats = float_spec;
+	BoardSpec dense = default_spec;
+	BoardSpec three_keys = default_spec;
 
-	tied.tie_break = tied_floats.tie_break = true;
-	printf("\nPages of 100 entries; bytes an entry, as built and after 20 million rises\n");
+	tied.tie_break = tied_floats.tie_break = three_keys.tie_break = true;
+	dense.dense = true;
+	three_keys.byte_ids = true;
+	three_keys.rank_bytes = 9;
+	printf(
+		"\nPages of 100 entries with ranks; bytes an entry, as built and after 20 million rises\n");
 	printf("%-24s %9s %9s %9s %9s %9s %9s %9s %9s\n", "Exact, a million entries", "fit ms",
 		   "image ms", "rank ns", "top ns", "page ns", "bytes", "update ns", "bytes");
 	print_exact_speed("integers", default_spec, MILLION, 20 * MILLION);
 	print_exact_speed("  with a tie-break", tied, MILLION, 20 * MILLION);
+	print_exact_speed("  dense", dense, MILLION, 20 * MILLION);
+	print_exact_speed("  three keys", three_keys, MILLION, 20 * MILLION);
+	three_keys.dense = true;
+	print_exact_speed("  three keys, dense", three_keys, MILLION, 20 * MILLION);
 	print_exact_speed("floats, 64-bit ids", float_spec, MILLION, 20 * MILLION);
 	print_exact_speed("  with a tie-break", tied_floats, MILLION, 20 * MILLION);
 	print_exact_speed("ten million, 1M rises", default_spec, 10 * MILLION, MILLION);

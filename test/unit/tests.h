@@ -19,6 +19,7 @@ typedef struct Test
 extern const Test property_tests[];
 extern const Test list_tests[];
 extern const Test tree_tests[];
+extern const Test rank_tests[];
 extern const Test undo_tests[];
 extern const Test sort_tests[];
 extern const Test fit_tests[];
