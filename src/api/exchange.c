@@ -35,6 +35,9 @@ approx_rank_export_v1(PG_FUNCTION_ARGS)
 	resolved.metric = metric;
 	rights_check_whole_table(resolved.metric);
 	control_require();
+	if (metric->defined && !shape_has_image(&metric->definition.shape))
+		problem_raise(codec_no_image_problem(
+			name, "Copy the rows of approx_rank_page(), or call approx_rank_finalize()."));
 	problem_raise(resolved_problem(&resolved));
 	header = codec_header(&resolved.metric->definition);
 	boards = resolved_boards(&resolved, statement_command(), &header.as_of);

@@ -39,7 +39,7 @@ put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
 	if (place > 0)
 		row_add(&row, Int64GetDatum(place));
 	row_add(&row, Int64GetDatum(rank));
-	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry->id)));
+	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry_id(shape, entry))));
 	row_add(&row, score_from_key(shape, entry->key));
 	rows_put(fcinfo, &row);
 }
@@ -54,8 +54,8 @@ put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bo
 	{
 		int64 place = window->before + i + 1;
 
-		if (i > 0 && window->entries[i].key != window->entries[i - 1].key)
-			rank = place;
+		if (i > 0 && !board_same_rank(&shape->spec, &window->entries[i - 1], &window->entries[i]))
+			rank = shape->spec.dense ? rank + 1 : place;
 
 		if (with_places || place > MAX_KEPT_PLACE ||
 			!top_rows_put(fcinfo, shape, rank, &window->entries[i]))
@@ -145,7 +145,7 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 		!pages_around(ranking, id, (Span){each_side, each_side}, &window))
 		return (Datum) 0;
 	for (int64 i = 0; i < window.count; i++)
-		put_entry(fcinfo, ranking->shape, 0, 1 + ranking_better(ranking, window.entries[i].key),
+		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(ranking, &window.entries[i]),
 				  &window.entries[i]);
 	return (Datum) 0;
 }

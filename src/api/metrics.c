@@ -174,9 +174,11 @@ add_later_options(ResultRow *row, const ResolvedMetric *resolved)
 {
 	const Metric *metric = resolved->metric;
 	int nfields = metric != NULL && metric->defined ? resolved->label_type.nfields : 0;
+	ColumnKind tie_break = COLUMN_TIE_BREAK + resolved->shape.ranked_ties;
 	ResultRow names = {0};
 
-	add_column_name(row, metric, COLUMN_TIE_BREAK);
+	/* The columns that decide ranks are not tie-breaks. */
+	add_column_name(row, tie_break < COLUMN_BOARD ? metric : NULL, tie_break);
 	row_add_if(row, metric == NULL || metric->defined, BoolGetDatum(resolved->shape.spec.exact));
 	for (int field = 0; field < nfields; field++)
 		add_column_name(&names, metric, COLUMN_BOARD + field);

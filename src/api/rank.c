@@ -56,14 +56,21 @@ approx_rank_detail_v1(PG_FUNCTION_ARGS)
 	CallCache *call = call_open(fcinfo);
 	const Ranking *ranking = PG_ARGISNULL(1) ? NULL : call_ranking(call, fcinfo, READ_RANKS);
 	ResultRow row = {0};
+	SearchKey search;
 	BoardBounds better;
+	BoardBounds ahead;
 
 	if (ranking == NULL)
 		PG_RETURN_NULL();
-	better = ranking_bounds(ranking, score_argument(call, ranking->shape, PG_GETARG_DATUM(1)));
-	row_add(&row, Int64GetDatum(better.estimate + 1));
-	row_add(&row, Int64GetDatum(better.least + 1));
-	row_add(&row, Int64GetDatum(better.most + 1));
+	search = score_argument(call, ranking->shape, PG_GETARG_DATUM(1));
+	ahead = better = ranking_bounds(ranking, search);
+
+	/* The percentage is one of entries, also where ranks are dense. */
+	if (ranking->shape->spec.dense)
+		ahead.estimate = ahead.least = ahead.most = ranking_dense_rank(ranking, search) - 1;
+	row_add(&row, Int64GetDatum(ahead.estimate + 1));
+	row_add(&row, Int64GetDatum(ahead.least + 1));
+	row_add(&row, Int64GetDatum(ahead.most + 1));
 	row_add(&row, Int64GetDatum(ranking->entries));
 	row_add_if(
 		&row, ranking->entries > 0,
@@ -109,7 +116,7 @@ approx_rank_of_v1(PG_FUNCTION_ARGS)
 
 	if (ranking == NULL || !call_id(call, fcinfo, &id) || !pages_find_entry(ranking, id, &entry))
 		PG_RETURN_NULL();
-	PG_RETURN_INT64(1 + ranking_better(ranking, entry.key));
+	PG_RETURN_INT64(ranking_rank_of(ranking, &entry));
 }
 
 Datum

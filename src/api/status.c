@@ -71,7 +71,8 @@ static void
 add_publishing(ResultRow *row, const ResolvedMetric *resolved)
 {
 	bool published = control != NULL && !resolved->standby && resolved->metric != NULL &&
-					 resolved->metric->key != 0 && schedule_is_on() && publication_note() == NULL;
+					 resolved->metric->key != 0 && shape_has_image(&resolved->shape) &&
+					 schedule_is_on() && publication_note() == NULL;
 	PublishLag lag = published ? schedule_lag(resolved->metric->key) : (PublishLag){0};
 
 	row_add_if(row, published, interval_datum(lag.top));

@@ -32,6 +32,16 @@ restore_triggers(void)
 	store_triggers_restore(store_table(STORE_ATTACHMENTS));
 }
 
+/* Raise an error if the metric here is one that no image can count with. */
+static void
+check_takes_sources(const ResolvedMetric *resolved)
+{
+	if (resolved->metric != NULL && resolved->metric->defined && !shape_has_image(&resolved->shape))
+		problem_raise(codec_no_image_problem(
+			resolved->name,
+			"To count other servers' entries, rank() by one score, with at most one tie-break."));
+}
+
 /*
  * Decode a source's image. Raise an error if it is damaged, or does not match
  * the metric here or, in a clone, the images that count.
@@ -116,6 +126,7 @@ transfer_import(const char *metric, const char *source, Datum image)
 	List *boards;
 
 	resolve_metric(metric, &resolved);
+	check_takes_sources(&resolved);
 	check_importable(&resolved, source);
 	header = decode_for(&resolved, source, image, &boards);
 	restore_triggers();
@@ -160,6 +171,7 @@ transfer_attach(const char *metric, const char *source)
 	HeadCheck check = {&resolved, source, false};
 
 	resolve_metric(metric, &resolved);
+	check_takes_sources(&resolved);
 	restore_triggers();
 
 	/* Every shard may run the same script, which attaches all of them. */

@@ -139,11 +139,14 @@ get_header(Cursor *cursor, uint64 version, ImageHeader *header)
 
 	header->public_read = (flags & IMAGE_PUBLIC_READ) != 0;
 	shape->spec.ascending = (flags & IMAGE_ASCENDING) != 0;
+	shape->ties[0].descending = (flags & IMAGE_TIE_DESCENDING) != 0;
+	shape->ties[0].nulls_first = (flags & IMAGE_TIE_NULLS_FIRST) != 0;
+	shape->id_descending = (flags & IMAGE_ID_DESCENDING) != 0;
 	shape->spec.byte_ids = shape->id_type != VALUE_INT;
 	shape->spec.tie_break = shape->ties[0].type != 0;
 	shape->spec.float_keys = image_type_is_float(shape->score_type);
 
-	require(cursor, flags <= (IMAGE_ASCENDING | IMAGE_PUBLIC_READ), "The image has unknown flags.");
+	require(cursor, flags <= IMAGE_ALL_FLAGS, "The image has unknown flags.");
 	refuse(cursor, image_check_shape(shape));
 	require(cursor, version == image_version_for(shape),
 			"The image's version does not suit its contents.");
@@ -231,12 +234,15 @@ static BoardTie
 get_tie(Cursor *cursor, const Shape *shape, uint64 *previous)
 {
 	const char *impossible = "A tie-break is impossible for its type.";
+	BoardTie tie = {.is_null = get_varint(cursor, 1, impossible) == 1};
 
-	if (get_varint(cursor, 1, impossible) == 1)
-		return (BoardTie){.is_null = true};
-	*previous += (uint64) get_signed(cursor);
-	require(cursor, image_tie_possible(shape, *previous), impossible);
-	return (BoardTie){.value = *previous};
+	if (!tie.is_null)
+	{
+		*previous += (uint64) get_signed(cursor);
+		tie.value = *previous;
+	}
+	require(cursor, image_tie_possible(&shape->ties[0], tie), impossible);
+	return tie;
 }
 
 /* Reads the list into a board.  Its byte ids must add up to "id_bytes". */
@@ -258,7 +264,7 @@ get_list(Cursor *cursor, const Shape *shape, Board *board, Size id_bytes)
 		{
 			Label id = get_string(cursor);
 
-			refuse(cursor, image_check_value(shape->id_type, id.bytes, id.length));
+			refuse(cursor, image_check_id(shape, id.bytes, id.length));
 			entry.id = (BoardId){.bytes = id.bytes, .length = id.length};
 		}
 		else

@@ -146,7 +146,10 @@ image_write_header(char *out, const ImageHeader *header)
 	next = put_fixed(next, image_version_for(shape), 1);
 	next = put_fixed(next,
 					 (shape->spec.ascending ? IMAGE_ASCENDING : 0) |
-						 (header->public_read ? IMAGE_PUBLIC_READ : 0),
+						 (header->public_read ? IMAGE_PUBLIC_READ : 0) |
+						 (shape->ties[0].descending ? IMAGE_TIE_DESCENDING : 0) |
+						 (shape->ties[0].nulls_first ? IMAGE_TIE_NULLS_FIRST : 0) |
+						 (shape->id_descending ? IMAGE_ID_DESCENDING : 0),
 					 1);
 	next = put_fixed(next, shape->score_type, 1);
 	next = put_fixed(next, shape->id_type, 1);

@@ -21,6 +21,10 @@
 
 #define IMAGE_ASCENDING 0x01
 #define IMAGE_PUBLIC_READ 0x02
+#define IMAGE_TIE_DESCENDING 0x04
+#define IMAGE_TIE_NULLS_FIRST 0x08
+#define IMAGE_ID_DESCENDING 0x10
+#define IMAGE_ALL_FLAGS 0x1F
 
 /* Short runs of zeros keep a board's size in proportion to its image's. */
 #define IMAGE_MAX_ZERO_RUN 16
@@ -32,13 +36,15 @@
 static inline int
 image_version_for(const Shape *shape)
 {
+	const TieColumn *tie = &shape->ties[0];
 	bool has_later_type = shape->id_type > VALUE_ROW || shape->label_type > VALUE_ROW;
 
 	for (int field = 0; field < MAX_BOARD_COLUMNS; field++)
 		has_later_type |= shape->field_types[field] > VALUE_ROW;
-	if (has_later_type)
+	if (has_later_type || tie->type == SCORE_BOOL || tie->descending || tie->nulls_first ||
+		shape->id_descending)
 		return 3;
-	return shape->ties[0].type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
+	return tie->type != 0 || shape->label_type == VALUE_ROW ? 2 : 1;
 }
 
 /* Are a type's values held as doubles? */
@@ -61,9 +67,9 @@ image_checksum(const char *bytes, Size length)
 
 /* shape.c; each check gives NULL, or says what is wrong. */
 extern const char *image_check_shape(const Shape *shape);
-extern const char *image_check_value(ValueType type, const char *bytes, Size length);
+extern const char *image_check_id(const Shape *shape, const char *bytes, Size length);
 extern const char *image_check_label(const Shape *shape, Label label);
-extern bool image_tie_possible(const Shape *shape, uint64 value);
+extern bool image_tie_possible(const TieColumn *column, BoardTie tie);
 extern bool image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst);
 
 #endif

@@ -32,6 +32,9 @@ typedef enum ScoreType
 
 #define MAX_TIE_COLUMNS 3
 
+/* The last byte of a text id that is stored complemented, for descending order */
+#define DESCENDING_TEXT_END ((char) 0xFF)
+
 /* A column that orders entries with equal scores.  Zeroes mean ASC NULLS LAST. */
 typedef struct TieColumn
 {

@@ -52,8 +52,10 @@ image_check_shape(const Shape *shape)
 		return "The board type is unknown.";
 	if (!scale_suits(shape->score_type, shape->scale))
 		return "The scale does not suit the score type.";
-	if (shape->ties[0].type > SCORE_TIMESTAMPTZ)
+	if (shape->ties[0].type > SCORE_BOOL)
 		return "The tie-break type is unknown.";
+	if (shape->ties[0].type == 0 && (shape->ties[0].descending || shape->ties[0].nulls_first))
+		return "There is an order of the tie-break, but no tie-break.";
 	if (!scale_suits(shape->ties[0].type, shape->ties[0].scale))
 		return "The scale does not suit the tie-break type.";
 	if (spec->top_size < 1 || spec->top_size > BOARD_MAX_TOP_SIZE)
@@ -81,8 +83,8 @@ check_number(ValueType type, const char *bytes, Size length)
 }
 
 /* Checks a byte id, or the label of one column. */
-const char *
-image_check_value(ValueType type, const char *bytes, Size length)
+static const char *
+check_value(ValueType type, const char *bytes, Size length)
 {
 	switch (type)
 	{
@@ -101,6 +103,19 @@ image_check_value(ValueType type, const char *bytes, Size length)
 	}
 }
 
+/* Checks a byte id.  A descending one is complemented, and a text then has an end mark. */
+const char *
+image_check_id(const Shape *shape, const char *bytes, Size length)
+{
+	if (!shape->id_descending || !value_is_text(shape->id_type))
+		return check_value(shape->id_type, bytes, length);
+	if (length == 0 || memchr(bytes, DESCENDING_TEXT_END, length) != bytes + length - 1)
+		return "A descending text id lacks its end mark, or contains a zero byte.";
+	if (shape->id_type == VALUE_CHAR && length > 1 && bytes[length - 2] == (char) ~' ')
+		return "A char(n) value ends with a space.";
+	return NULL;
+}
+
 /* Checks a board's label; a composite one, field by field. */
 const char *
 image_check_label(const Shape *shape, Label label)
@@ -108,7 +123,7 @@ image_check_label(const Shape *shape, Label label)
 	const char *misfit = "A label does not have the fields of its type.";
 
 	if (shape->label_type != VALUE_ROW)
-		return image_check_value(shape->label_type, label.bytes, label.length);
+		return check_value(shape->label_type, label.bytes, label.length);
 
 	for (int field = 0; field < MAX_BOARD_COLUMNS && shape->field_types[field] != VALUE_NONE;
 		 field++)
@@ -120,7 +135,7 @@ image_check_label(const Shape *shape, Label label)
 		if (!label_take_field(&label, label_field_width(type == VALUE_ENUM ? VALUE_TEXT : type),
 							  &bytes))
 			return misfit;
-		fault = image_check_value(type, bytes.bytes, bytes.length);
+		fault = check_value(type, bytes.bytes, bytes.length);
 		if (fault != NULL)
 			return fault;
 	}
@@ -154,6 +169,8 @@ is_in_range(const Shape *shape, BoardKey key)
 		return key >= board_key_from_float(-INFINITY, false) &&
 			   key <= board_key_from_float(NAN, false);
 	}
+	if (shape->score_type == SCORE_BOOL)
+		return number == 0 || number == 1;
 	if (shape->score_type == SCORE_INT2)
 		return number == (int16) number;
 	if (shape->score_type == SCORE_INT4 || shape->score_type == SCORE_DATE)
@@ -170,12 +187,18 @@ image_keys_possible(const Shape *shape, BoardKey best, BoardKey worst)
 	return is_in_range(shape, best) && is_in_range(shape, worst);
 }
 
-/* Can a column of the tie-break's type give this value?  It is checked as a descending score. */
+/* Can a tie-break column give this tie?  Its key is checked as a score's. */
 bool
-image_tie_possible(const Shape *shape, uint64 value)
+image_tie_possible(const TieColumn *column, BoardTie tie)
 {
-	Shape as_score = {.score_type = shape->ties[0].type,
-					  .spec.float_keys = image_type_is_float(shape->ties[0].type)};
+	Shape as_score = {.score_type = column->type,
+					  .spec.ascending = column->descending,
+					  .spec.float_keys = image_type_is_float(column->type)};
 
-	return image_keys_possible(&as_score, value, value);
+	/* With NULLS FIRST, NULL is zero and keys are stored one higher, the greatest as is_null. */
+	BoardKey key = tie.value - column->nulls_first;
+
+	if (tie.value == 0 && tie.is_null != column->nulls_first)
+		return true;
+	return image_keys_possible(&as_score, key, key);
 }

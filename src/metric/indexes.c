@@ -199,6 +199,7 @@ static void
 consider(Candidate *candidate, IndexChoice *choice)
 {
 	Form_pg_index index = (Form_pg_index) GETSTRUCT(candidate->tuple);
+	const Shape *shape = &candidate->definition->shape;
 	IndexPath *path = &candidate->path;
 	IndexPath longer;
 
@@ -223,9 +224,9 @@ consider(Candidate *candidate, IndexChoice *choice)
 	longer = *path;
 	if (!take_key(candidate, &longer, COLUMN_SCORE))
 		return;
-	if ((!candidate->definition->shape.spec.tie_break ||
-		 take_key(candidate, &longer, COLUMN_TIE_BREAK)) &&
-		take_key(candidate, &longer, COLUMN_ID) && !sorts_as_ids_do(&longer))
+	if ((!shape->spec.tie_break || take_key(candidate, &longer, COLUMN_TIE_BREAK)) &&
+		shape->id_prefix == 0 && take_key(candidate, &longer, COLUMN_ID) &&
+		!sorts_as_ids_do(&longer))
 		longer.nkeys--;
 	longer.levels = longer.nkeys - longer.prefix;
 	keep_better(&choice->by_score, &longer);

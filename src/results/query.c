@@ -97,7 +97,7 @@ clamped_interval(const char *value, SqlArguments *arguments)
 					least, most);
 }
 
-/* Return SQL that sorts the score or the tie-break as a board does, with the same ties. */
+/* Return SQL that sorts the score or a tie column as a board does, with the same ties. */
 static const char *
 sort_key(FinalQuery *query, ColumnKind kind, ScoreType type)
 {
@@ -111,29 +111,47 @@ sort_key(FinalQuery *query, ColumnKind kind, ScoreType type)
 	return column;
 }
 
-/* Return the tie-break's sort key and a comma, or nothing if there is no tie-break. */
+/* Return the tie columns from "first" to before "end" for an ORDER BY, each after a comma. */
 static const char *
-tie_break_key(FinalQuery *query)
+tie_keys(FinalQuery *query, int first, int end)
+{
+	const char *keys = "";
+
+	for (int i = first; i < end; i++)
+	{
+		const TieColumn *column = &query->definition->shape.ties[i];
+
+		check_source_column(query, COLUMN_TIE_BREAK + i);
+		keys = psprintf(
+			"%s, %s %s NULLS %s", keys, sort_key(query, COLUMN_TIE_BREAK + i, column->type),
+			column->descending ? "DESC" : "ASC", column->nulls_first ? "FIRST" : "LAST");
+	}
+	return keys;
+}
+
+/*
+ * Return the keys that order the places within a rank, each after a comma.  They are
+ * the metric's tie-breaks, unless the caller names another column than their first.
+ */
+static const char *
+tie_break_keys(FinalQuery *query)
 {
 	const Definition *definition = query->definition;
 	const char *column = query->tie_break;
+	int first = definition->shape.ranked_ties;
+	int end = shape_tie_count(&definition->shape);
 	Oid type;
 
-	if (definition->columns[COLUMN_TIE_BREAK] != InvalidAttrNumber &&
-		(column == NULL || strcmp(column, column_name(definition, COLUMN_TIE_BREAK)) == 0))
-	{
-		check_source_column(query, COLUMN_TIE_BREAK);
-		return psprintf("%s, ", sort_key(query, COLUMN_TIE_BREAK, definition->shape.ties[0].type));
-	}
-	if (column == NULL)
-		return "";
+	if (column == NULL ||
+		(first < end && strcmp(column, column_name(definition, COLUMN_TIE_BREAK + first)) == 0))
+		return tie_keys(query, first, end);
 	type = source_type(query, column);
 	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("tie-break column \"%s\" has type %s, which has no order", column,
 					   format_type_be(type)),
 				errhint("Break ties by a time or a number."));
-	return psprintf("t.%s, ", quote_identifier(column));
+	return psprintf(", t.%s", quote_identifier(column));
 }
 
 /* Return true if a column of the result other than that board column has the name. */
@@ -178,13 +196,14 @@ finalize_query_build(FinalQuery *query)
 
 	Assert(query->one_board || query->label == NULL);
 	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
-		if (kind != COLUMN_TIE_BREAK && definition->columns[kind] != InvalidAttrNumber)
+		if (!column_is_tie(kind) && definition->columns[kind] != InvalidAttrNumber)
 			check_source_column(query, kind);
-	window = psprintf("%s%s ORDER BY %s %s", has_boards ? "PARTITION BY " : "",
+	window = psprintf("%s%s ORDER BY %s %s%s", has_boards ? "PARTITION BY " : "",
 					  query_board_sort_keys(definition),
 					  sort_key(query, COLUMN_SCORE, definition->shape.score_type),
-					  definition->shape.spec.ascending ? "ASC" : "DESC");
-	tie_break = tie_break_key(query);
+					  definition->shape.spec.ascending ? "ASC" : "DESC",
+					  tie_keys(query, 0, definition->shape.ranked_ties));
+	tie_break = tie_break_keys(query);
 
 	initStringInfo(&text);
 	appendStringInfoString(&text, "SELECT ");
@@ -192,10 +211,12 @@ finalize_query_build(FinalQuery *query)
 		appendStringInfo(&text, "%s AS %s, ", query_column(definition, COLUMN_BOARD + i),
 						 quote_identifier(finalize_board_column(definition, i)));
 	appendStringInfo(&text,
-					 "%s AS id, %s AS score, pg_catalog.rank() OVER (%s) AS rank, "
-					 "pg_catalog.row_number() OVER (%s, %s%s) AS place %s",
+					 "%s AS id, %s AS score, pg_catalog.%s() OVER (%s) AS rank, "
+					 "pg_catalog.row_number() OVER (%s%s, %s %s) AS place %s",
 					 query_column(definition, COLUMN_ID), query_column(definition, COLUMN_SCORE),
-					 window, window, tie_break, query_sort_key(definition, COLUMN_ID),
+					 definition->shape.spec.dense ? "dense_rank" : "rank", window, window,
+					 tie_break, query_sort_key(definition, COLUMN_ID),
+					 definition->shape.id_descending ? "DESC" : "ASC",
 					 query_entries(definition, query->source, query->label, &query->arguments));
 	if (query->one_board && query->label == NULL)
 		appendStringInfoString(&text, " AND false");

@@ -15,6 +15,18 @@
 
 #include "sources/codec.h"
 
+/* Return the error for what needs an image of a metric that fails shape_has_image(). */
+Problem
+codec_no_image_problem(const char *metric, const char *hint)
+{
+	return (Problem){
+		.sqlstate = ERRCODE_FEATURE_NOT_SUPPORTED,
+		.message = psprintf(
+			"metric \"%s\" has no image, as it has dense ranks or several keys or tie-breaks",
+			metric),
+		.hint = hint};
+}
+
 /* Return the header of a metric's images, which are the same whether or not it is exact. */
 ImageHeader
 codec_header(const Definition *definition)
@@ -23,6 +35,7 @@ codec_header(const Definition *definition)
 						  .encoding = GetDatabaseEncoding(),
 						  .public_read = definition->public_read};
 
+	Assert(shape_has_image(&definition->shape));
 	header.shape.spec.exact = false;
 	return header;
 }
@@ -110,7 +123,8 @@ check_values(const Shape *shape, const LabelledBoard *decoded)
 	for (int place = 0;
 		 valid && value_is_text(shape->id_type) && place < board_listed(decoded->board); place++)
 	{
-		BoardId id = board_listed_entry(decoded->board, place).id;
+		BoardEntry entry = board_listed_entry(decoded->board, place);
+		BoardId id = entry_id(shape, &entry);
 
 		valid = is_valid_text(id.bytes, id.length);
 	}
@@ -169,13 +183,16 @@ codec_mismatch(const Shape *expected, const Shape *shape)
 		return "It differs from the metric in the score type.";
 	if (shape->spec.ascending != expected->spec.ascending)
 		return "It differs from the metric in the direction.";
+	if (!shape_has_image(expected))
+		return "A metric with dense ranks, or several keys or tie-breaks, can have no sources.";
 	if (shape->id_type != expected->id_type)
 		return "It differs from the metric in the id type.";
+	if (shape->id_descending != expected->id_descending)
+		return "It differs from the metric in the order of ids.";
 	if (shape->label_type != expected->label_type ||
 		memcmp(shape->field_types, expected->field_types, sizeof(shape->field_types)) != 0)
 		return "It differs from the metric in the board column.";
-	if (shape->ties[0].type != expected->ties[0].type ||
-		shape->ties[0].scale != expected->ties[0].scale)
+	if (memcmp(shape->ties, expected->ties, sizeof(shape->ties)) != 0)
 		return "It differs from the metric in the tie-break column.";
 	if (shape->spec.top_size != expected->spec.top_size)
 		return "It differs from the metric in top_size.";

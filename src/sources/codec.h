@@ -11,6 +11,7 @@
 #include "survey/all_boards.h"
 #include "sources/store.h"
 
+extern Problem codec_no_image_problem(const char *metric, const char *hint);
 extern ImageHeader codec_header(const Definition *definition);
 extern int codec_compare_boards(const ListCell *a, const ListCell *b);
 extern bytea *codec_encode(ImageHeader header, List *boards);

@@ -277,6 +277,18 @@ give_up(MetricKey key)
 	shared_unlock(shared);
 }
 
+/* Take a metric that has no image off the schedule, until its definition changes. */
+static void
+pass_over(const Metric *metric)
+{
+	SharedMetric *shared = settle_metric(metric->key, LW_EXCLUSIVE);
+
+	if (shared->need == REASON_NONE && shared->fingerprint != metric->fingerprint)
+		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
+	publisher_state(shared)->no_image = metric->fingerprint;
+	shared_unlock(shared);
+}
+
 /* Return this process's plan for a metric, or NULL. */
 static Publishing *
 find_plan(MetricKey key)
@@ -372,6 +384,11 @@ publish_metric(MetricKey key, bool may_take_long)
 	if (metric == NULL)
 	{
 		give_up(key);
+		return false;
+	}
+	if (!shape_has_image(&metric->definition.shape))
+	{
+		pass_over(metric);
 		return false;
 	}
 	if (publishing == NULL)

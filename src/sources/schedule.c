@@ -61,6 +61,8 @@ schedule_has_work(SharedMetric *shared)
 	const PublisherState *state = publisher_state(shared);
 
 	AssertLocked(shared);
+	if (state->no_image != 0 && state->no_image == shared->fingerprint)
+		return false;
 	return shared->need == REASON_NONE && shared->condemned == 0 &&
 		   (state->unfinished || state->recheck || shared->directory.unaccounted ||
 			directory_first(&shared->directory, LIST_UNPUBLISHED) != NULL);

@@ -21,6 +21,7 @@ typedef struct PublisherState
 	TimestampTz waiting_since;	   /* when the oldest unpublished change was noticed, or zero */
 	TimestampTz top_waiting_since; /* the same, of changes to top lists */
 	TimestampTz paid_until;		   /* its account; see budget.c */
+	uint64 no_image;			   /* a fingerprint under which the metric has no image, or zero */
 	int64 backlog;				   /* rows that are planned and not yet written */
 	int32 pause;				   /* microseconds to wait after served_at, since that one failed */
 	bool unfinished;			   /* boards were taken, and their rows are not yet committed */

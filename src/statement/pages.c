@@ -63,8 +63,10 @@ is_indexed_by_id(const TableSet *tables)
 
 /* Return the place, from 0, of an id's first entry in a board's list, or -1. */
 static int64
-search_list(const Board *board, BoardId id)
+search_list(const Shape *shape, const Board *board, BoardId id)
 {
+	IdBuffer buffer;
+	BoardId search = order_search_id(shape, id, &buffer);
 	BoardEntry entries[SEARCH_STEP];
 
 	for (int64 first = 0; first < board_listed(board); first += SEARCH_STEP)
@@ -74,7 +76,7 @@ search_list(const Board *board, BoardId id)
 		CHECK_FOR_INTERRUPTS();
 		board_list_read(board, first, count, entries);
 		for (int i = 0; i < count; i++)
-			if (value_equal(entries[i].id, id))
+			if (entry_has_id(shape, &entries[i], search))
 				return first + i;
 	}
 	return -1;
@@ -82,11 +84,11 @@ search_list(const Board *board, BoardId id)
 
 /* Find an id's best entry in the table's own rows: in a board's list if that spares a scan. */
 static bool
-find_in_source(const PlaceSource *source, BoardId id, BoardEntry *entry)
+find_in_source(const Shape *shape, const PlaceSource *source, BoardId id, BoardEntry *entry)
 {
 	if (source->board != NULL && (source->tables == NULL || !is_indexed_by_id(source->tables)))
 	{
-		int64 place = search_list(source->board, id);
+		int64 place = search_list(shape, source->board, id);
 
 		if (place >= 0)
 			*entry = board_listed_entry(source->board, place);
@@ -110,14 +112,14 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	{
 		const Board *board = ranking->boards[i]->board;
 		bool searched = i < resolved->nsources || (lists_all(board) && !board_has_tree(board));
-		int64 place = searched ? search_list(board, id) : -1;
+		int64 place = searched ? search_list(ranking->shape, board, id) : -1;
 
 		all_searched = all_searched && searched && lists_all(board);
 		if (place < 0)
 			continue;
 		own = board_listed_entry(board, place);
 		if (!found || board_entry_compare(&own, entry) < 0)
-			*entry = (BoardEntry){.key = own.key, .id = id, .tie = own.tie};
+			*entry = entry_detach(ranking->shape, &own, id);
 		found = true;
 	}
 	if (all_searched || (found && (resolved->standby || resolved->metric == NULL)))
@@ -126,7 +128,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 		refuse_below_list(ranking);
 
 	source = open_source(ranking, &id);
-	if (!find_in_source(&source, id, &own))
+	if (!find_in_source(ranking->shape, &source, id, &own))
 		return found;
 	if (!found || board_entry_compare(&own, entry) < 0)
 		*entry = own;
@@ -145,7 +147,7 @@ window_from_list(const Board *board, int64 first, int64 end, Window *window)
 		return true;
 	window->entries = palloc(window->count * sizeof(BoardEntry));
 	board_list_read(board, first, (int) window->count, window->entries);
-	window->better = first > 0 ? board_better(board, window->entries[0].key).least : 0;
+	window->better = first > 0 ? board_ahead_of(board, &window->entries[0]) : 0;
 	return true;
 }
 
@@ -200,6 +202,7 @@ pages_at(Ranking *ranking, int64 before, int count, bool counted)
 		window_from_list(board, before, before + count, &window))
 		return window;
 	source = open_source(ranking, NULL);
+	Assert(shape_ranks_by_score(ranking->shape));
 	return places_page(&source, before, count);
 }
 
@@ -234,9 +237,11 @@ around_in_merged(Ranking *ranking, BoardId id, Span span, Window *window)
 {
 	int64 listed;
 	BoardEntry *entries = ranking_merged_list(ranking, PG_INT64_MAX, &listed);
+	IdBuffer buffer;
+	BoardId search = order_search_id(ranking->shape, id, &buffer);
 
 	for (int64 place = 0; place < listed; place++)
-		if (value_equal(entries[place].id, id))
+		if (entry_has_id(ranking->shape, &entries[place], search))
 		{
 			int64 first;
 			int64 end;
@@ -311,7 +316,7 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 		return window->count > 0;
 	if (board != NULL && !board_has_tree(board))
 	{
-		place = search_list(board, id);
+		place = search_list(ranking->shape, board, id);
 		if (place < 0 ? lists_all(board) : window_around_place(board, place, span, window))
 			return place >= 0;
 	}
@@ -320,7 +325,7 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	if (ranking->own == NULL || !lists_all(ranking->own->board))
 		whole = open_for_span(ranking, NULL, span);
 	source = open_for_span(ranking, &id, span);
-	if (!find_in_source(&source, id, &entry))
+	if (!find_in_source(ranking->shape, &source, id, &entry))
 		return false;
 	place = source.board != NULL ? board_list_before(source.board, &entry, &listed) : 0;
 	if (listed && window_around_place(source.board, place, span, window))
@@ -328,5 +333,9 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	if (whole.tables == NULL)
 		whole = open_for_span(ranking, NULL, span);
 	*window = whole.tables != NULL ? around_in_table(&whole, &entry, span) : (Window){0};
+
+	/* A search of the table knows only ranks that go by the score. */
+	if (window->count > 0 && !shape_ranks_by_score(ranking->shape))
+		window->better = ranking_rank_of(ranking, &window->entries[0]) - 1;
 	return window->count > 0;
 }

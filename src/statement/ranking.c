@@ -210,6 +210,21 @@ ranking_release(Ranking *ranking)
 	ranking->entries = 0;
 }
 
+/* The work of ranking_rank() for a metric with dense ranks, which has only its own board */
+int64
+ranking_dense_rank(const Ranking *ranking, SearchKey search)
+{
+	const Board *board = ranking->boards[0]->board;
+	BoardEntry last;
+
+	Assert(ranking->nboards == 1);
+	if (!search.below_all || ranking->entries == 0)
+		return 1 + board_ahead_of_key(board, search.key);
+	last = board_listed_entry(board, ranking->entries - 1);
+	return 2 + board_ahead_of(board, &last);
+}
+
+/* Return how many entries have a better score. */
 BoardBounds
 ranking_bounds(const Ranking *ranking, SearchKey search)
 {

@@ -85,6 +85,7 @@ lists_all(const Board *board)
 }
 
 extern BoardBounds ranking_bounds(const Ranking *ranking, SearchKey search);
+extern int64 ranking_dense_rank(const Ranking *ranking, SearchKey search);
 extern BoardKey ranking_key_at(const Ranking *ranking, int64 place);
 extern BoardKey ranking_floor(const Ranking *ranking);
 extern BoardEntry *ranking_merged_list(const Ranking *ranking, int64 limit, int64 *count);
@@ -100,10 +101,26 @@ ranking_better(const Ranking *ranking, BoardKey key)
 	return better;
 }
 
+/* Return the estimated rank of a score.  If further columns decide ranks, the best it could have.
+ */
 static inline int64
 ranking_rank(const Ranking *ranking, SearchKey search)
 {
+	if (unlikely(ranking->shape->spec.dense))
+		return ranking_dense_rank(ranking, search);
 	return 1 + (search.below_all ? ranking->entries : ranking_better(ranking, search.key));
+}
+
+/* Return the estimated rank of an entry, which need not be on the board. */
+static inline int64
+ranking_rank_of(const Ranking *ranking, const BoardEntry *entry)
+{
+	if (likely(shape_ranks_by_score(ranking->shape)))
+		return 1 + ranking_better(ranking, entry->key);
+
+	/* Such a metric has no image, and so no other source. */
+	Assert(ranking->nboards == 1);
+	return 1 + board_ahead_of(ranking->boards[0]->board, entry);
 }
 
 #endif

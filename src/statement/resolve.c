@@ -107,6 +107,9 @@ resolved_problem(const ResolvedMetric *resolved)
 	if (resolved->metric == NULL)
 		return (Problem){0};
 	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
+		!shape_has_image(&resolved->shape))
+		return codec_no_image_problem(resolved->name, "Read it on the primary.");
+	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
 		own_source(resolved) == NULL)
 	{
 		const char *obstacle = publication_obstacle();

@@ -25,7 +25,7 @@ typedef struct Window
 	BoardEntry *entries;
 	int64 count;
 	int64 before; /* how many entries precede the first */
-	int64 better; /* how many have a better score than the first */
+	int64 better; /* the first one's rank, less one */
 } Window;
 
 extern Window places_page(const PlaceSource *source, int64 before, int count);

@@ -33,11 +33,14 @@ begin_board_scan(RowScan *scan, const TableSet *set, const Table *table, Snapsho
 
 /*
  * Find an id's best entry on a board, or return false.  "set" was locked for that
- * board and id.  The entry's id points to the argument's bytes.
+ * board and id.  The entry is as from entry_detach().
  */
 bool
 search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot, BoardEntry *entry)
 {
+	const Shape *shape = &set->metric->definition.shape;
+	IdBuffer buffer;
+	BoardId search = order_search_id(shape, id, &buffer);
 	bool found = false;
 	ListCell *cell;
 
@@ -55,10 +58,10 @@ search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot, Bo
 		else
 			begin_board_scan(&scan, set, table, snapshot);
 		while (scan_next_entry(&scan, label, &row))
-			if (value_equal(row.entry.id, id) &&
+			if (entry_has_id(shape, &row.entry, search) &&
 				(!found || board_entry_compare(&row.entry, entry) < 0))
 			{
-				*entry = (BoardEntry){.key = row.entry.key, .id = id, .tie = row.entry.tie};
+				*entry = entry_detach(shape, &row.entry, id);
 				found = true;
 			}
 		scan_end(&scan);

@@ -5,7 +5,8 @@
  *
  * The list is ordered by score, then tie-break, then id.  After the board's
  * columns, the index has the first one, two or three of these: its "levels".  Each
- * may be ascending or descending, so the index's order need not be the list's.
+ * may be ascending or descending, so the index's order need not be the list's.  With
+ * several tie columns only the first is a level, and the id is none.
  *
  * A scan of one level has the levels above it fixed, and goes in the direction that
  * brings the nearest values first.  Entries with one value form a group.  They may
@@ -114,7 +115,8 @@ level_value(const Level *level, const BoardEntry *entry, Datum *value)
 	else if (level_kind(level) == COLUMN_TIE_BREAK)
 		*value = tie_to_datum(&definition->shape, entry->tie, &exact);
 	else
-		*value = value_to_column_datum(definition->types[COLUMN_ID], entry->id, &exact);
+		*value = value_to_column_datum(definition->types[COLUMN_ID],
+									   entry_id(&definition->shape, entry), &exact);
 	return exact;
 }
 
@@ -122,8 +124,13 @@ level_value(const Level *level, const BoardEntry *entry, Datum *value)
 static bool
 values_rise(const Level *level, ColumnKind kind)
 {
-	bool best_is_least = kind != COLUMN_SCORE || level_shape(level)->spec.ascending;
+	const Shape *shape = level_shape(level);
+	bool best_is_least;
 
+	if (kind == COLUMN_SCORE)
+		best_is_least = shape->spec.ascending;
+	else
+		best_is_least = !(kind == COLUMN_ID ? shape->id_descending : shape->ties[0].descending);
 	return best_is_least != level->walk->side->backwards;
 }
 
@@ -142,6 +149,13 @@ static bool
 index_is_finer(ScoreType type)
 {
 	return type == SCORE_NUMERIC || type == SCORE_INTERVAL;
+}
+
+/* Does a scan that brings a tie-break's values in list order bring NULL in its place too? */
+static bool
+places_null_alike(const PathKey *key, const TieColumn *column)
+{
+	return (key->nulls_first == column->nulls_first) == (key->descending == column->descending);
 }
 
 /*
@@ -163,7 +177,7 @@ is_in_list_order(const Level *level)
 		if (keys[at].kind == COLUMN_SCORE && index_is_finer(shape->score_type))
 			return false;
 		if (keys[at].kind == COLUMN_TIE_BREAK &&
-			(index_is_finer(shape->ties[0].type) || keys[at].nulls_first != keys[at].descending))
+			(index_is_finer(shape->ties[0].type) || !places_null_alike(&keys[at], &shape->ties[0])))
 			return false;
 	}
 	return true;
@@ -206,7 +220,7 @@ level_limit(const Level *level, Datum *value)
 	above.depth = level_kind(level) == COLUMN_ID ? DEPTH_TIE_BREAK : DEPTH_SCORE;
 	if (farthest == NULL || nearest_compare(side, farthest, &above) != 0 ||
 		nearest_needs_every(side, farthest->key) ||
-		(level_kind(level) == COLUMN_TIE_BREAK && farthest->tie.is_null))
+		(level_kind(level) == COLUMN_TIE_BREAK && tie_is_null(level_shape(level), farthest->tie)))
 		return false;
 	return level_value(level, farthest, value);
 }
@@ -438,19 +452,26 @@ read_nulls(const Level *level, LevelReader read)
 		level_kind(level) != COLUMN_TIE_BREAK)
 		return;
 	inner = *level;
-	inner.fixed.tie = (BoardTie){.is_null = true};
+	inner.fixed.tie = tie_from_datum(level_shape(level), (Datum) 0, true);
 	scan_keys_add_null_test(&inner.keys, true);
 	read(&inner);
 }
 
-/* Read a level from its near end.  In list order, a NULL tie-break comes last. */
+/* Does the walk meet a NULL tie-break before the values? */
+static bool
+nulls_are_near(const Level *level)
+{
+	return level_shape(level)->ties[0].nulls_first != level->walk->side->backwards;
+}
+
+/* Read a level from its near end. */
 static void
 read_all(Level *level)
 {
-	if (level->walk->side->backwards)
+	if (nulls_are_near(level))
 		read_nulls(level, read_all);
 	read_values(level, (Start){.bounded = false});
-	if (!level->walk->side->backwards)
+	if (!nulls_are_near(level))
 		read_nulls(level, read_all);
 }
 
@@ -474,15 +495,15 @@ static void
 read_onwards(Level *level)
 {
 	EntryGroup from = level->walk->from;
-	bool backwards = level->walk->side->backwards;
 	Datum value;
 
 	if (!has_column(level) || level_depth(level) > from.depth)
 		read_all(level);
-	else if (level_kind(level) == COLUMN_TIE_BREAK && from.entry.tie.is_null)
+	else if (level_kind(level) == COLUMN_TIE_BREAK &&
+			 tie_is_null(level_shape(level), from.entry.tie))
 	{
 		read_nulls(level, read_onwards);
-		if (backwards)
+		if (nulls_are_near(level))
 			read_values(level, (Start){.bounded = false});
 	}
 	else if (from.depth == DEPTH_SCORE || !level_value(level, &from.entry, &value))
@@ -499,7 +520,7 @@ read_onwards(Level *level)
 	{
 		descend(level, &from.entry, value, read_onwards);
 		read_values(level, (Start){.bounded = true, .inclusive = false, .value = value});
-		if (!backwards)
+		if (!nulls_are_near(level))
 			read_nulls(level, read_all);
 	}
 }

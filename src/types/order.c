@@ -34,8 +34,6 @@ enum
 #define INTEGER_ZERO_MARK 0x80
 #define MAX_INTEGER_BYTES 9
 
-#define TEXT_END ((char) 0xFF)
-
 /* Return how many bytes tell a type's keys apart. */
 static int
 key_width(ScoreType type)
@@ -130,11 +128,11 @@ copy_bytes(char *out, const char *bytes, uint32 length, bool flip)
 	return out;
 }
 
-/* Does a shape's stored id end with TEXT_END? */
+/* Does a shape's stored id end with DESCENDING_TEXT_END? */
 static bool
 has_text_end(const Shape *shape)
 {
-	return shape->id_descending && shape->id_type != VALUE_INT && shape->id_type != VALUE_UUID;
+	return shape->id_descending && value_is_text(shape->id_type);
 }
 
 /*
@@ -161,7 +159,7 @@ order_store_id(const Shape *shape, BoardId id, const Datum *values, const bool *
 	else
 		next = copy_bytes(next, id.bytes, id.length, shape->id_descending);
 	if (has_text_end(shape))
-		*next++ = TEXT_END;
+		*next++ = DESCENDING_TEXT_END;
 	return (BoardId){.bytes = start, .length = (uint32) (next - start)};
 }
 

@@ -54,6 +54,22 @@ entry_has_id(const Shape *shape, const BoardEntry *entry, BoardId search)
 }
 
 /*
+ * Return an entry that has "id", such that it no longer points into the row or the
+ * board that it came from: only into that id, or into the current context.
+ */
+static inline BoardEntry
+entry_detach(const Shape *shape, const BoardEntry *entry, BoardId id)
+{
+	BoardEntry detached = *entry;
+
+	if (likely(order_ids_are_plain(shape)))
+		detached.id = id;
+	else if (entry->id.length > 0)
+		detached.id.bytes = memcpy(palloc(entry->id.length), entry->id.bytes, entry->id.length);
+	return detached;
+}
+
+/*
  * Return the BoardTie of a value of the first tie column.  A board puts is_null
  * last.  So for NULLS FIRST everything moves up by one: NULL is zero, and the
  * greatest key becomes is_null.

@@ -160,7 +160,7 @@ impossible_headers(void)
 	} cases[] = {{0, 'B', "not an approx_rank"},
 				 {4, 4, "newer"},
 				 {4, 0, "version"},
-				 {5, 4, "flags"},
+				 {5, 32, "flags"},
 				 {6, 0, "score type"},
 				 {6, 9, "score type"},
 				 {6, SCORE_FLOAT8, "not integers"},
@@ -373,6 +373,42 @@ ties(void)
 				 "tie-break");
 }
 
+/* The head of a board with one entry, whose score is 9 and whose id has so many bytes */
+#define LONE_HEAD(id_bytes) "\0\x01\x01" id_bytes "\0" DOWN_TO_9
+
+static void
+orders(void)
+{
+	Shape shape = tied_shape;
+
+	/* A boolean's keys lie 0 and 1 from the first tie, or -1 and -2 if they are flipped. */
+	shape.ties[0].type = SCORE_BOOL;
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\x02\x02"), NULL);
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\x04\x02"), "tie-break");
+	shape.ties[0].descending = true;
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\x03\x02"), NULL);
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\0\x02"), "tie-break");
+
+	/* NULLS FIRST moves them up by one.  Only a type that has the greatest key has the last tie. */
+	shape.ties[0].nulls_first = true;
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\0\x02"), NULL);
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0\x03\x02"), "tie-break");
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\x01\x02"), "tie-break");
+	shape.ties[0].type = SCORE_INT8;
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\x01\x02"), NULL);
+	shape.ties[0].type = 0;
+	shape.spec.tie_break = false;
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\x02"), "no tie-break");
+
+	shape = (Shape){.spec = {.top_size = 5, .byte_ids = true}, .score_type = SCORE_INT4, .id_type = VALUE_CHAR, .id_descending = true};
+	expect_board(&shape, BYTES(LONE_HEAD("\x01") "\x01\xFF"), NULL);
+	expect_board(&shape, BYTES(LONE_HEAD("\x02") "\x02\0\xFF"), NULL);
+	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0"), "end mark");
+	expect_board(&shape, BYTES(LONE_HEAD("\x01") "\x01\x9E"), "end mark");
+	expect_board(&shape, BYTES(LONE_HEAD("\x02") "\x02\xFF\xFF"), "zero byte");
+	expect_board(&shape, BYTES(LONE_HEAD("\x02") "\x02\xDF\xFF"), "ends with a space");
+}
+
 static Shape
 composite_shape(void)
 {
@@ -427,7 +463,8 @@ version_2_headers(void)
 	expect_header(&shape, 38, VALUE_TIMESTAMPTZ, "version");
 	expect_header(&shape, 4, 3, "version");
 	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ, NULL);
-	expect_header(&tied_shape, 32, SCORE_TIMESTAMPTZ + 1, "tie-break type");
+	expect_header(&tied_shape, 32, SCORE_BOOL, "version");
+	expect_header(&tied_shape, 32, SCORE_BOOL + 1, "tie-break type");
 	expect_header(&tied_shape, 32, 0, "version");
 	expect_header(&tied_shape, 33, 1, "scale");
 	expect_header(&small_shape, 4, 2, "ends too early");
@@ -448,6 +485,7 @@ const Test image_tests[] = {{"image: the header's bytes", header_bytes},
 							{"image: impossible scores", impossible_scores},
 							{"image: impossible ids", impossible_ids},
 							{"image: impossible labels", impossible_labels},
+{"image: directions and NULLS FIRST", orders},
 							{"image: ties", ties},
 							{"image: composite labels", composite_labels},
 							{"image: headers of version 2", version_2_headers},
