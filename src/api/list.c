@@ -28,7 +28,7 @@ PG_FUNCTION_INFO_V1(approx_rank_around_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_around_v1);
 
-/* Return a row of rank, id and score, led by the place unless that is zero. */
+/* Return a row of rank, id and score, led by the place unless that is zero.  The id is plain. */
 static void
 put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
 		  const BoardEntry *entry)
@@ -39,27 +39,50 @@ put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
 	if (place > 0)
 		row_add(&row, Int64GetDatum(place));
 	row_add(&row, Int64GetDatum(rank));
-	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry_id(shape, entry))));
+	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry->id)));
 	row_add(&row, score_from_key(shape, entry->key));
 	rows_put(fcinfo, &row);
+}
+
+/* Return a copy of a window's entries, with their ids as the table has them. */
+static const BoardEntry *
+restore_ids(const Shape *shape, const Window *window)
+{
+	BoardEntry *entries = palloc(window->count * sizeof(BoardEntry));
+
+	for (int64 i = 0; i < window->count; i++)
+		entries[i] =
+			(BoardEntry){.key = window->entries[i].key, .id = entry_id(shape, &window->entries[i])};
+	return entries;
+}
+
+/* Return a window's entries as they are shown. */
+static inline const BoardEntry *
+shown_entries(const Shape *shape, const Window *window)
+{
+	return likely(order_ids_are_plain(shape)) ? window->entries : restore_ids(shape, window);
 }
 
 /* Return a window's entries, with their exact ranks. */
 static void
 put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bool with_places)
 {
+	const BoardEntry *shown = shown_entries(shape, window);
+	bool by_score = shape_ranks_by_score(shape);
 	int64 rank = window->better + 1;
 
 	for (int64 i = 0; i < window->count; i++)
 	{
 		int64 place = window->before + i + 1;
 
-		if (i > 0 && !board_same_rank(&shape->spec, &window->entries[i - 1], &window->entries[i]))
+		if (i > 0 && by_score && shown[i].key != shown[i - 1].key)
+			rank = place;
+		else if (i > 0 && !by_score &&
+				 !board_same_rank(&shape->spec, &window->entries[i - 1], &window->entries[i]))
 			rank = shape->spec.dense ? rank + 1 : place;
 
-		if (with_places || place > MAX_KEPT_PLACE ||
-			!top_rows_put(fcinfo, shape, rank, &window->entries[i]))
-			put_entry(fcinfo, shape, with_places ? place : 0, rank, &window->entries[i]);
+		if (with_places || place > MAX_KEPT_PLACE || !top_rows_put(fcinfo, shape, rank, &shown[i]))
+			put_entry(fcinfo, shape, with_places ? place : 0, rank, &shown[i]);
 	}
 }
 
@@ -137,6 +160,7 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 	CallCache *call = call_open(fcinfo);
 	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
 	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
+	const BoardEntry *shown;
 	Window window;
 	BoardId id;
 
@@ -144,9 +168,10 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 	if (ranking == NULL || !call_id(call, fcinfo, &id) ||
 		!pages_around(ranking, id, (Span){each_side, each_side}, &window))
 		return (Datum) 0;
+	shown = shown_entries(ranking->shape, &window);
 	for (int64 i = 0; i < window.count; i++)
 		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(ranking, &window.entries[i]),
-				  &window.entries[i]);
+				  &shown[i]);
 	return (Datum) 0;
 }
 

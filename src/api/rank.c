@@ -67,7 +67,7 @@ approx_rank_detail_v1(PG_FUNCTION_ARGS)
 
 	/* The percentage is one of entries, also where ranks are dense. */
 	if (ranking->shape->spec.dense)
-		ahead.estimate = ahead.least = ahead.most = ranking_dense_rank(ranking, search) - 1;
+		ahead.estimate = ahead.least = ahead.most = ranking_rank(ranking, search) - 1;
 	row_add(&row, Int64GetDatum(ahead.estimate + 1));
 	row_add(&row, Int64GetDatum(ahead.least + 1));
 	row_add(&row, Int64GetDatum(ahead.most + 1));

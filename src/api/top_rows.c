@@ -18,7 +18,7 @@
 
 #include "api/rows.h"
 #include "api/top_rows.h"
-#include "types/order.h"
+#include "types/score.h"
 #include "types/value.h"
 
 #define KEPT_ROWS 1024
@@ -72,28 +72,28 @@ bool
 top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 rank, const BoardEntry *entry)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	BoardId id = entry_id(shape, entry);
 	RowOrigin origin = {rank,
 						entry->key,
-						id.number,
+						entry->id.number,
 						shape->scale,
 						shape->score_type,
 						shape->id_type,
 						shape->spec.ascending,
-						id.length};
+						entry->id.length};
 	KeptRow *kept;
 
 	/* Only these ids have the same text whatever the settings and the catalogs. */
 	if ((shape->id_type != VALUE_INT && !value_is_text(shape->id_type) &&
 		 shape->id_type != VALUE_UUID) ||
-		id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != 3)
+		entry->id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != 3)
 		return false;
-	if (id.length > 0)
-		memcpy(origin.id_bytes, id.bytes, id.length);
+	if (entry->id.length > 0)
+		memcpy(origin.id_bytes, entry->id.bytes, entry->id.length);
 	kept = find_place(&origin);
 	if (kept->tuple == NULL || memcmp(&kept->origin, &origin, sizeof(RowOrigin)) != 0)
 	{
-		Datum values[] = {Int64GetDatum(rank), PointerGetDatum(value_to_text(shape->id_type, id)),
+		Datum values[] = {Int64GetDatum(rank),
+						  PointerGetDatum(value_to_text(shape->id_type, entry->id)),
 						  score_from_key(shape, entry->key)};
 		bool nulls[lengthof(values)] = {false};
 		MemoryContext caller = MemoryContextSwitchTo(kept_context);

@@ -210,18 +210,16 @@ ranking_release(Ranking *ranking)
 	ranking->entries = 0;
 }
 
-/* The work of ranking_rank() for a metric with dense ranks, which has only its own board */
+/* Return the rank of a score that is worse than every entry's. */
 int64
-ranking_dense_rank(const Ranking *ranking, SearchKey search)
+ranking_rank_after_all(const Ranking *ranking)
 {
-	const Board *board = ranking->boards[0]->board;
 	BoardEntry last;
 
-	Assert(ranking->nboards == 1);
-	if (!search.below_all || ranking->entries == 0)
-		return 1 + board_ahead_of_key(board, search.key);
-	last = board_listed_entry(board, ranking->entries - 1);
-	return 2 + board_ahead_of(board, &last);
+	if (!ranking->shape->spec.dense || ranking->entries == 0)
+		return ranking->entries + 1;
+	last = board_listed_entry(ranking->boards[0]->board, ranking->entries - 1);
+	return ranking_rank_of(ranking, &last) + 1;
 }
 
 /* Return how many entries have a better score. */

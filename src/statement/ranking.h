@@ -4,7 +4,8 @@
  *	  One board of every source together, as a statement reads it.
  *
  * The entries that beat a score are the sum over the sources, and so are their
- * bounds.  A lone server's ranking has one source: its own board.
+ * bounds.  A lone server's ranking has one source: its own board.  So has that of a
+ * metric whose ranks do not go by the score alone, as it has no image.
  *
  *-------------------------------------------------------------------------
  */
@@ -85,7 +86,7 @@ lists_all(const Board *board)
 }
 
 extern BoardBounds ranking_bounds(const Ranking *ranking, SearchKey search);
-extern int64 ranking_dense_rank(const Ranking *ranking, SearchKey search);
+extern int64 ranking_rank_after_all(const Ranking *ranking);
 extern BoardKey ranking_key_at(const Ranking *ranking, int64 place);
 extern BoardKey ranking_floor(const Ranking *ranking);
 extern BoardEntry *ranking_merged_list(const Ranking *ranking, int64 limit, int64 *count);
@@ -106,9 +107,11 @@ ranking_better(const Ranking *ranking, BoardKey key)
 static inline int64
 ranking_rank(const Ranking *ranking, SearchKey search)
 {
+	if (unlikely(search.below_all))
+		return ranking_rank_after_all(ranking);
 	if (unlikely(ranking->shape->spec.dense))
-		return ranking_dense_rank(ranking, search);
-	return 1 + (search.below_all ? ranking->entries : ranking_better(ranking, search.key));
+		return 1 + board_ahead_of_key(ranking->boards[0]->board, search.key);
+	return 1 + ranking_better(ranking, search.key);
 }
 
 /* Return the estimated rank of an entry, which need not be on the board. */
@@ -117,8 +120,6 @@ ranking_rank_of(const Ranking *ranking, const BoardEntry *entry)
 {
 	if (likely(shape_ranks_by_score(ranking->shape)))
 		return 1 + ranking_better(ranking, entry->key);
-
-	/* Such a metric has no image, and so no other source. */
 	Assert(ranking->nboards == 1);
 	return 1 + board_ahead_of(ranking->boards[0]->board, entry);
 }
