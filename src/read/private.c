@@ -76,8 +76,12 @@ commits_seen(const Metric *metric, Viewpoint *viewpoint)
 	if (shared == NULL ||
 		!settle_for_snapshot(shared, metric->key, viewpoint->snapshot, NULL, NULL))
 		return 0;
-	sees_all = history_undo_late(&shared->history, viewpoint->snapshot, NULL,
-								 &viewpoint->seen_through, NULL);
+
+	/* While saved boards wait to be loaded, commits stay in the queue, and the history lacks them.
+	 */
+	sees_all =
+		!shared_is_loading(shared) && history_undo_late(&shared->history, viewpoint->snapshot, NULL,
+														&viewpoint->seen_through, NULL);
 	shared_unlock(shared);
 	return sees_all ? viewpoint->seen_through : 0;
 }

@@ -264,6 +264,18 @@ is(sql($node, q{SELECT approx_rank_count('weeks', 2)}) . ' ' . builds($node, 'we
 	'1500 0', 'the neighbour of a stale board is loaded');
 is(sql($node, q{SELECT approx_rank_count('weeks', 1)}) . ' ' . builds($node, 'weeks'),
 	'1 1', 'a stale board is built');
+$node->restart;
+wait_ready($node, 'weeks');
+
+# A transaction that has truncated a partition reads the table, and so loads nothing.
+stop_saving($node);
+start_with($node, $no_launcher);
+my $private = session($node);
+$private->query(q{BEGIN; TRUNCATE week1; SELECT approx_rank_count('weeks', 2)});
+sql($node, 'DELETE FROM week2 WHERE id = 1');
+is($private->query(q{SELECT approx_rank_count('weeks', 2); ROLLBACK}),
+	1499, 'a commit that waits for the load outdates a private board');
+$private->quit;
 sql($node, 'DROP TABLE weeks');
 $node->restart;
 
