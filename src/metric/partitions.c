@@ -313,9 +313,20 @@ is_still_attached(const Attachment *earlier, List *now)
 	return false;
 }
 
+/* Does a descriptor have each of these partitions? */
+static bool
+describes_all(PartitionDesc partitions, List *oids)
+{
+	int found = 0;
+
+	for (int i = 0; i < partitions->nparts; i++)
+		found += list_member_oid(oids, partitions->oids[i]);
+	return found == list_length(oids);
+}
+
 /*
- * The same for an earlier snapshot, despite what a lock on the table does not keep
- * out: ATTACH PARTITION, and the first half of DETACH CONCURRENTLY.  The result is
+ * Like partitions_prune(), for an earlier snapshot.  A lock on the table keeps out
+ * neither ATTACH PARTITION nor the first half of DETACH CONCURRENTLY.  The result is
  * "outdated" if a partition that the snapshot sees has gone altogether.
  */
 Pruning
@@ -343,8 +354,11 @@ partitions_prune_as_of(Relation table, const AttrNumber *columns, const KnownVal
 		PartitionDesc partitions = RelationGetPartitionDesc(table, false);
 		Oid fallback = get_default_oid_from_partdesc(partitions);
 
-		/* Our list of bounds may lack a partition whose invalidation is still on its way. */
-		if (partitions->nparts != list_length(now))
+		/*
+		 * The bounds lack a partition whose invalidation is still on its way.  That matters
+		 * only if the snapshot sees it: a later one must not move a statement on.
+		 */
+		if (!describes_all(partitions, seen))
 			return (Pruning){.outdated = true};
 		pruning = prune_by_bounds(table, partitions, columns, known);
 

@@ -107,6 +107,13 @@ board_log(Pending *pending, Label label)
 	return map_get(index->by_label, 0, label);
 }
 
+/* Does the log have any change to a board? */
+bool
+overlay_has_changes(Pending *pending, Label label)
+{
+	return board_log(pending, label) != NULL;
+}
+
 /*
  * Return the changes of commands in [from, before) not yet applied, and advance
  * *origin past them.

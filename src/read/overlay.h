@@ -11,6 +11,7 @@
 #include "read/local_board.h"
 #include "write/pending.h"
 
+extern bool overlay_has_changes(Pending *pending, Label label);
 extern bool overlay_board(LocalBoard **held, Pending *pending, Label label, CommandId from,
 						  CommandId before);
 

@@ -19,6 +19,7 @@
 #include "read/overlay.h"
 #include "read/read.h"
 #include "shared/control.h"
+#include "shared/queue.h"
 #include "shared/registry.h"
 #include "shared/scan_stats.h"
 #include "shared/settle.h"
@@ -182,6 +183,24 @@ read_or_build(BoardRequest *request, LocalBoard **held, ScanCause *cause)
 }
 
 /*
+ * Put this transaction's changes on top of a shared board, or return false.  If
+ * DETACH CONCURRENTLY has begun since the transaction did, the board lacks that
+ * partition, and the log does not say which of the changes were made there.
+ */
+static bool
+add_own_changes(const BoardRequest *request, Pending *pending, LocalBoard **held)
+{
+	const SharedMetric *shared;
+
+	if (pending == NULL || !overlay_has_changes(pending, request->label))
+		return true;
+	shared = registry_find(pending->key);
+	return shared != NULL && !queue_suspects_us(shared) &&
+		   overlay_board(held, pending, request->label, FirstCommandId,
+						 request->viewpoint->snapshot->curcid);
+}
+
+/*
  * Put a reference to a board at *held, as the request's viewpoint sees it, or say
  * why that cannot be done.  Even after an error, the caller must release *held.
  */
@@ -207,9 +226,7 @@ read_board(BoardRequest *request, LocalBoard **held)
 	{
 		Finding finding = read_or_build(request, held, &cause);
 
-		if (finding == FOUND &&
-			(pending == NULL || overlay_board(held, pending, request->label, FirstCommandId,
-											  viewpoint->snapshot->curcid)))
+		if (finding == FOUND && add_own_changes(request, pending, held))
 			return READ_DONE;
 		if (finding == FOUND_NO_HISTORY && viewpoint->may_move)
 			return READ_TOO_OLD;

@@ -72,6 +72,13 @@ write_batch(QueueChunk *chunk, Batch batch, const char *changes)
 	chunk->length += sizeof(Batch) + batch.length;
 }
 
+/* Was this transaction running at the last queue_suspect_running()? */
+bool
+queue_suspects_us(const SharedMetric *shared)
+{
+	return GetCurrentTransactionStartTimestamp() <= shared->queue.suspect_until;
+}
+
 /*
  * Append a batch to the last chunk or, with "may_allocate", in a new one.
  * Return false if there is no room, or if "shared" is no longer that metric's.
@@ -101,7 +108,7 @@ queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *chang
 	lock_queue(queue);
 	last = last_chunk(queue);
 	appended = shared->key == key && (added != NULL || size <= last->capacity - last->length);
-	batch.suspect = GetCurrentTransactionStartTimestamp() <= queue->suspect_until;
+	batch.suspect = queue_suspects_us(shared);
 	batch.serial = pg_atomic_read_u32(&queue->appended);
 	if (appended && added != NULL)
 	{

@@ -47,6 +47,7 @@ extern void queue_init(Queue *queue);
 /* Without any lock */
 extern bool queue_append(SharedMetric *shared, MetricKey key, Batch batch, const char *changes,
 						 bool may_allocate);
+extern bool queue_suspects_us(const SharedMetric *shared);
 
 /* With the boards lock in either mode */
 extern QueueCursor queue_open(SharedMetric *shared);

@@ -301,6 +301,7 @@ bool
 pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 {
 	const Board *board = NULL;
+	const Viewpoint *viewpoint;
 	PlaceSource whole = {0};
 	PlaceSource source;
 	BoardEntry entry;
@@ -324,7 +325,12 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	/* Lock all tables first, so that the entry and its neighbours are of one viewpoint. */
 	if (ranking->own == NULL || !lists_all(ranking->own->board))
 		whole = open_for_span(ranking, NULL, span);
+	viewpoint = ranking->viewpoint;
 	source = open_for_span(ranking, &id, span);
+
+	/* A ranking that has moved on has let go of the board in "whole". */
+	if (ranking->viewpoint != viewpoint)
+		return pages_around(ranking, id, span, window);
 	if (!find_in_source(ranking->shape, &source, id, &entry))
 		return false;
 	place = source.board != NULL ? board_list_before(source.board, &entry, &listed) : 0;

@@ -71,7 +71,41 @@ for my $metric (qw(m exact))
 		$as_at_start,
 		"$metric: one that is being detached still does");
 	$admin->end_query;
+
+	create_scores();
+	$reader->query('BEGIN; INSERT INTO scores VALUES (1, 2500, 9000), (1, 1500, 8000)');
+	$admin->block_on('Lock', 'ALTER TABLE first DETACH PARTITION high CONCURRENTLY');
+	is($reader->query("SELECT @{[ leader($metric) ]}, differences('$metric', 'scores', 1)"),
+		'1500|', "$metric: a transaction's own rows leave with their partition");
+	$reader->query('UPDATE scores SET score = 8500 WHERE id = 7; INSERT INTO high VALUES (1, 2600, 9500)');
+	is($reader->query("SELECT @{[ leader($metric) ]}, differences('$metric', 'scores', 1)"),
+		'7|', "$metric: and of its later rows only the others count");
+	$reader->query('COMMIT');
+	$admin->end_query;
 }
+
+# Each ATTACH is visible a moment before its invalidation arrives.  The reader asks for a
+# place again and again until the last has ended, so that it meets such moments.
+create_scores();
+sql($node, q{
+CREATE FUNCTION last_place() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  place bigint;
+BEGIN
+  LOOP
+    place := approx_rank_place('m', 1, 1);
+    EXIT WHEN place <> 3000 OR pg_try_advisory_xact_lock_shared(2);
+  END LOOP;
+  RETURN place;
+END $$});
+$admin->query('SELECT pg_advisory_lock(2)');
+$reader->begin_query('SELECT last_place()');
+wait_until($node, qq{SELECT count(*) FROM pg_locks WHERE relation = 'low'::regclass AND pid = @{[ $reader->pid ]}}, 1);
+$admin->query(qq{
+CREATE TABLE late_$_ AS SELECT 1 AS board, $_ AS id, $_ AS score;
+ALTER TABLE first ATTACH PARTITION late_$_ FOR VALUES FROM ($_) TO ($_ + 1)}) for 4001 .. 4100;
+$admin->query('SELECT pg_advisory_unlock(2)');
+is($reader->end_query, 3000, 'a statement keeps its state while many partitions are attached');
 
 # A default board needs its table, so its first place locks that.
 create_scores();
