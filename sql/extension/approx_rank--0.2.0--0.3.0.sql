@@ -32,3 +32,11 @@ COMMENT ON COLUMN approx_rank_status.missing_sources IS
 
 -- The view filters its rows by the caller's rights.
 GRANT SELECT ON approx_rank_status TO PUBLIC;
+
+CREATE FUNCTION approx_rank_define(metric text, query text, options jsonb DEFAULT '{}') RETURNS void
+    AS 'MODULE_PATHNAME', 'approx_rank_define_v1' LANGUAGE C;
+COMMENT ON FUNCTION approx_rank_define IS 'define a metric by the window query that it replaces';
+
+CREATE FUNCTION approx_rank_definition(metric text) RETURNS text
+    AS 'MODULE_PATHNAME', 'approx_rank_definition_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION approx_rank_definition IS 'the window query that lists a metric''s entries';

@@ -43,8 +43,8 @@ argument_may_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
 }
 
 /* Require EXECUTE on our function with this name and number of arguments. */
-static void
-require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
+void
+argument_require_execute(FunctionCallInfo fcinfo, const char *name, int nargs)
 {
 	if (!argument_may_execute(fcinfo, name, nargs))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -62,7 +62,7 @@ void
 argument_check_overload(FunctionCallInfo fcinfo, int released_nargs)
 {
 	if (PG_NARGS() != released_nargs)
-		require_execute(fcinfo, get_func_name(fcinfo->flinfo->fn_oid), released_nargs);
+		argument_require_execute(fcinfo, get_func_name(fcinfo->flinfo->fn_oid), released_nargs);
 }
 
 /* The same for a view's function, whose later form has more columns and another name. */
@@ -70,7 +70,7 @@ void
 argument_check_view(FunctionCallInfo fcinfo, const char *released_name)
 {
 	if (strcmp(get_func_name(fcinfo->flinfo->fn_oid), released_name) != 0)
-		require_execute(fcinfo, released_name, 0);
+		argument_require_execute(fcinfo, released_name, 0);
 }
 
 /* Raise an error if an argument is null. */

@@ -13,6 +13,7 @@
 #include "statement/resolve.h"
 
 extern bool argument_may_execute(FunctionCallInfo fcinfo, const char *name, int nargs);
+extern void argument_require_execute(FunctionCallInfo fcinfo, const char *name, int nargs);
 extern void argument_check_overload(FunctionCallInfo fcinfo, int released_nargs);
 extern void argument_check_view(FunctionCallInfo fcinfo, const char *released_name);
 extern void argument_require(FunctionCallInfo fcinfo, int number, const char *name);

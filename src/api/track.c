@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * track.c
- *	  approx_rank_track() and approx_rank_untrack().
+ *	  approx_rank_track() and approx_rank_untrack(), and the steps of any definition.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 
 #include "api/arguments.h"
+#include "api/track.h"
 #include "api/transfer.h"
 #include "metric/install.h"
 #include "shared/control.h"
@@ -43,8 +44,7 @@ enum
 	TRACK_BOARD_COLUMNS
 };
 
-/* The function of version 0.1.0 ends before TRACK_TIE_BREAK. */
-#define TRACK_RELEASED_NARGS TRACK_TIE_BREAK
+StaticAssertDecl(TRACK_RELEASED_NARGS == TRACK_TIE_BREAK, "0.1.0 ends before tie_break_column");
 
 /* Fill in the name, the table and the options that name no column. */
 static void
@@ -119,19 +119,30 @@ read_board_columns(ArrayType *array, Definition *definition)
 	}
 }
 
-/* Lock and check the table and its partitions, then fill in the columns and their types. */
-static void
-read_columns(FunctionCallInfo fcinfo, Definition *definition)
+/* Check the caller's rights, then lock the metric's name, and lock and check its tables. */
+void
+track_begin(const Definition *definition, const char *function)
 {
 	Oid relid = definition->relid;
 	List *relations;
 	ListCell *cell;
 
+	PreventCommandIfReadOnly(function);
+	if (get_rel_name(relid) != NULL)
+		rights_check_owner(relid);
+	catalog_lock_name(definition->name);
 	LockRelationOid(relid, AccessShareLock);
 	problem_raise(definition_check_table(relid));
 	relations = find_all_inheritors(relid, AccessShareLock, NULL);
 	foreach(cell, relations)
 		problem_raise(definition_check_table(lfirst_oid(cell)));
+}
+
+/* Fill in the columns, from the locked table. */
+static void
+read_columns(FunctionCallInfo fcinfo, Definition *definition)
+{
+	Oid relid = definition->relid;
 
 	definition->columns[COLUMN_ID] = read_column(fcinfo, TRACK_ID, relid);
 	definition->columns[COLUMN_SCORE] = read_column(fcinfo, TRACK_SCORE, relid);
@@ -140,7 +151,6 @@ read_columns(FunctionCallInfo fcinfo, Definition *definition)
 	definition->columns[COLUMN_TIE_BREAK] = read_column(fcinfo, TRACK_TIE_BREAK, relid);
 	if (is_given(fcinfo, TRACK_BOARD_COLUMNS))
 		read_board_columns(PG_GETARG_ARRAYTYPE_P(TRACK_BOARD_COLUMNS), definition);
-	problem_raise(definition_complete(definition));
 }
 
 /* Drop a metric's triggers from every table that has one.  The caller must own them all. */
@@ -168,7 +178,8 @@ static void
 say_what_to_expect(const Definition *definition)
 {
 	definition_notice_precision(definition, COLUMN_SCORE);
-	definition_notice_precision(definition, COLUMN_TIE_BREAK);
+	for (int i = 0; i < MAX_TIE_COLUMNS; i++)
+		definition_notice_precision(definition, COLUMN_TIE_BREAK + i);
 	if (control == NULL)
 		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("library \"approx_rank\" is not preloaded, so ranks cannot be read yet"),
@@ -192,26 +203,19 @@ track_again(const Metric *existing, const Definition *definition)
 		install_enable(definition->relid, definition->name);
 }
 
-Datum
-approx_rank_track_v1(PG_FUNCTION_ARGS)
+/* Make a metric, after track_begin().  Return false if it exists already, as it is defined here. */
+bool
+track_finish(Definition *definition)
 {
-	Definition definition = {0};
 	Metric *existing;
 
-	argument_check_overload(fcinfo, TRACK_RELEASED_NARGS);
-	read_options(fcinfo, &definition);
-	PreventCommandIfReadOnly("approx_rank_track()");
-	if (get_rel_name(definition.relid) != NULL)
-		rights_check_owner(definition.relid);
-	catalog_lock_name(definition.name);
-	read_columns(fcinfo, &definition);
-
-	existing = metric_find(definition.name);
+	problem_raise(definition_complete(definition));
+	existing = metric_find(definition->name);
 	if (existing != NULL &&
 		(existing->defined || existing->problem.sqlstate == ERRCODE_DUPLICATE_OBJECT))
 	{
-		track_again(existing, &definition);
-		PG_RETURN_VOID();
+		track_again(existing, definition);
+		return false;
 	}
 
 	/* If a metric of this name has lost a trigger, drop what is left of it. */
@@ -219,8 +223,21 @@ approx_rank_track_v1(PG_FUNCTION_ARGS)
 		remove_metric(existing);
 	else
 		check_room();
-	install_create(&definition);
-	say_what_to_expect(&definition);
+	install_create(definition);
+	say_what_to_expect(definition);
+	return true;
+}
+
+Datum
+approx_rank_track_v1(PG_FUNCTION_ARGS)
+{
+	Definition definition = {0};
+
+	argument_check_overload(fcinfo, TRACK_RELEASED_NARGS);
+	read_options(fcinfo, &definition);
+	track_begin(&definition, "approx_rank_track()");
+	read_columns(fcinfo, &definition);
+	(void) track_finish(&definition);
 	PG_RETURN_VOID();
 }
 

@@ -44,6 +44,7 @@
 #define ROW_TRIGGER_TYPE                                                                           \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
 #define DEFINITION_TRIGGER_TYPE (TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_TRUNCATE)
+#define ROW_DEFINITION_TRIGGER_TYPE (TRIGGER_TYPE_ROW | TRIGGER_TYPE_UPDATE)
 
 /* The part of a metric's name that fits in a trigger's, beside prefix, hash, suffix and number */
 #define NAME_BYTES_SHOWN 26
@@ -101,9 +102,14 @@ classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
 
 	if (metric[0] == '\0' || strlen(metric) > MAX_NAME_BYTES || OidIsValid(form->tgconstraint) ||
-		!heap_attisnull(tuple, Anum_pg_trigger_tgqual, descriptor) ||
+
 		!heap_attisnull(tuple, Anum_pg_trigger_tgoldtable, descriptor) ||
 		!heap_attisnull(tuple, Anum_pg_trigger_tgnewtable, descriptor))
+		return KIND_MALFORMED;
+	if (form->tgtype == ROW_DEFINITION_TRIGGER_TYPE && form->tgnargs == 2 &&
+		form->tgattr.dim1 > 0 && form->tgattr.dim1 <= NUM_COLUMN_KINDS)
+		return KIND_DEFINITION;
+	if (!heap_attisnull(tuple, Anum_pg_trigger_tgqual, descriptor))
 		return KIND_MALFORMED;
 	if (form->tgtype == ROW_TRIGGER_TYPE && form->tgnargs == 1 && form->tgattr.dim1 == 0)
 		return KIND_ROW;
@@ -120,6 +126,26 @@ copy_arguments(HeapTuple tuple, TupleDesc descriptor)
 	bool is_null;
 
 	return DatumGetByteaPCopy(heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null));
+}
+
+/* Return a copy of a trigger's WHEN clause, or NULL. */
+static char *
+copy_when(HeapTuple tuple, TupleDesc descriptor)
+{
+	bool is_null;
+	Datum stored = heap_getattr(tuple, Anum_pg_trigger_tgqual, descriptor, &is_null);
+	Snapshot snapshot;
+	char *when;
+
+	if (is_null)
+		return NULL;
+
+	/* A long one is in the TOAST table, which needs a snapshot.  Just before commit there is none.
+	 */
+	snapshot = RegisterSnapshot(GetCatalogSnapshot(TriggerRelationId));
+	when = TextDatumGetCString(stored);
+	UnregisterSnapshot(snapshot);
+	return when;
 }
 
 /* Return a copy of what we need from a row of pg_trigger. */
@@ -139,6 +165,8 @@ read_trigger(HeapTuple tuple, TupleDesc descriptor)
 	row->metric = form->tgnargs > 0 ? arguments : "";
 	row->options = form->tgnargs > 1 ? arguments + strlen(arguments) + 1 : "";
 	row->kind = classify_trigger(tuple, descriptor, row->metric);
+	row->for_rows = TRIGGER_FOR_ROW(form->tgtype);
+	row->when = row->kind == KIND_DEFINITION ? copy_when(tuple, descriptor) : NULL;
 	row->ncolumns = Min(form->tgattr.dim1, NUM_COLUMN_KINDS);
 	memcpy(row->columns, form->tgattr.values, row->ncolumns * sizeof(AttrNumber));
 	return row;
@@ -348,34 +376,45 @@ catalog_all_triggers(void)
 }
 
 /*
- * Is this a trigger of ours that is enabled, but not for every replication role?
- * The row triggers on the extension's own tables count too.  Their TRUNCATE guard
- * does not, as it is meant to fire on ORIGIN only.  Nor does a trigger with a WHEN
- * clause: we make none, and it could run the code of any role that has TRIGGER.
+ * Return the value of tgenabled that an enabled trigger of ours should have, or zero if
+ * it has that, is disabled or is someone else's.
+ *
+ * A row-level definition trigger only stores the definition, and should not fire.  The
+ * others should fire ALWAYS, as should the row triggers on the extension's own tables.
+ * Their TRUNCATE guard is meant to fire on ORIGIN only.  No trigger with a WHEN clause
+ * is made to fire more, as that could run the code of any role that has TRIGGER.
  */
-bool
-catalog_trigger_lacks_always(Oid oid)
+char
+catalog_due_firing(Oid oid)
 {
 	List *rows = find_visible_rows(TriggerRelationId, TriggerOidIndexId, Anum_pg_trigger_oid, oid);
 	Form_pg_trigger form;
+	bool ours;
 
 	if (rows == NIL)
-		return false;
+		return 0;
 	form = (Form_pg_trigger) GETSTRUCT((HeapTuple) linitial(rows));
-	if (form->tgenabled == TRIGGER_FIRES_ALWAYS || form->tgenabled == TRIGGER_DISABLED ||
+	ours = form->tgfoid == catalog_trigger_function();
+	if (form->tgenabled == TRIGGER_DISABLED)
+		return 0;
+	if (ours && form->tgtype == ROW_DEFINITION_TRIGGER_TYPE && form->tgnargs == 2)
+		return TRIGGER_DISABLED;
+	if (form->tgenabled == TRIGGER_FIRES_ALWAYS ||
 		!heap_attisnull(linitial(rows), Anum_pg_trigger_tgqual, NULL))
-		return false;
-	return form->tgfoid == catalog_trigger_function() ||
-		   (TRIGGER_FOR_ROW(form->tgtype) && form->tgfoid == find_function(RECEIVE_FUNCTION));
+		return 0;
+	return ours || (TRIGGER_FOR_ROW(form->tgtype) &&
+					form->tgfoid == find_function(RECEIVE_FUNCTION))
+			   ? TRIGGER_FIRES_ALWAYS
+			   : 0;
 }
 
 /*
- * Write a new version of a trigger's row, with this value of tgenabled, as
- * ENABLE TRIGGER does.  The caller has locked the table against writers, and
- * increments the command counter before and after.
+ * Write a new version of a trigger's row, with this value of tgenabled, as ENABLE
+ * TRIGGER does, and with a new WHEN clause if one is given.  The caller has locked the
+ * table against writers, and increments the command counter before and after.
  */
 void
-catalog_update_trigger(Oid oid, char enabled)
+catalog_update_trigger(Oid oid, char enabled, const char *when)
 {
 	Relation catalog = table_open(TriggerRelationId, RowExclusiveLock);
 	List *rows = find_rows(catalog, TriggerOidIndexId, Anum_pg_trigger_oid, oid);
@@ -385,6 +424,10 @@ catalog_update_trigger(Oid oid, char enabled)
 	if (rows == NIL)
 		elog(ERROR, "could not find tuple for trigger %u", oid);
 	tuple = linitial(rows);
+	if (when != NULL)
+		tuple = heap_modify_tuple_by_cols(tuple, RelationGetDescr(catalog), 1,
+										  (int[]){Anum_pg_trigger_tgqual},
+										  (Datum[]){CStringGetTextDatum(when)}, (bool[]){false});
 	form = (Form_pg_trigger) GETSTRUCT(tuple);
 	form->tgenabled = enabled;
 	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);

@@ -13,6 +13,7 @@
 #include "nodes/pg_list.h"
 
 #include "image/image.h"
+#include "metric/condition.h"
 
 #define TRIGGER_FUNCTION "approx_rank_trigger"
 #define RECEIVE_FUNCTION "approx_rank_receive"
@@ -29,11 +30,12 @@ typedef enum ColumnKind
 	COLUMN_ID,
 	COLUMN_SCORE,
 	COLUMN_EXCLUDE,
-	COLUMN_TIE_BREAK,								  /* the first of MAX_TIE_COLUMNS in a row */
-	COLUMN_BOARD = COLUMN_TIE_BREAK + MAX_TIE_COLUMNS /* the first of MAX_BOARD_COLUMNS in a row */
+	COLUMN_TIE_BREAK,									/* the first of MAX_TIE_COLUMNS in a row */
+	COLUMN_BOARD = COLUMN_TIE_BREAK + MAX_TIE_COLUMNS,	/* likewise of MAX_BOARD_COLUMNS */
+	COLUMN_CONDITION = COLUMN_BOARD + MAX_BOARD_COLUMNS /* likewise of MAX_CONDITION_COLUMNS */
 } ColumnKind;
 
-#define NUM_COLUMN_KINDS (COLUMN_BOARD + MAX_BOARD_COLUMNS)
+#define NUM_COLUMN_KINDS (COLUMN_CONDITION + MAX_CONDITION_COLUMNS)
 
 static inline bool
 column_is_tie(ColumnKind kind)
@@ -60,6 +62,8 @@ typedef struct TriggerRow
 	TriggerKind kind;
 	const char *metric; /* empty if the argument is missing */
 	const char *options;
+	const char *when; /* the WHEN clause as the catalog stores it, or NULL */
+	bool for_rows;
 	int ncolumns;
 	AttrNumber columns[NUM_COLUMN_KINDS];
 } TriggerRow;
@@ -81,8 +85,8 @@ extern List *catalog_table_triggers(Oid relid, bool own);
 extern List *catalog_all_triggers(void);
 
 extern char *catalog_usual_trigger_name(const char *metric, TriggerKind kind);
-extern bool catalog_trigger_lacks_always(Oid oid);
-extern void catalog_update_trigger(Oid oid, char enabled);
+extern char catalog_due_firing(Oid oid);
+extern void catalog_update_trigger(Oid oid, char enabled, const char *when);
 
 extern char *catalog_table_name(Oid relid);
 extern AttrNumber catalog_column(Oid relid, const char *name);

@@ -7,6 +7,9 @@
  * follow renames.  Its second argument is a list of name=number pairs: each
  * column's position in that list, and the other options.
  *
+ * From version 3 on the trigger is a row trigger, so that its WHEN clause can hold the
+ * condition.  UPDATE OF then lists the condition's columns too.
+ *
  * Dumps store this text, so a new option needs a new version.  A metric is
  * written in the oldest version that can express it, which older libraries read.
  *
@@ -17,6 +20,8 @@
 #include "access/htup_details.h"
 #include "catalog/catalog.h"
 #include "catalog/pg_am.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/prs2lock.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -25,10 +30,10 @@
 
 #define LATEST_OPTIONS_VERSION 3
 
-/* The options of a trigger are the ColumnKinds, and then these. */
+/* The options of a trigger are the ColumnKinds before the condition's, and then these. */
 enum
 {
-	OPTION_VERSION = NUM_COLUMN_KINDS,
+	OPTION_VERSION = COLUMN_CONDITION,
 	OPTION_ASCENDING,
 	OPTION_TOP_SIZE,
 	OPTION_LOW_MAX,
@@ -54,22 +59,22 @@ static const struct
 	int most;
 	int since_version;
 } option_specs[NUM_OPTIONS] = {
-	{"id", COLUMN_ID, 1, NUM_COLUMN_KINDS, 1},
-	{"score", COLUMN_SCORE, 1, NUM_COLUMN_KINDS, 1},
-	{"board", COLUMN_BOARD, 0, NUM_COLUMN_KINDS, 1},
-	{"exclude", COLUMN_EXCLUDE, 0, NUM_COLUMN_KINDS, 1},
+	{"id", COLUMN_ID, 1, COLUMN_CONDITION, 1},
+	{"score", COLUMN_SCORE, 1, COLUMN_CONDITION, 1},
+	{"board", COLUMN_BOARD, 0, COLUMN_CONDITION, 1},
+	{"exclude", COLUMN_EXCLUDE, 0, COLUMN_CONDITION, 1},
 	{"version", OPTION_VERSION, 1, LATEST_OPTIONS_VERSION, 1},
 	{"ascending", OPTION_ASCENDING, 0, 1, 1},
 	{"top_size", OPTION_TOP_SIZE, 1, BOARD_MAX_TOP_SIZE, 1},
 	{"low_max", OPTION_LOW_MAX, BOARD_NO_LOW, BOARD_MAX_LOW_MAX, 1},
 	{"public_read", OPTION_PUBLIC_READ, 0, 1, 1},
-	{"tie_break", COLUMN_TIE_BREAK, 0, NUM_COLUMN_KINDS, 2},
+	{"tie_break", COLUMN_TIE_BREAK, 0, COLUMN_CONDITION, 2},
 	{"exact", OPTION_EXACT, 0, 1, 2},
-	{"board2", COLUMN_BOARD + 1, 0, NUM_COLUMN_KINDS, 2},
-	{"board3", COLUMN_BOARD + 2, 0, NUM_COLUMN_KINDS, 2},
-	{"board4", COLUMN_BOARD + 3, 0, NUM_COLUMN_KINDS, 2},
-	{"tie_break2", COLUMN_TIE_BREAK + 1, 0, NUM_COLUMN_KINDS, 3},
-	{"tie_break3", COLUMN_TIE_BREAK + 2, 0, NUM_COLUMN_KINDS, 3},
+	{"board2", COLUMN_BOARD + 1, 0, COLUMN_CONDITION, 2},
+	{"board3", COLUMN_BOARD + 2, 0, COLUMN_CONDITION, 2},
+	{"board4", COLUMN_BOARD + 3, 0, COLUMN_CONDITION, 2},
+	{"tie_break2", COLUMN_TIE_BREAK + 1, 0, COLUMN_CONDITION, 3},
+	{"tie_break3", COLUMN_TIE_BREAK + 2, 0, COLUMN_CONDITION, 3},
 	{"ranked_ties", OPTION_RANKED_TIES, 0, MAX_TIE_COLUMNS, 3},
 	{"descending_ties", OPTION_DESCENDING_TIES, 0, (1 << MAX_TIE_COLUMNS) - 1, 3},
 	{"nulls_first_ties", OPTION_NULLS_FIRST_TIES, 0, (1 << MAX_TIE_COLUMNS) - 1, 3},
@@ -82,23 +87,28 @@ static const struct
 {
 	const char *name;
 	const char *type_hint;
-} column_kinds[COLUMN_BOARD + 1] = {
+} column_kinds[COLUMN_CONDITION + 1] = {
 	[COLUMN_ID] = {"id",
 				   "An id must be a smallint, integer, bigint, uuid, text, varchar or char(n)."},
 	[COLUMN_SCORE] = {"score", "A score must be a smallint, integer, bigint, real, double "
 							   "precision, numeric or interval."},
-	[COLUMN_EXCLUDE] = {"exclude", "An exclude column must be a boolean."},
+	[COLUMN_EXCLUDE] =
+		{"exclude",
+		 "An exclude column must be a boolean.  For any other condition, use approx_rank_define()."},
 	[COLUMN_TIE_BREAK] =
 		{"tie-break", "A tie-break must be a smallint, integer, bigint, real, double precision, "
 					  "numeric, interval, date, timestamp, timestamptz or boolean."},
 	[COLUMN_BOARD] = {"board", "A board must be a smallint, integer, bigint, uuid, text, varchar, "
 							   "char(n), date, timestamp, timestamptz, enum or boolean."},
+	[COLUMN_CONDITION] = {"condition", NULL},
 };
 
-/* Return the first tie column's kind for any of them, and likewise for the board columns. */
+/* Return the first tie column's kind for any of them, and likewise for the other groups. */
 static ColumnKind
 column_group(ColumnKind kind)
 {
+	if (kind >= COLUMN_CONDITION)
+		return COLUMN_CONDITION;
 	return column_is_tie(kind) ? COLUMN_TIE_BREAK : Min(kind, COLUMN_BOARD);
 }
 
@@ -167,6 +177,8 @@ classify_column(Definition *definition, ColumnKind kind, int32 typmod)
 			return shape->id_type == VALUE_INT || value_is_bytes(shape->id_type);
 		case COLUMN_SCORE:
 			return score_classify(type, typmod, shape);
+		case COLUMN_CONDITION:
+			return true;
 		case COLUMN_EXCLUDE:
 			return type == BOOLOID;
 		case COLUMN_TIE_BREAK:
@@ -227,6 +239,37 @@ complete_column(Definition *definition, ColumnKind kind)
 			"Make it a STORED generated column."};
 	return set_column_type(definition, kind, NameStr(column->attname), column->atttypid,
 						   column->atttypmod);
+}
+
+/* Check the type of one column that has been filled in. */
+Problem
+definition_check_column(const Definition *definition, ColumnKind kind)
+{
+	Definition scratch = *definition;
+
+	memset(&scratch.label_type, 0, sizeof(LabelType));
+	return complete_column(&scratch, kind);
+}
+
+/* Give a definition a copy of a condition that has passed condition_check(), and its columns. */
+Problem
+definition_set_condition(Definition *definition, const Expr *expr)
+{
+	Condition *condition = condition_create(expr);
+	ListCell *cell;
+
+	if (list_length(condition->vars) > MAX_CONDITION_COLUMNS)
+		return (Problem){
+			.sqlstate = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+			.message = psprintf("the condition of a metric cannot have more than %d columns",
+								MAX_CONDITION_COLUMNS),
+			.hint =
+				"Compute it in a stored generated column of type boolean, and test that column."};
+	definition->condition = condition;
+	foreach(cell, condition->vars)
+		definition->columns[COLUMN_CONDITION + foreach_current_index(cell)] =
+			lfirst_node(Var, cell)->varattno;
+	return (Problem){0};
 }
 
 /* Given the table, columns and options, work out the types and the shape. */
@@ -340,14 +383,46 @@ parse_options(const TriggerRow *trigger, int *values)
 		if (option_specs[i].since_version > Max(values[OPTION_VERSION], 1) &&
 			bms_is_member(option, seen))
 			return psprintf("option \"%s\" needs version %d", name, option_specs[i].since_version);
-		if (option < NUM_COLUMN_KINDS && values[option] > trigger->ncolumns)
+		if (option < COLUMN_CONDITION && values[option] > trigger->ncolumns)
 			return psprintf("option \"%s\" names no column of UPDATE OF", name);
-		if (option < NUM_COLUMN_KINDS && option != (int) column_group(option) &&
+		if (option < COLUMN_CONDITION && option != (int) column_group(option) &&
 			values[option] > 0 && values[option - 1] == 0)
 			return psprintf("option \"%s\" lacks the %s column before it", name,
 							column_kinds[column_group(option)].name);
 	}
 	return check_order_options(values);
+}
+
+/*
+ * Is a Var of a WHEN clause a column of NEW that is listed in UPDATE OF, with the type
+ * that it has now?  The types differ while ALTER COLUMN TYPE runs.
+ */
+static bool
+is_listed_column(const TriggerRow *trigger, const Var *var)
+{
+	for (int i = 0; i < trigger->ncolumns; i++)
+		if (trigger->columns[i] == var->varattno)
+			return var->varno == PRS2_NEW_VARNO &&
+				   var->vartype == get_atttype(trigger->relid, var->varattno);
+	return false;
+}
+
+/* Read the condition in a trigger's WHEN clause.  Return NULL, or what is wrong with it. */
+static const char *
+parse_condition(const TriggerRow *trigger, Definition *definition)
+{
+	Expr *expr = stringToNode(trigger->when);
+	Unsupported unsupported = condition_check(expr, true);
+	List *vars;
+	ListCell *cell;
+
+	if (unsupported.node != NULL)
+		return psprintf("its condition has %s", unsupported.what);
+	vars = pull_var_clause((Node *) expr, 0);
+	foreach(cell, vars)
+		if (!is_listed_column(trigger, lfirst(cell)))
+			return "a column of its condition is not of NEW, is not in UPDATE OF, or has changed type";
+	return definition_set_condition(definition, expr).message;
 }
 
 /* Read the definition that a definition trigger holds.  Its name and table are always set. */
@@ -360,13 +435,15 @@ definition_parse(const TriggerRow *trigger, Definition *definition)
 	memset(definition, 0, sizeof(Definition));
 	strlcpy(definition->name, trigger->metric, sizeof(definition->name));
 	definition->relid = trigger->relid;
+	if (why == NULL && trigger->when != NULL)
+		why = parse_condition(trigger, definition);
 	if (why != NULL)
 		return (Problem){ERRCODE_INVALID_OBJECT_DEFINITION,
 						 psprintf("trigger \"%s\" has options that approx_rank cannot read: %s",
 								  NameStr(trigger->name), why),
 						 "Define metrics with approx_rank_track().  If a newer version of "
 						 "approx_rank made this one, install that version."};
-	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+	for (int kind = 0; kind < COLUMN_CONDITION; kind++)
 		if (values[kind] > 0)
 			definition->columns[kind] = trigger->columns[values[kind] - 1];
 	definition->shape.spec.ascending = values[OPTION_ASCENDING];
@@ -397,11 +474,11 @@ position_in_list(List **columns, AttrNumber column)
 	return index + 1;
 }
 
-/* Return the definition trigger's second argument, and the column numbers for its UPDATE OF. */
+/* Return the definition trigger's second argument, with its version and its UPDATE OF columns. */
 char *
-definition_options(const Definition *definition, List **columns)
+definition_options(const Definition *definition, List **columns, int *version)
 {
-	int values[NUM_OPTIONS] = {[OPTION_VERSION] = 1,
+	int values[NUM_OPTIONS] = {[OPTION_VERSION] = definition->condition != NULL ? 3 : 1,
 							   [OPTION_ASCENDING] = definition->shape.spec.ascending,
 							   [OPTION_TOP_SIZE] = definition->shape.spec.top_size,
 							   [OPTION_LOW_MAX] = definition->low_max,
@@ -422,11 +499,15 @@ definition_options(const Definition *definition, List **columns)
 	{
 		int option = option_specs[i].option;
 
-		if (option < NUM_COLUMN_KINDS && definition->columns[option] != InvalidAttrNumber)
+		if (option < COLUMN_CONDITION && definition->columns[option] != InvalidAttrNumber)
 			values[option] = position_in_list(columns, definition->columns[option]);
 		if (values[option] != 0)
 			values[OPTION_VERSION] = Max(values[OPTION_VERSION], option_specs[i].since_version);
 	}
+	for (int kind = COLUMN_CONDITION; kind < NUM_COLUMN_KINDS; kind++)
+		if (definition->columns[kind] != InvalidAttrNumber)
+			*columns = list_append_unique_int(*columns, definition->columns[kind]);
+	*version = values[OPTION_VERSION];
 	initStringInfo(&text);
 	for (int i = 0; i < NUM_OPTIONS; i++)
 		if (option_specs[i].since_version == 1 || values[option_specs[i].option] != 0)
@@ -455,7 +536,7 @@ definition_equal(const Definition *a, const Definition *b)
 	return a->relid == b->relid && memcmp(a->columns, b->columns, sizeof(a->columns)) == 0 &&
 		   memcmp(a->types, b->types, sizeof(a->types)) == 0 && shape_equal(&a->shape, &b->shape) &&
 		   a->shape.spec.exact == b->shape.spec.exact && a->low_max == b->low_max &&
-		   a->public_read == b->public_read;
+		   a->public_read == b->public_read && condition_equal(a->condition, b->condition);
 }
 
 /*

@@ -29,7 +29,8 @@ typedef struct Definition
 	Oid types[NUM_COLUMN_KINDS];		  /* base types */
 	Shape shape;
 	LabelType label_type;
-	int32 low_max; /* as asked for, though only integer scores use it */
+	Condition *condition; /* NULL if there is none; a copy of the definition shares it */
+	int32 low_max;		  /* as asked for, though only integer scores use it */
 	bool public_read;
 } Definition;
 
@@ -52,12 +53,14 @@ typedef struct Row
 
 extern void problem_raise(Problem problem);
 extern Problem definition_check_table(Oid relid);
+extern Problem definition_check_column(const Definition *definition, ColumnKind kind);
+extern Problem definition_set_condition(Definition *definition, const Expr *expr);
 extern Problem definition_complete(Definition *definition);
 extern Problem definition_check_new_type(const Definition *definition, ColumnKind kind, Oid type,
 										 int32 typmod);
 extern void definition_notice_precision(const Definition *definition, ColumnKind kind);
 extern Problem definition_parse(const TriggerRow *trigger, Definition *definition);
-extern char *definition_options(const Definition *definition, List **columns);
+extern char *definition_options(const Definition *definition, List **columns, int *version);
 extern bool shape_equal(const Shape *a, const Shape *b);
 extern bool definition_equal(const Definition *a, const Definition *b);
 extern bool definition_map_columns(const Definition *definition, Oid leaf, AttrNumber *columns);
@@ -85,6 +88,9 @@ definition_read_row(const Definition *definition, const AttrNumber *columns, Tup
 	slot_getsomeattrs(tuple, Max(Max(id, score), Max(board, exclude)) + 1);
 	if (nulls[id] || nulls[score] || (board >= 0 && nulls[board]) ||
 		(exclude >= 0 && !nulls[exclude] && DatumGetBool(values[exclude])))
+		return false;
+	if (definition->condition != NULL &&
+		!condition_holds(definition->condition, &columns[COLUMN_CONDITION], tuple))
 		return false;
 	row->entry.key = score_to_key(shape, values[score]);
 	row->entry.id = value_from_datum(definition->types[COLUMN_ID], values[id]);

@@ -20,7 +20,7 @@
 #include "catalog/pg_index.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
+
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 #include "utils/rel.h"
@@ -28,6 +28,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "metric/clauses.h"
 #include "metric/indexes.h"
 
 /* An index under consideration */
@@ -65,25 +66,16 @@ rely_on_not_null(Candidate *candidate)
 }
 
 /*
- * Does every entry pass one clause of an index's predicate?  A row whose exclude
- * column is NULL is an entry, but passes neither NOT nor IS FALSE.
+ * Does a clause of an index's predicate leave out just the excluded rows?  A row whose
+ * exclude column is NULL is an entry, but passes neither NOT nor IS FALSE.
  */
 static bool
-entries_pass(Candidate *candidate, const Node *clause)
+omits_excluded(Candidate *candidate, const Node *clause)
 {
-	const AttrNumber *columns = candidate->columns;
-	AttrNumber exclude = columns[COLUMN_EXCLUDE];
+	AttrNumber exclude = candidate->columns[COLUMN_EXCLUDE];
 	const Node *tested = NULL;
 	bool needs_not_null = true;
 
-	if (IsA(clause, NullTest) && ((const NullTest *) clause)->nulltesttype == IS_NOT_NULL)
-	{
-		for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
-			if (kind != COLUMN_EXCLUDE && !column_is_tie(kind) &&
-				is_column(((const NullTest *) clause)->arg, columns[kind]))
-				return true;
-		return false;
-	}
 	if (is_notclause(clause))
 		tested = (const Node *) get_notclausearg(clause);
 	else if (IsA(clause, BooleanTest))
@@ -105,14 +97,17 @@ entries_pass(Candidate *candidate, const Node *clause)
 static bool
 has_every_entry(Candidate *candidate)
 {
-	bool is_null;
-	Datum stored = SysCacheGetAttr(INDEXRELID, candidate->tuple, Anum_pg_index_indpred, &is_null);
-	List *clauses = is_null ? NIL : make_ands_implicit(stringToNode(TextDatumGetCString(stored)));
+	const Definition *definition = candidate->definition;
+	List *clauses = clauses_of_index(candidate->tuple);
 	ListCell *cell;
 
 	foreach(cell, clauses)
-		if (!entries_pass(candidate, lfirst(cell)))
+		if (!omits_excluded(candidate, lfirst(cell)) &&
+			!clauses_entries_pass(definition, candidate->columns, lfirst(cell)))
 			return false;
+	candidate->path.meets_condition =
+		definition->condition != NULL &&
+		clauses_imply_condition(definition, candidate->columns, clauses);
 	return true;
 }
 
@@ -183,14 +178,21 @@ covers_entries(const IndexPath *path)
 		   path->columns[COLUMN_SCORE] != InvalidAttrNumber;
 }
 
-/* Prefer more board columns, then more of the list order, then an index that spares the table. */
+/* How much reading does an index spare?  Rows that are no entries count most, then the table. */
+static int
+savings(const IndexPath *path)
+{
+	return (path->meets_condition ? 2 : 0) + (covers_entries(path) ? 1 : 0);
+}
+
+/* Prefer more board columns, then more of the list order, then the index that spares most. */
 static void
 keep_better(IndexPath *best, const IndexPath *path)
 {
 	if (!OidIsValid(best->oid) || path->prefix > best->prefix ||
 		(path->prefix == best->prefix &&
 		 (path->nkeys > best->nkeys ||
-		  (path->nkeys == best->nkeys && covers_entries(path) && !covers_entries(best)))))
+		  (path->nkeys == best->nkeys && savings(path) > savings(best)))))
 		*best = *path;
 }
 

@@ -36,6 +36,7 @@ typedef struct IndexPath
 	PathKey keys[MAX_PATH_KEYS];
 	AttrNumber columns[NUM_COLUMN_KINDS]; /* where the index stores each; zero if it does not */
 	bool omits_excluded;				  /* its predicate leaves out the excluded rows */
+	bool meets_condition;				  /* and those that fail the condition */
 
 	/* What decides which snapshots it serves; see index_serves() */
 	TransactionId xmin; /* of its row in pg_index */

@@ -51,6 +51,26 @@ run(const char *command)
 	sql_end(session);
 }
 
+/*
+ * Return what follows the column list in a definition trigger's CREATE TRIGGER.
+ *
+ * From version 3 on it is a row trigger that never fires.  Only a row trigger can have
+ * a condition on columns, and Citus gives existing shards no trigger on TRUNCATE.
+ * The object access hook reports a TRUNCATE in any case.
+ */
+static const char *
+definition_clauses(const Definition *definition, int version)
+{
+	const char *table = catalog_table_name(definition->relid);
+
+	if (version < 3)
+		return psprintf("OR TRUNCATE ON %s FOR EACH STATEMENT", table);
+	if (definition->condition == NULL)
+		return psprintf("ON %s FOR EACH ROW", table);
+	return psprintf("ON %s FOR EACH ROW WHEN (%s)", table,
+					condition_text(definition->condition->expr, definition->relid, "new"));
+}
+
 /* Create a metric's row trigger and definition trigger. */
 void
 install_create(const Definition *definition)
@@ -60,7 +80,8 @@ install_create(const Definition *definition)
 		quote_qualified_identifier(get_namespace_name(catalog_schema()), TRIGGER_FUNCTION);
 	const char *metric = quote_literal_cstr(definition->name);
 	List *columns;
-	const char *options = definition_options(definition, &columns);
+	int version;
+	const char *options = definition_options(definition, &columns, &version);
 	StringInfoData list;
 	ListCell *cell;
 
@@ -74,40 +95,32 @@ install_create(const Definition *definition)
 	run(psprintf(
 		"CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %s(%s)",
 		trigger_name(definition, KIND_ROW), table, function, metric));
-	run(psprintf(
-		"CREATE TRIGGER %s AFTER UPDATE OF %s OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s(%s, %s)",
-		trigger_name(definition, KIND_DEFINITION), list.data, table, function, metric,
-		quote_literal_cstr(options)));
+	run(psprintf("CREATE TRIGGER %s AFTER UPDATE OF %s %s EXECUTE FUNCTION %s(%s, %s)",
+				 trigger_name(definition, KIND_DEFINITION), list.data,
+				 definition_clauses(definition, version), function, metric,
+				 quote_literal_cstr(options)));
 	install_enable(definition->relid, definition->name);
 }
 
-/* Return the quoted names of a metric's triggers on a table, without clones. */
-static List *
-own_trigger_names(Oid relid, const char *metric)
+/*
+ * Enable a metric's triggers ALWAYS, so that they fire under the replica role too.
+ * Disable one that only stores the definition.
+ */
+void
+install_enable(Oid relid, const char *metric)
 {
 	List *triggers = catalog_metric_triggers(relid, metric);
-	List *names = NIL;
 	ListCell *cell;
 
 	foreach(cell, triggers)
 	{
 		const TriggerRow *trigger = lfirst(cell);
 
-		names = lappend(names, pstrdup(quote_identifier(NameStr(trigger->name))));
+		run(psprintf("ALTER TABLE %s %s TRIGGER %s", catalog_table_name(relid),
+					 trigger->kind == KIND_DEFINITION && trigger->for_rows ? "DISABLE"
+																		   : "ENABLE ALWAYS",
+					 quote_identifier(NameStr(trigger->name))));
 	}
-	return names;
-}
-
-/* Enable a metric's triggers ALWAYS, so that they fire under the replica role too. */
-void
-install_enable(Oid relid, const char *metric)
-{
-	List *names = own_trigger_names(relid, metric);
-	ListCell *cell;
-
-	foreach(cell, names)
-		run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", catalog_table_name(relid),
-					 (const char *) lfirst(cell)));
 }
 
 /*
@@ -125,11 +138,12 @@ install_lock_for_drop(Oid relid)
 void
 install_drop(Oid relid, const char *metric)
 {
-	List *names = own_trigger_names(relid, metric);
+	List *triggers = catalog_metric_triggers(relid, metric);
 	ListCell *cell;
 
 	install_lock_for_drop(relid);
-	foreach(cell, names)
-		run(psprintf("DROP TRIGGER %s ON %s", (const char *) lfirst(cell),
+	foreach(cell, triggers)
+		run(psprintf("DROP TRIGGER %s ON %s",
+					 quote_identifier(NameStr(((const TriggerRow *) lfirst(cell))->name)),
 					 catalog_table_name(relid)));
 }

@@ -160,6 +160,7 @@ load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *defi
 	Problem problem = definition_parse(definition_trigger, &metric->definition);
 	AttrNumber columns[NUM_COLUMN_KINDS];
 
+	metric->definition.condition = condition_copy(metric->definition.condition, metric->context);
 	note_problem(metric, problem);
 	metric->key = metric_key(MyDatabaseId, row_trigger->oid);
 	metric->defined = problem.sqlstate == 0;

@@ -4,7 +4,8 @@
  *	  A metric's entries in SQL: the pieces that queries are made of.
  *
  * The table is "t".  Every name is quoted and qualified, and every value bound,
- * so the pieces mean the same under any search_path.
+ * so the pieces mean the same under any search_path.  Only the condition is printed
+ * for the current one.
  *
  *-------------------------------------------------------------------------
  */
@@ -99,6 +100,9 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 					 query_column(definition, COLUMN_SCORE));
 	if (definition->columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
 		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, COLUMN_EXCLUDE));
+	if (definition->condition != NULL)
+		appendStringInfo(&text, " AND %s",
+						 condition_text(definition->condition->expr, definition->relid, "t"));
 	for (int i = 0; i < type->nfields; i++)
 	{
 		ColumnKind kind = COLUMN_BOARD + i;

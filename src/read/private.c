@@ -22,6 +22,7 @@
 #include "read/private.h"
 #include "shared/registry.h"
 #include "shared/settle.h"
+#include "write/alter.h"
 
 /* With more scans of one metric than this, the oldest is dropped. */
 #define MAX_BUILDS_OF_METRIC 64
@@ -180,7 +181,7 @@ void
 private_build(TableSet *tables, Label label, Viewpoint *viewpoint, LocalBoard **held)
 {
 	const Metric *metric = tables->metric;
-	uint64 commits = commits_seen(metric, viewpoint);
+	uint64 commits = alter_is_truncating() ? 0 : commits_seen(metric, viewpoint);
 	LocalScan scan = local_scan_run(tables, &label, viewpoint->snapshot, false);
 	Pending *pending = pending_open(metric->key);
 	MemoryContext context = AllocSetContextCreate(

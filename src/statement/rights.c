@@ -147,9 +147,11 @@ check_table(Metric *metric)
 		errmsg("permission denied for metric \"%s\"", metric->definition.name),
 		may_select_columns(metric)
 			? errdetail("Row-level security on table %s applies to the current user.", table)
-			: errdetail("Reading needs SELECT on the id, score, board and tie-break columns of "
-						"table %s, and USAGE on its schema.",
-						table),
+			: errdetail(
+				  "Reading needs SELECT on the %s columns of table %s, and USAGE on its schema.",
+				  metric->definition.condition != NULL ? "id, score, board, tie-break and condition"
+													   : "id, score, board and tie-break",
+				  table),
 		errhint("Ask the table's owner for that right, or to track the metric with public_read."));
 }
 

@@ -87,10 +87,17 @@ try_index_only(RowScan *scan, const IndexPath *path)
 	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
 	{
 		if (scan->columns[kind] == InvalidAttrNumber ||
-			(kind == COLUMN_EXCLUDE && path->omits_excluded))
+			(kind == COLUMN_EXCLUDE && path->omits_excluded) ||
+			(kind >= COLUMN_CONDITION && path->meets_condition))
 			continue;
 		columns[kind] = path->columns[kind];
 		if (columns[kind] == InvalidAttrNumber)
+			return;
+
+		/* An index stores a value of type name as a C string. */
+		if (kind >= COLUMN_CONDITION &&
+			TupleDescAttr(RelationGetDescr(scan->index), columns[kind] - 1)->atttypid !=
+				TupleDescAttr(RelationGetDescr(scan->table), scan->columns[kind] - 1)->atttypid)
 			return;
 	}
 	memcpy(scan->columns, columns, sizeof(columns));

@@ -9,7 +9,8 @@
  * - The server refuses ALTER COLUMN TYPE if a trigger depends on the column.
  *   So the definition trigger loses that dependency while the statement runs.
  *   It names its columns by number, and those stay the same.  ALTER TYPE does
- *   the same to the tables that were declared OF the type.
+ * the same to the tables that were declared OF the type.  A condition is analysed
+ *   again for the new types.
  * - Dropping a column with CASCADE drops only the definition trigger.  The row
  *   trigger is dropped after the statement.
  * - CREATE TRIGGER and ENABLE TRIGGER leave a trigger that does not fire under
@@ -26,14 +27,19 @@
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/objectaccess.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_inherits.h"
 #include "commands/tablecmds.h"
+#include "nodes/makefuncs.h"
 #include "parser/parse_type.h"
+#include "rewrite/prs2lock.h"
+#include "rewrite/rewriteManip.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "define/retype.h"
 #include "metric/definition.h"
 #include "metric/install.h"
 #include "write/alter.h"
@@ -45,6 +51,7 @@ typedef struct Retyping
 {
 	Oid trigger;
 	Bitmapset *columns;
+	Expr *condition; /* for the new types; NULL if it has none of those columns */
 } Retyping;
 
 /* A metric that has lost its definition trigger */
@@ -59,6 +66,7 @@ typedef struct Migration
 {
 	MemoryContext context; /* holds the lists */
 	bool drops_trigger;	   /* DROP TRIGGER, which removes just what it names */
+	bool in_truncate;	   /* it is a TRUNCATE, or runs inside one */
 	List *retypings;
 	List *orphans;
 	List *changed_triggers; /* oids of anyone's triggers that were created or altered */
@@ -96,7 +104,25 @@ set_column_dependencies(const TriggerRow *trigger, const Bitmapset *skipped)
 	}
 
 	/* A new version of the trigger's row retires the boards that have the other types. */
-	catalog_update_trigger(trigger->oid, trigger->enabled);
+	catalog_update_trigger(trigger->oid, trigger->enabled, trigger->when);
+}
+
+/* Give a copy of a definition trigger another condition, and record the types that it needs. */
+static void
+replace_condition(TriggerRow *trigger, const Expr *condition)
+{
+	Node *when = copyObjectImpl(condition);
+	ObjectAddress self;
+
+	ObjectAddressSet(self, TriggerRelationId, trigger->oid);
+	deleteDependencyRecordsForClass(TriggerRelationId, trigger->oid, TypeRelationId,
+									DEPENDENCY_NORMAL);
+	deleteDependencyRecordsForClass(TriggerRelationId, trigger->oid, CollationRelationId,
+									DEPENDENCY_NORMAL);
+	recordDependencyOnSingleRelExpr(&self, when, trigger->relid, DEPENDENCY_NORMAL,
+									DEPENDENCY_NORMAL, false);
+	ChangeVarNodes(when, CONDITION_VARNO, PRS2_NEW_VARNO, 0);
+	trigger->when = nodeToString(when);
 }
 
 /*
@@ -127,12 +153,12 @@ refuse_drop(const Definition *definition, const char *column)
 
 /*
  * Check an ALTER TABLE's subcommands against one metric, before any table is
- * rewritten.  Return the metric's columns that they retype.
+ * rewritten.  Fill in what they retype.
  */
-static Bitmapset *
-check_commands(const Definition *definition, Oid target, List *commands)
+static void
+check_commands(const Definition *definition, Oid target, List *commands, Retyping *retyping)
 {
-	Bitmapset *retyped = NULL;
+	List *in_condition = NIL;
 	ListCell *cell;
 
 	foreach(cell, commands)
@@ -152,13 +178,19 @@ check_commands(const Definition *definition, Oid target, List *commands)
 				typenameTypeIdAndMod(NULL, castNode(ColumnDef, command->def)->typeName, &type,
 									 &typmod);
 				problem_raise(definition_check_new_type(definition, kind, type, typmod));
-				retyped = bms_add_member(retyped, column);
+				retyping->columns = bms_add_member(retyping->columns, column);
+				if (kind >= COLUMN_CONDITION)
+					in_condition = lappend(
+						in_condition,
+						makeVar(CONDITION_VARNO, column, type, typmod,
+								GetColumnDefCollation(NULL, (ColumnDef *) command->def, type), 0));
 			}
 			else if (loses_column(target, definition->relid, column))
 				refuse_drop(definition, command->name);
 		}
 	}
-	return retyped;
+	if (in_condition != NIL)
+		retyping->condition = retype_condition(definition, in_condition);
 }
 
 /* Check the metrics of one table, and let go of the columns that will be retyped. */
@@ -178,8 +210,8 @@ prepare_table(Oid relid, Oid target, List *commands)
 			definition_parse(trigger, &definition).sqlstate != 0)
 			continue;
 		retyping = palloc(sizeof(Retyping));
-		*retyping = (Retyping){.trigger = trigger->oid,
-							   .columns = check_commands(&definition, target, commands)};
+		*retyping = (Retyping){.trigger = trigger->oid};
+		check_commands(&definition, target, commands, retyping);
 		if (bms_is_empty(retyping->columns))
 			continue;
 		set_column_dependencies(trigger, retyping->columns);
@@ -261,11 +293,13 @@ prepare_alter_table(AlterTableStmt *statement)
 static void
 finish_retyping(const Retyping *retyping)
 {
-	const TriggerRow *trigger = catalog_trigger(retyping->trigger, false);
+	TriggerRow *trigger = catalog_trigger(retyping->trigger, false);
 	Definition definition;
 
 	if (trigger == NULL)
 		return;
+	if (retyping->condition != NULL)
+		replace_condition(trigger, retyping->condition);
 	problem_raise(definition_parse(trigger, &definition));
 	set_column_dependencies(trigger, NULL);
 	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
@@ -327,7 +361,7 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 	caller = MemoryContextSwitchTo(migration->context);
 	if (access == OAT_POST_CREATE || access == OAT_POST_ALTER)
 		migration->changed_triggers = lappend_oid(migration->changed_triggers, object);
-	else if (dropped != NULL && dropped->kind == KIND_DEFINITION)
+	else if (dropped != NULL && dropped->kind == KIND_DEFINITION && !OidIsValid(dropped->parent))
 	{
 		Orphan *orphan = palloc(sizeof(Orphan));
 
@@ -335,6 +369,16 @@ object_accessed(ObjectAccessType access, Oid class, Oid object, int subobject, v
 		migration->orphans = lappend(migration->orphans, orphan);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * Is a TRUNCATE running?  It is reported before its BEFORE triggers fire, and the
+ * rows go after them.  So what those read from the table must not be kept.
+ */
+bool
+alter_is_truncating(void)
+{
+	return migration != NULL && migration->in_truncate;
 }
 
 /* The ProcessUtility hook.  Statements nest, through functions and event triggers. */
@@ -353,7 +397,8 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 	ddl_before_statement(statement);
 
 	if (!IsA(statement, AlterTableStmt) && !IsA(statement, CreateTrigStmt) &&
-		!IsA(statement, DropStmt) && !IsA(statement, DropOwnedStmt))
+		!IsA(statement, DropStmt) && !IsA(statement, DropOwnedStmt) &&
+		!IsA(statement, TruncateStmt))
 	{
 		run(plan, query, read_only_tree, context, parameters, environment, destination, completion);
 		if (IsA(statement, CopyStmt))
@@ -363,6 +408,7 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 
 	inner.drops_trigger =
 		IsA(statement, DropStmt) && ((DropStmt *) statement)->removeType == OBJECT_TRIGGER;
+	inner.in_truncate = IsA(statement, TruncateStmt) || alter_is_truncating();
 	migration = &inner;
 	PG_TRY();
 	{

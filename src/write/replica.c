@@ -29,8 +29,9 @@
 static ExecutorFinish_hook_type previous_hook;
 
 /*
- * Set those of these triggers to fire ALWAYS that are ours and not disabled.  The
- * caller's statement has just created or altered them, and so has their tables locked.
+ * Set those of these triggers to fire ALWAYS that are ours and not disabled, but disable
+ * one that only stores a definition.  The caller's statement has just created or altered
+ * them, and so has their tables locked.
  */
 void
 replica_restore_always(const List *triggers)
@@ -42,8 +43,12 @@ replica_restore_always(const List *triggers)
 	list_sort(distinct, list_oid_cmp);
 	list_deduplicate_oid(distinct);
 	foreach(cell, distinct)
-		if (catalog_trigger_lacks_always(lfirst_oid(cell)))
-			catalog_update_trigger(lfirst_oid(cell), TRIGGER_FIRES_ALWAYS);
+	{
+		char due = catalog_due_firing(lfirst_oid(cell));
+
+		if (due != 0)
+			catalog_update_trigger(lfirst_oid(cell), due, NULL);
+	}
 	CommandCounterIncrement();
 }
 

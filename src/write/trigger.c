@@ -103,7 +103,12 @@ trigger_fire(const TriggerData *event)
 	bool for_row = TRIGGER_FIRED_FOR_ROW(event->tg_event);
 
 	if (unlikely(!TRIGGER_FIRED_AFTER(event->tg_event) || trigger->tgnargs != (for_row ? 1 : 2)))
+	{
+		/* A row-level definition trigger stays enabled only where the library was not loaded. */
+		if (trigger->tgnargs == 2 && trigger->tgtype == (TRIGGER_TYPE_ROW | TRIGGER_TYPE_UPDATE))
+			return;
 		catalog_report_malformed(trigger->tgname);
+	}
 	if (unlikely(control == NULL))
 		return;
 

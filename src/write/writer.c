@@ -53,6 +53,8 @@ forget_outdated_writers(void)
 		{
 			*link = writer->next;
 			map_remove(writers_by_trigger, writer->trigger, no_label);
+			if (writer->definition.condition != NULL)
+				MemoryContextDelete(writer->definition.condition->home);
 			pfree(writer);
 		}
 	}
@@ -102,6 +104,10 @@ load_writer(Relation table, Oid trigger)
 	read_catalogs(&loaded, table);
 	forget_outdated_writers();
 
+	if (loaded.definition.condition != NULL)
+		loaded.definition.condition = condition_copy(
+			loaded.definition.condition,
+			AllocSetContextCreate(writers_context, "approx_rank condition", ALLOCSET_SMALL_SIZES));
 	writer = MemoryContextAlloc(writers_context, sizeof(Writer));
 	*writer = loaded;
 	writer->current = invalidations == SharedInvalidMessageCounter;
