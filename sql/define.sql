@@ -52,6 +52,15 @@ SELECT count(approx_rank_define(metric, approx_rank_definition(metric))) FROM qu
 SELECT metric, exact, compare(metric, query), compare(metric, approx_rank_definition(metric))
 FROM queries JOIN approx_rank_metrics USING (metric) ORDER BY 1;
 
+-- A country code, a period and a soft delete need no new column.
+CREATE TABLE seasons (id int PRIMARY KEY, pts int, country char(2), ends timestamptz, deleted_at timestamptz);
+INSERT INTO seasons VALUES (1, 5, 'US', '2030-01-01Z', NULL), (2, 7, 'US', '2030-01-01Z', NULL),
+                           (3, 9, 'US', '2030-01-01Z', now()), (4, 0, 'US', '2030-01-01Z', NULL), (5, 8, 'DE', '2030-01-01Z', NULL);
+SELECT approx_rank_define('seasons', $$SELECT id, rank() OVER (PARTITION BY country, ends ORDER BY pts DESC)
+                                       FROM seasons WHERE deleted_at IS NULL AND pts <> 0$$);
+SELECT rank, id FROM approx_rank_page('seasons', board => ROW('US', timestamptz '2030-01-01Z'));
+SELECT approx_rank_track('x', 'seasons', 'id', 'pts', exclude_column => 'deleted_at');
+
 -- Options
 SELECT approx_rank_define('m', 'SELECT id, rank() OVER (ORDER BY solved) FROM standings',
                           '{"exact": true, "top_size": 7.0, "low_max": 0, "public_read": true}');
@@ -93,6 +102,11 @@ SET ROLE regress_definer;
 SELECT approx_rank_count('r2', 1), outcome($$SELECT approx_rank_definition('r2')$$);
 SELECT attempt(ranking('mine', 'true')), attempt(ranking('mine', 'true'), '{"exact": true}');
 RESET ROLE;
+REVOKE SELECT ON approx_rank_metrics FROM PUBLIC;
+SET ROLE regress_definer;
+SELECT approx_rank_definition('r2');
+RESET ROLE;
+GRANT SELECT ON approx_rank_metrics TO PUBLIC;
 REVOKE EXECUTE ON FUNCTION approx_rank_list_metrics(),
     approx_rank_track(text, regclass, name, name, boolean, name, name, integer, integer, boolean) FROM PUBLIC;
 SET ROLE regress_definer;

@@ -93,7 +93,7 @@ SELECT last_value AS before FROM calls \gset
 SET search_path = game, pg_catalog, helpers, public;
 SELECT condition, attempt(ranking('u', condition))
 FROM unnest(ARRAY['points = 1::checked', $$many = '{1}'$$, $$pair = '(1)'::pair$$, $$one = ANY ('{1}'::checked[])$$,
-                  'u.field', $$points = 'good'::mood$$, 'mood::int = 1', 'noted()',
+                  'pair IS NULL', 'u.field', $$points = 'good'::mood$$, 'mood::int = 1', 'noted()',
                   'one = 1', $$one IN ('1', '2')$$, $$name = '{1}'$$, 'many IS NULL']) condition;
 
 -- An operator is the built-in one, whatever search_path has now or later.

@@ -7,8 +7,10 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
 #include "api/arguments.h"
@@ -167,6 +169,19 @@ approx_rank_define_v1(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Require the rights that reading approx_rank_metrics takes, as that shows definitions too. */
+static void
+check_may_list(FunctionCallInfo fcinfo)
+{
+	Oid view = get_relname_relid("approx_rank_metrics", get_func_namespace(fcinfo->flinfo->fn_oid));
+
+	argument_require_execute(fcinfo, "approx_rank_list_metrics", 0);
+	if (pg_class_aclcheck(view, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for view approx_rank_metrics"),
+				errhint("The call also needs SELECT on that view."));
+}
+
 /* Raise an error unless approx_rank_metrics would show the user this metric. */
 static void
 check_may_see(const char *name)
@@ -184,7 +199,7 @@ approx_rank_definition_v1(PG_FUNCTION_ARGS)
 	const char *name = argument_name(fcinfo, 0, "metric");
 	const Metric *metric;
 
-	argument_require_execute(fcinfo, "approx_rank_list_metrics", 0);
+	check_may_list(fcinfo);
 
 	/* Check before taking a lock, and again for the metric as it is after the wait. */
 	check_may_see(name);

@@ -155,7 +155,8 @@ retype_condition(const Definition *definition, List *new_columns)
 	state->p_pre_columnref_hook = resolve_column;
 	state->p_ref_hook_state = &retyped;
 
-	/* Print times without a zone's abbreviation, and operators without a schema. */
+	/* What is printed must read back the same, and operators must have no schema. */
+	sql_set("array_nulls", "on");
 	sql_set("DateStyle", "ISO");
 	sql_set("search_path", "pg_catalog, pg_temp");
 	expr = (Expr *) loosen((Node *) definition->condition->expr, &retyped);

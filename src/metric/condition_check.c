@@ -173,6 +173,9 @@ check_node(const Node *node, bool folded)
 		case T_BoolExpr:
 			return check_list(((const BoolExpr *) node)->args, folded);
 		case T_NullTest:
+			/* Adding a field to the type would change the answer with no write. */
+			if (((const NullTest *) node)->argisrow)
+				return (Unsupported){node, "a test of a composite type"};
 			return check_node((const Node *) ((const NullTest *) node)->arg, folded);
 		case T_BooleanTest:
 			return check_node((const Node *) ((const BooleanTest *) node)->arg, folded);

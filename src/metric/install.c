@@ -47,6 +47,8 @@ run(const char *command)
 {
 	SqlSession session = sql_begin();
 
+	/* A condition's lists are printed as arrays. */
+	sql_set("array_nulls", "on");
 	sql_write(command, NULL);
 	sql_end(session);
 }

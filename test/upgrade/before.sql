@@ -15,6 +15,9 @@ SELECT FROM approx_rank_track('global', 'scores', 'id', 'pts');
 SELECT FROM approx_rank_track('countries', 'scores', 'id', 'pts',
     board_column => 'country', exclude_column => 'banned');
 SELECT FROM approx_rank_track('laps', 'laps', 'id', 'seconds', ascending => true);
+SELECT FROM approx_rank_define('defined', $$
+    SELECT id, dense_rank() OVER (ORDER BY pts DESC, banned) FROM scores
+    WHERE country IN ('c0', 'c1') AND NOT banned AND pts BETWEEN -0.5 AND 1e9 $$);
 ALTER TABLE scores RENAME pts TO points;
 
 -- A clone, which exists only as an image.
@@ -29,6 +32,9 @@ WITH ranks AS (
     UNION ALL
     SELECT 'countries', rank() OVER (PARTITION BY country ORDER BY points DESC), d.*
     FROM scores, approx_rank_detail('countries', points, country) AS d WHERE NOT banned
+    UNION ALL
+    SELECT 'defined', dense_rank() OVER (ORDER BY points DESC), d.*
+    FROM scores, approx_rank_detail('defined', points) AS d WHERE country <> 'c2' AND NOT banned
     UNION ALL
     SELECT 'laps', rank() OVER (ORDER BY seconds), d.*
     FROM laps, approx_rank_detail('laps', seconds) AS d
