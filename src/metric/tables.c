@@ -479,8 +479,17 @@ table_matches_snapshot(const TableSet *set, const Table *table, Snapshot snapsho
 	HeapTuple trigger = catalog_row(TriggerRelationId, TriggerOidIndexId, Anum_pg_trigger_oid,
 									table->trigger, snapshot);
 
-	return class != NULL && ((Form_pg_class) GETSTRUCT(class))->relfilenode == table->storage &&
-		   trigger != NULL && HeapTupleHeaderGetRawXmin(trigger->t_data) == table->trigger_xmin &&
+	if (class == NULL || trigger == NULL ||
+		((Form_pg_class) GETSTRUCT(class))->relfilenode != table->storage)
+		return false;
+
+	/*
+	 * Our lock does not keep others from disabling and enabling the trigger.  That takes
+	 * no row from a snapshot, so a reader's set stays good.
+	 */
+	if (set->as_of != NULL && !TransactionIdIsCurrentTransactionId(table->trigger_xmin))
+		return true;
+	return HeapTupleHeaderGetRawXmin(trigger->t_data) == table->trigger_xmin &&
 		   (!table->partitioned || set->as_of != NULL ||
 			partitions_match_snapshot(table, snapshot));
 }

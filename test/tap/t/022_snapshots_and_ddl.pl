@@ -116,6 +116,18 @@ is( read_around($reader, leader('m'),
 	'a rewrite waits for a statement that has given a place');
 $admin->end_query;
 
+# That lock does not keep out a change of the triggers, as around a bulk load.  The
+# reader hears of it when it first reads another metric.
+for my $table (qw(scores high))
+{
+	create_scores();
+	is( read_around($reader, leader('m'),
+			"BEGIN; ALTER TABLE $table DISABLE TRIGGER USER; $fall; ALTER TABLE $table ENABLE TRIGGER USER; COMMIT",
+			"left(approx_rank_count('exact', 2)::text, 0) || " . places('m')),
+		$as_at_start,
+		"a write while the triggers of $table are off does not count");
+}
+
 for my $ddl ('VACUUM FULL high', 'TRUNCATE low', 'ALTER TABLE scores ALTER score TYPE bigint')
 {
 	create_scores();
