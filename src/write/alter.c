@@ -302,6 +302,10 @@ finish_retyping(const Retyping *retyping)
 		replace_condition(trigger, retyping->condition);
 	problem_raise(definition_parse(trigger, &definition));
 	set_column_dependencies(trigger, NULL);
+
+	/* The partitions' clones would only repeat the notice. */
+	if (OidIsValid(trigger->parent))
+		return;
 	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
 		if (bms_is_member(definition.columns[kind], retyping->columns))
 			definition_notice_precision(&definition, kind);
