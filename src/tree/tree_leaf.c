@@ -17,6 +17,9 @@ static const uint16 leaf_sizes[] = {80,	  128,	192,  256,	384,  512,	640,  768,	
 /* A new leaf has room for as many rows again, but for no more than this many bytes of them. */
 #define MAX_SPARE_BYTES 192
 
+/* A leaf is worth shrinking if it then still has room for so many rows more than a new one. */
+#define ROOMY_ROWS 4
+
 /* The values that a new leaf must be able to hold. */
 typedef struct Ranges
 {
@@ -44,6 +47,18 @@ static Size
 bytes_for_rows(const Leaf *leaf, int rows)
 {
 	return offsetof(Leaf, rows) + (Size) rows * leaf->row_size + sizeof(uint64);
+}
+
+/* Returns the least size of leaf that has so many bytes. */
+static uint32
+size_class(Size wanted)
+{
+	int size = 0;
+
+	Assert(wanted <= leaf_sizes[lengthof(leaf_sizes) - 1]);
+	while (leaf_sizes[size] < wanted)
+		size++;
+	return leaf_sizes[size];
 }
 
 /* Reads a row as an entry. */
@@ -113,7 +128,6 @@ plan_leaf(Leaf *header, bool byte_ids, const LeafRow *rows, int count, const Boa
 	Ranges ranges = {0};
 	Size wanted;
 	int spare;
-	int size = 0;
 
 	memset(ranges.least, 0xFF, sizeof(ranges.least));
 	for (int row = 0; row < count; row++)
@@ -136,10 +150,7 @@ plan_leaf(Leaf *header, bool byte_ids, const LeafRow *rows, int count, const Boa
 
 	spare = Min(count, MAX_SPARE_BYTES / Max(header->row_size, 1));
 	wanted = bytes_for_rows(header, Min(count + 1 + spare, LEAF_MAX));
-	Assert(wanted <= leaf_sizes[lengthof(leaf_sizes) - 1]);
-	while (leaf_sizes[size] < wanted)
-		size++;
-	header->node.size = leaf_sizes[size];
+	header->node.size = size_class(wanted);
 }
 
 /* The size of the node that leaf_new() would allocate. */
@@ -229,6 +240,18 @@ leaf_accepts(const Leaf *leaf, const BoardEntry *entry)
 		   column_holds(leaf, COLUMN_TIE_IS_NULL, entry->tie.is_null) &&
 		   column_holds(leaf, COLUMN_ID, id_column(leaf->byte_ids, &entry->id)) &&
 		   leaf->offsets[LEAF_COLUMNS] + id_room(&entry->id) <= leaf->row_size;
+}
+
+/*
+ * Would a new leaf of the same rows be smaller?  It must be so with some rows to spare, or
+ * a leaf at the edge of a size would change back and forth.
+ */
+bool
+leaf_is_roomy(const Leaf *leaf)
+{
+	Size wanted = bytes_for_rows(leaf, leaf->node.count + ROOMY_ROWS) + MAX_SPARE_BYTES;
+
+	return wanted < leaf->node.size && size_class(wanted) < leaf->node.size;
 }
 
 /* Inserts a row that the leaf accepts.  The caller's reference to a long id passes to it. */

@@ -235,6 +235,7 @@ extern void leaf_unpack(const Leaf *leaf, int first, int count, LeafRow *out);
 extern Size leaf_size_for(const Tree *tree, const LeafRow *rows, int count);
 extern NodeRef leaf_new(Tree *tree, const LeafRow *rows, int count, const BoardEntry *coming);
 extern bool leaf_accepts(const Leaf *leaf, const BoardEntry *entry);
+extern bool leaf_is_roomy(const Leaf *leaf);
 extern void leaf_insert(Leaf *leaf, int row, const LeafRow *inserted);
 extern void leaf_delete(Leaf *leaf, int first, int count);
 

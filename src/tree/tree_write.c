@@ -229,22 +229,22 @@ split_step(Tree *tree, const TreePath *path, int depth, int inner_kept)
 	return true;
 }
 
-/* Replaces the leaf of a writable path by one that accepts an entry. */
+/* Replaces the leaf of a writable path by one that is sized for its rows and an entry. */
 static bool
-widen_leaf(Tree *tree, TreePath *path, const BoardEntry *entry)
+repack_leaf(Tree *tree, TreePath *path, const BoardEntry *entry)
 {
 	const Leaf *leaf = (const Leaf *) path->nodes[path->depth];
 	NodeRef *link = link_at(tree, path, path->depth);
 	LeafRow rows[LEAF_MAX];
-	NodeRef wider;
+	NodeRef repacked;
 
 	leaf_unpack(leaf, 0, leaf->node.count, rows);
-	wider = leaf_new(tree, rows, leaf->node.count, entry);
-	if (wider == 0)
+	repacked = leaf_new(tree, rows, leaf->node.count, entry);
+	if (repacked == 0)
 		return false;
 	node_drop(tree, *link);
-	*link = wider;
-	path->nodes[path->depth] = node_at(wider);
+	*link = repacked;
+	path->nodes[path->depth] = node_at(repacked);
 	return true;
 }
 
@@ -252,6 +252,8 @@ widen_leaf(Tree *tree, TreePath *path, const BoardEntry *entry)
 static bool
 prepare_insertion(Tree *tree, const BoardEntry *entry, TreePath *path)
 {
+	const Leaf *leaf;
+
 	if (tree->root == 0)
 		tree->root = leaf_new(tree, NULL, 0, entry);
 	if (tree->root == 0)
@@ -266,7 +268,14 @@ prepare_insertion(Tree *tree, const BoardEntry *entry, TreePath *path)
 		if (!split_step(tree, path, path->depth, INNER_MAX / 2))
 			return false;
 	}
-	return leaf_accepts((Leaf *) path->nodes[path->depth], entry) || widen_leaf(tree, path, entry);
+	leaf = (const Leaf *) path->nodes[path->depth];
+	if (!leaf_accepts(leaf, entry))
+		return repack_leaf(tree, path, entry);
+
+	/* Further keys make rows so wide that spare room is worth giving back, memory permitting. */
+	if (tree->rank_bytes > 0 && leaf_is_roomy(leaf))
+		repack_leaf(tree, path, entry);
+	return true;
 }
 
 /* Inserts an entry after its equals.  Its id must not point into the tree. */

@@ -148,7 +148,7 @@ four_levels(void)
 		entry->key += random_below(500);
 		EXPECT(board_add(model.board, entry) == BOARD_OK);
 	}
-	EXPECT(board_memory(model.board) < 40 * model.count);
+	EXPECT(board_memory(model.board) < 28 * model.count);
 	qsort(model.entries, model.count, sizeof(BoardEntry), in_list_order);
 	model_check(&model);
 
