@@ -46,7 +46,9 @@ def condition_figures(context: Context, server: Postgres) -> list[Figure]:
     for table in conditions:
         server.sql.run(f"DROP TABLE {table}")
     return [
-        time_ratio(f"Time of an UPDATE with `{condition}`, against none", ours, plain, at_most(1.02))
+        time_ratio(
+            f"Time of an UPDATE with `{condition}`, against none", ours, plain, at_most(1.02)
+        )
         for condition, ours in zip(filter(None, conditions.values()), others, strict=True)
     ]
 

@@ -400,7 +400,10 @@ orders(void)
 	shape.spec.tie_break = false;
 	expect_board(&shape, BYTES(LONE_HEAD("\0") "\x02"), "no tie-break");
 
-	shape = (Shape){.spec = {.top_size = 5, .byte_ids = true}, .score_type = SCORE_INT4, .id_type = VALUE_CHAR, .id_descending = true};
+	shape = (Shape){.spec = {.top_size = 5, .byte_ids = true},
+					.score_type = SCORE_INT4,
+					.id_type = VALUE_CHAR,
+					.id_descending = true};
 	expect_board(&shape, BYTES(LONE_HEAD("\x01") "\x01\xFF"), NULL);
 	expect_board(&shape, BYTES(LONE_HEAD("\x02") "\x02\0\xFF"), NULL);
 	expect_board(&shape, BYTES(LONE_HEAD("\0") "\0"), "end mark");
@@ -485,7 +488,7 @@ const Test image_tests[] = {{"image: the header's bytes", header_bytes},
 							{"image: impossible scores", impossible_scores},
 							{"image: impossible ids", impossible_ids},
 							{"image: impossible labels", impossible_labels},
-{"image: directions and NULLS FIRST", orders},
+							{"image: directions and NULLS FIRST", orders},
 							{"image: ties", ties},
 							{"image: composite labels", composite_labels},
 							{"image: headers of version 2", version_2_headers},
