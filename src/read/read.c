@@ -37,6 +37,7 @@ typedef enum Finding
 	FOUND_SHORT_LIST  /* it can, but too little of its list is then left */
 } Finding;
 
+/* Has the shared board's time of last use been written so lately that it need not be again? */
 static bool
 was_used_lately(const LocalBoard *local)
 {
@@ -44,6 +45,7 @@ was_used_lately(const LocalBoard *local)
 						GetCurrentStatementStartTimestamp());
 }
 
+/* Can a request be answered from this node or, with NULL, from the board's absence? */
 static bool
 can_serve(const BoardRequest *request, const SharedMetric *shared, const BoardNode *node)
 {
@@ -134,6 +136,12 @@ read_committed(BoardRequest *request, LocalBoard **held)
 	if (shared == NULL ||
 		!settle_for_snapshot(shared, key, viewpoint->snapshot, &request->label, &changes))
 		return FOUND_NO_BOARD;
+
+	/*
+	 * "changes" now has the board's share of the commits that are yet to be settled.  Add
+	 * the opposites of the late ones, unless the board last changed before any of those.
+	 * A stale board is served as it is.
+	 */
 	node = directory_find(&shared->directory, request->label);
 	if (!can_serve(request, shared, node))
 		finding = FOUND_NO_BOARD;

@@ -13,6 +13,7 @@
 #include "read/viewpoint.h"
 #include "write/pending.h"
 
+/* Return a new viewpoint.  The caller keeps the snapshot alive. */
 Viewpoint
 viewpoint_at(Snapshot snapshot, bool may_move)
 {
@@ -40,6 +41,7 @@ viewpoint_lock_tables(const Viewpoint *viewpoint, Metric *metric, const Label *l
 	if (!own_ddl && (tables_known_before(now, snapshot) || tables_match_snapshot(now, snapshot)))
 		return READ_DONE;
 
+	/* If only partitions or triggers have changed, the snapshot's own tables are still there. */
 	if (!own_ddl)
 	{
 		*tables = tables_lock_as_of(now, snapshot);

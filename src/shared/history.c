@@ -159,8 +159,7 @@ allocate_chunk(History *history, Size size)
 	return memory_allocate(size);
 }
 
-/* Return the last chunk, after adding one if it lacks room for so many bytes.  NULL if that fails.
- */
+/* Return the last chunk, after adding one if it lacks room for so many bytes; NULL on failure. */
 static Chunk *
 make_room(History *history, Size length)
 {
@@ -262,8 +261,7 @@ history_spare(const History *history, bool all)
 			   held_from(history) - history->start + USUAL_CHUNK_SIZE);
 }
 
-/* Free the commits that no build holds.  Unless "all", the newest chunk stays for short statements.
- */
+/* Free the commits that no build holds.  Unless "all", keep the newest chunk for statements. */
 void
 history_give_up(History *history, bool all)
 {
@@ -316,7 +314,7 @@ history_next(const History *history, HistoryCursor *cursor)
 
 /*
  * Append to "undo" the changes that take one board back to a snapshot.  Return
- * false if there are none such: a late commit invalidated the board, or may be
+ * false if that cannot be done: a late commit invalidated the board, or may be
  * missing from the history.  Without "label", return true only if no commit is late.
  *
  * The snapshot sees all commits before position *seen_through, which starts at
@@ -367,7 +365,11 @@ history_undo_late(const History *history, Snapshot snapshot, const Label *label,
 			offset = chunk->last;
 	}
 
-	/* A commit is kept whole or not at all, but a kept one may also have made unknown changes. */
+	/*
+	 * Unless the search has shown it, the snapshot must see the commits that we lack.  The
+	 * late ones that we found are not among the dropped, as a commit is kept whole or not
+	 * at all.  They may still have made other changes, which were never known.
+	 */
 	reaches = reaches || (horizon_is_seen(&history->dropped, snapshot, late_running) &&
 						  horizon_is_seen(&history->unknown, snapshot, NIL));
 	list_free(late_running);

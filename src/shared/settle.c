@@ -299,7 +299,7 @@ collect_waiting(SharedMetric *shared, Goal goal, Label label, StringInfo waiting
 	return possible;
 }
 
-/* Take the boards lock with a goal reached; see the two callers. */
+/* Settle up to a goal and keep the boards lock, for settle_and_lock() and settle_for_snapshot(). */
 static inline bool
 settle(SharedMetric *shared, MetricKey key, LWLockMode mode, Goal goal, const Label *label,
 	   StringInfo waiting)

@@ -288,6 +288,8 @@ statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpo
 	}
 	if (!is_new || ranking->entries > 0)
 		return ranking;
+
+	/* Past the limit, a new board that is empty is answered once and forgotten. */
 	if (metric->empty_rankings < MAX_EMPTY_RANKINGS)
 	{
 		metric->empty_rankings++;
@@ -316,8 +318,9 @@ statement_ran(Snapshot snapshot, ResourceOwner portal)
 }
 
 /*
- * Free all statements but those of open cursors, when no executor is running.  The
- * planner may still be, in a function that it evaluates; that shares its snapshot.
+ * Free all statements but those of open cursors, when no executor is running.  A STABLE
+ * function that the planner evaluates runs queries with its caller's snapshot, so that
+ * caller's statement stays too.
  */
 void
 statement_end_finished(void)
