@@ -30,6 +30,7 @@
 #include "statement/statement.h"
 #include "util/compat.h"
 #include "util/snapshot.h"
+#include "wal/follow.h"
 #include "worker/worker.h"
 #include "write/alter.h"
 #include "write/commit.h"
@@ -55,7 +56,7 @@ request_shmem(void)
 		previous_shmem_request();
 	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + discard_shmem_size() +
 						   outcome_shmem_size() + registry_shmem_size() + unqueued_shmem_size() +
-						   budget_shmem_size());
+						   budget_shmem_size() + follow_shmem_size());
 }
 
 static void
@@ -71,6 +72,7 @@ start_shmem(void)
 	registry_shmem_init();
 	unqueued_shmem_init();
 	budget_shmem_init();
+	follow_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 	save_at_startup();
 }

@@ -5,6 +5,7 @@ CREATE FUNCTION approx_rank_list_status()
         metric text,
         served_from text, scanned_reads bigint, last_scan_at timestamptz, last_scan_cause text,
         history_bytes bigint,
+        logs_changes boolean, follows_log boolean, not_following_because text,
         publish_top_lag interval, publish_lag interval, unpublished_boards bigint,
         missing_sources text[])
     AS 'MODULE_PATHNAME', 'approx_rank_list_status_v1' LANGUAGE C PARALLEL RESTRICTED ROWS 10;
@@ -14,13 +15,18 @@ CREATE VIEW approx_rank_status AS SELECT * FROM approx_rank_list_status();
 COMMENT ON VIEW approx_rank_status IS 'what keeps each metric''s answers from being fast, fresh or whole';
 COMMENT ON COLUMN approx_rank_status.metric IS 'the name of a metric or a clone';
 COMMENT ON COLUMN approx_rank_status.served_from IS
-    'memory; images, on a standby or a clone; or scans, while reads cannot get a board into memory';
+    'memory; images, on a clone or a standby that does not follow the log; or scans, while reads cannot get a board into memory';
 COMMENT ON COLUMN approx_rank_status.scanned_reads IS
     'how many reads have scanned the table for a board of their own, since the server started';
 COMMENT ON COLUMN approx_rank_status.last_scan_at IS 'when the last of them began';
 COMMENT ON COLUMN approx_rank_status.last_scan_cause IS 'why it had to';
 COMMENT ON COLUMN approx_rank_status.history_bytes IS
     'the shared memory that the latest commits take; zero once the metric has been idle for a while';
+COMMENT ON COLUMN approx_rank_status.logs_changes IS
+    'whether commits write their changes to the WAL; null on a standby, and for a clone';
+COMMENT ON COLUMN approx_rank_status.follows_log IS
+    'whether this standby keeps boards of its own from those changes; null on a primary, and for a clone';
+COMMENT ON COLUMN approx_rank_status.not_following_because IS 'why it does not';
 COMMENT ON COLUMN approx_rank_status.publish_top_lag IS
     'how long a change to a top list has waited to be published; null if nothing is published here';
 COMMENT ON COLUMN approx_rank_status.publish_lag IS

@@ -27,6 +27,7 @@
 #include "sources/publication.h"
 #include "sources/schedule.h"
 #include "statement/rights.h"
+#include "wal/follow.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_list_metrics_v1);
 PG_FUNCTION_INFO_V1(approx_rank_get_info_v1);
@@ -232,22 +233,22 @@ worker_state(void)
 Datum
 approx_rank_get_info_v1(PG_FUNCTION_ARGS)
 {
-	bool primary = control != NULL && !RecoveryInProgress();
-	int32 pid = primary ? (int32) pg_atomic_read_u32(&control->launcher_pid) : 0;
+	bool preloaded = control != NULL;
+	int32 pid = preloaded ? (int32) pg_atomic_read_u32(&control->launcher_pid) : 0;
 	const char *note = publication_note();
 	ResultRow row = {0};
 
 	argument_check_view(fcinfo, "approx_rank_get_info");
-	if (primary)
+	if (preloaded && follow_catch_up())
 		settle_all_metrics(InvalidOid);
-	row_add(&row, Int64GetDatum(primary ? (int64) memory_used() : 0));
+	row_add(&row, Int64GetDatum(preloaded ? (int64) memory_used() : 0));
 	row_add(&row, Int64GetDatum((int64) memory_allowed()));
 	row_add_text(&row, worker_state());
 	row_add_if(&row, pid != 0, Int32GetDatum(pid));
-	row_add(&row, BoolGetDatum(primary && schedule_is_on() && note == NULL));
-	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->faults) : 0));
+	row_add(&row, BoolGetDatum(preloaded && schedule_includes(NULL) && note == NULL));
+	row_add(&row, Int64GetDatum(preloaded ? (int64) pg_atomic_read_u64(&control->faults) : 0));
 	row_add_text(&row, note);
-	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->evictions) : 0));
-	row_add(&row, Int64GetDatum(primary ? (int64) pg_atomic_read_u64(&control->loads) : 0));
+	row_add(&row, Int64GetDatum(preloaded ? (int64) pg_atomic_read_u64(&control->evictions) : 0));
+	row_add(&row, Int64GetDatum(preloaded ? (int64) pg_atomic_read_u64(&control->loads) : 0));
 	return row_return(fcinfo, &row);
 }

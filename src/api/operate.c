@@ -7,30 +7,36 @@
  */
 #include "postgres.h"
 
-#include "access/xlog.h"
 #include "miscadmin.h"
 
 #include "api/arguments.h"
 #include "api/rows.h"
 #include "builder/build.h"
-#include "survey/verify.h"
 #include "shared/control.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
+#include "survey/verify.h"
+#include "wal/log.h"
 #include "write/pending.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_verify_v1);
 PG_FUNCTION_INFO_V1(approx_rank_rebuild_v1);
 
 static void
+refuse_without_boards(const Metric *metric)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("this standby has no boards of its own for metric \"%s\"", metric->definition.name),
+		errhint("Call this function on the primary.  The view approx_rank_status says why."));
+}
+
+static void
 require_own_boards(const Metric *metric)
 {
 	control_require();
-	if (RecoveryInProgress())
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("a standby has no boards of its own for metric \"%s\"", metric->definition.name),
-			errhint("Call this function on the primary."));
+	if (resolve_needs_images(metric))
+		refuse_without_boards(metric);
 }
 
 Datum
@@ -68,8 +74,11 @@ approx_rank_rebuild_v1(PG_FUNCTION_ARGS)
 	rights_check_owner(metric->definition.relid);
 	require_own_boards(metric);
 	problem_raise(metric->problem);
+	log_rebuild(metric->key);
 	outcome = build_shared(metric, &request);
 	problem_raise(request.problem);
+	if (outcome == BUILD_UNFOLLOWED)
+		refuse_without_boards(metric);
 	if (outcome == BUILD_OVERTAKEN)
 		ereport(
 			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),

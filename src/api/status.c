@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -23,6 +24,8 @@
 #include "sources/publication.h"
 #include "sources/schedule.h"
 #include "statement/rights.h"
+#include "wal/follow.h"
+#include "wal/log.h"
 
 PG_FUNCTION_INFO_V1(approx_rank_list_status_v1);
 
@@ -72,12 +75,28 @@ add_publishing(ResultRow *row, const ResolvedMetric *resolved)
 {
 	bool published = control != NULL && !resolved->standby && resolved->metric != NULL &&
 					 resolved->metric->key != 0 && shape_has_image(&resolved->shape) &&
-					 schedule_is_on() && publication_note() == NULL;
+					 schedule_includes(resolved->metric) && publication_note() == NULL;
 	PublishLag lag = published ? schedule_lag(resolved->metric->key) : (PublishLag){0};
 
 	row_add_if(row, published, interval_datum(lag.top));
 	row_add_if(row, published, interval_datum(lag.all));
 	row_add_if(row, published, Int64GetDatum(lag.boards));
+}
+
+/* Add logs_changes, follows_log and not_following_because. */
+static void
+add_following(ResultRow *row, const ResolvedMetric *resolved)
+{
+	bool has_table = control != NULL && resolved->metric != NULL;
+	bool in_recovery = RecoveryInProgress();
+	const char *why = NULL;
+
+	if (has_table && resolved->standby)
+		why = resolved->metric->unlogged ? "the table is unlogged" : follow_obstacle();
+	row_add_if(row, has_table && !in_recovery,
+			   BoolGetDatum(has_table && log_is_on() && !resolved->metric->unlogged));
+	row_add_if(row, has_table && in_recovery, BoolGetDatum(!resolved->standby));
+	row_add_text(row, why);
 }
 
 /* Add missing_sources.  It is null for a role that may not use approx_rank_sources. */
@@ -115,6 +134,7 @@ approx_rank_list_status_v1(PG_FUNCTION_ARGS)
 			continue;
 		row_add_text(&row, resolved.name);
 		add_serving(&row, &resolved);
+		add_following(&row, &resolved);
 		add_publishing(&row, &resolved);
 		add_missing_sources(&row, &resolved, may_list_sources);
 		rows_put(fcinfo, &row);

@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "utils/builtins.h"
@@ -25,6 +26,7 @@
 #include "saved/save.h"
 #include "shared/settle.h"
 #include "util/snapshot.h"
+#include "wal/follow.h"
 #include "write/pending.h"
 
 /* A build that is overtaken starts again, up to so many times in all. */
@@ -36,7 +38,8 @@ typedef struct Build
 	BuildRequest *request;
 	SharedScan scan;
 	Snapshot snapshot;
-	bool mismatch; /* the snapshot does not see the tables that were locked */
+	bool mismatch;	 /* the snapshot does not see the tables that were locked */
+	bool unfollowed; /* the queue may lack commits that the snapshot sees */
 } Build;
 
 /* Return a reason as approx_rank_metrics shows it. */
@@ -91,6 +94,17 @@ build_can_share(const Metric *metric)
 	return !metric_changed_here(metric) && (pending == NULL || !pending_changed_table(pending));
 }
 
+/*
+ * Could the boards of these tables be kept current?  While a partition is being
+ * detached, older transactions may still write to it.  A primary tells them by when
+ * they began, which a standby does not know.
+ */
+bool
+build_can_follow(const TableSet *tables)
+{
+	return tables->detaching == 0 || !RecoveryInProgress();
+}
+
 /* Does a metric have boards that a reader would have to build? */
 bool
 build_is_pending(const Metric *metric)
@@ -117,9 +131,10 @@ run_jobs(Build *build)
 	/* This transaction's own rows reach the boards through its batch, like any others. */
 	build->snapshot = snapshot_take();
 	build->snapshot->curcid = FirstCommandId;
+	build->unfollowed = !follow_catch_up();
 	for (int i = 0; i < scan->count; i++)
 		build->mismatch |= !tables_match_snapshot(scan->jobs[i]->tables, build->snapshot);
-	if (!build->mismatch)
+	if (!build->mismatch && !build->unfollowed)
 		shared_scan_run(scan, build->snapshot);
 }
 
@@ -170,6 +185,8 @@ try_build(TableSet *tables, BuildRequest *request)
 	request->reason = job->reason;
 	if (job->result == SWAP_TOO_LARGE)
 		request->problem = build_size_problem(tables->metric, job->needed);
+	if (build->unfollowed)
+		return BUILD_UNFOLLOWED;
 	return build->mismatch ? BUILD_OVERTAKEN : outcomes[job->result];
 }
 
@@ -197,6 +214,8 @@ build_from_table(Metric *metric, BuildRequest *request)
 			outcome = tables->blocked ? BUILD_BLOCKED : BUILD_FAILED;
 		else if (!build_can_share(tables->metric))
 			outcome = BUILD_PRIVATE;
+		else if (!build_can_follow(tables))
+			outcome = BUILD_UNFOLLOWED;
 		else
 			outcome = try_build(tables, request);
 		if (outcome == BUILD_OVERTAKEN && tables_changed_here(tables, FirstCommandId))
@@ -219,6 +238,8 @@ build_shared(Metric *metric, BuildRequest *request)
 {
 	request->problem = (Problem){0};
 	request->reason = REASON_NONE;
+	if (!follow_catch_up())
+		return BUILD_UNFOLLOWED;
 	save_load_metric(metric->key);
 
 	/* A saved board is served without waiting for a lock on its table. */

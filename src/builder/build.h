@@ -12,11 +12,12 @@
 
 typedef enum BuildOutcome
 {
-	BUILD_DONE,		 /* or there was nothing to do */
-	BUILD_OVERTAKEN, /* commits that could not be followed kept coming in between */
-	BUILD_PRIVATE,	 /* only this transaction can see the table as it now is */
-	BUILD_NO_ROOM,	 /* the board would fit, but readers and other builds hold the memory */
-	BUILD_BLOCKED,	 /* it would have had to wait for a table */
+	BUILD_DONE,		  /* or there was nothing to do */
+	BUILD_OVERTAKEN,  /* commits that could not be followed kept coming in between */
+	BUILD_PRIVATE,	  /* only this transaction can see the table as it now is */
+	BUILD_UNFOLLOWED, /* a standby could not keep the boards current */
+	BUILD_NO_ROOM,	  /* the board would fit, but readers and other builds hold the memory */
+	BUILD_BLOCKED,	  /* it would have had to wait for a table */
 	BUILD_FAILED
 } BuildOutcome;
 
@@ -32,6 +33,7 @@ typedef struct BuildRequest
 
 extern BuildOutcome build_shared(Metric *metric, BuildRequest *request);
 extern bool build_can_share(const Metric *metric);
+extern bool build_can_follow(const TableSet *tables);
 extern bool build_is_pending(const Metric *metric);
 extern Problem build_size_problem(const Metric *metric, Size needed);
 extern const char *build_reason_name(BuildReason reason);

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "catalog/pg_trigger.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
@@ -19,6 +20,9 @@
 
 #include "builder/build_lock.h"
 
+/* The last field of an advisory lock's tag.  SQL's functions use only 1 and 2. */
+#define STANDBY_LOCK_KIND 0x6173
+
 /* Name the job's lock.  Two scopes of one metric may share a name, and then take turns. */
 static void
 set_tag(BuildJob *job)
@@ -26,9 +30,13 @@ set_tag(BuildJob *job)
 	Oid trigger = metric_key_trigger(job->tables->metric->key);
 	bool everything = scope_is_everything(&job->scope);
 	Oid object = everything ? trigger : hash_combine(trigger, scope_hash(&job->scope));
+	int subid = everything ? BUILD_LOCK_SUBID : BOARD_LOCK_SUBID;
 
-	SET_LOCKTAG_OBJECT(job->lock, MyDatabaseId, TriggerRelationId, object,
-					   everything ? BUILD_LOCK_SUBID : BOARD_LOCK_SUBID);
+	/* Recovery allows no exclusive lock on an object. */
+	if (RecoveryInProgress())
+		SET_LOCKTAG_ADVISORY(job->lock, MyDatabaseId, object, subid, STANDBY_LOCK_KIND);
+	else
+		SET_LOCKTAG_OBJECT(job->lock, MyDatabaseId, TriggerRelationId, object, subid);
 }
 
 /* Take a job's lock.  Without "wait", return false if another build has it. */

@@ -18,6 +18,7 @@
 #include "access/table.h"
 #include "catalog/indexing.h"
 #include "catalog/objectaccess.h"
+#include "catalog/pg_extension.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
@@ -562,4 +563,26 @@ catalog_report_malformed(const char *name)
 		ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
 		errmsg("trigger \"%s\" calls %s() in a way that is not supported", name, TRIGGER_FUNCTION),
 		errhint("Define metrics with approx_rank_track(), which creates the triggers."));
+}
+
+/* Return the version of the extension's SQL objects here, or NULL if it is not installed. */
+char *
+catalog_extension_version(void)
+{
+	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
+	char *version = NULL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	bool is_null;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("approx_rank"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		version = TextDatumGetCString(
+			heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return version;
 }

@@ -70,6 +70,7 @@ typedef struct TriggerRow
 
 extern Oid catalog_trigger_function(void);
 extern Oid catalog_schema(void);
+extern char *catalog_extension_version(void);
 
 /*
  * These find only triggers that call approx_rank_trigger().  With "own", they

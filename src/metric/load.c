@@ -16,6 +16,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "metric/metric.h"
 
@@ -153,6 +154,17 @@ metric_inspect(const Metric *metric)
 	return inspection;
 }
 
+/* Is a table unlogged, and not partitioned?  It may have been dropped, as we hold no lock. */
+static bool
+is_unlogged(Oid relid)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+	Form_pg_class form = HeapTupleIsValid(tuple) ? (Form_pg_class) GETSTRUCT(tuple) : NULL;
+
+	return form != NULL && form->relkind == RELKIND_RELATION &&
+		   form->relpersistence != RELPERSISTENCE_PERMANENT;
+}
+
 /* Fill in a metric from its two triggers on one table. */
 static void
 load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *definition_trigger)
@@ -166,6 +178,7 @@ load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *defi
 	metric->defined = problem.sqlstate == 0;
 	if (!metric->defined)
 		return;
+	metric->unlogged = is_unlogged(row_trigger->relid);
 	add_to_fingerprint(metric, definition_trigger);
 	add_to_fingerprint(metric, row_trigger);
 	note_problem(metric,

@@ -183,7 +183,7 @@ metric_unchanged(const Metric *a, const Metric *b)
 {
 	return a->key == b->key && a->fingerprint == b->fingerprint && a->defined == b->defined &&
 		   a->problem.sqlstate == b->problem.sqlstate && a->changed_by == b->changed_by &&
-		   a->excludes_writers == b->excludes_writers &&
+		   a->excludes_writers == b->excludes_writers && a->unlogged == b->unlogged &&
 		   definition_equal(&a->definition, &b->definition) && equal(a->tables, b->tables);
 }
 

@@ -21,6 +21,7 @@ typedef struct Metric
 {
 	Definition definition; /* name and relid always; the rest if "defined" */
 	bool defined;
+	bool unlogged;	 /* its table is, so a standby has none of its rows */
 	Problem problem; /* why its boards cannot be served */
 	MetricKey key;
 	List *tables;			  /* all that have a trigger with its name */

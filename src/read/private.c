@@ -73,7 +73,7 @@ commits_seen(const Metric *metric, Viewpoint *viewpoint)
 
 	if (metric->excludes_writers && metric_changed_here(metric))
 		return PG_UINT64_MAX;
-	shared = registry_find_or_add(metric->key);
+	shared = viewpoint_is_queued(viewpoint) ? registry_find_or_add(metric->key) : NULL;
 	if (shared == NULL ||
 		!settle_for_snapshot(shared, metric->key, viewpoint->snapshot, NULL, NULL))
 		return 0;

@@ -180,7 +180,7 @@ read_or_build(BoardRequest *request, LocalBoard **held, ScanCause *cause)
 	if (metric_is_redefined(request->metric))
 		return FOUND_NO_BOARD;
 	problem_raise(build.problem);
-	if (outcome != BUILD_PRIVATE)
+	if (outcome != BUILD_PRIVATE && outcome != BUILD_UNFOLLOWED)
 		*cause = outcome == BUILD_OVERTAKEN ? SCAN_OVERTAKEN : SCAN_NO_ROOM;
 	if (outcome != BUILD_DONE)
 		return FOUND_NO_BOARD;
@@ -230,7 +230,7 @@ read_board(BoardRequest *request, LocalBoard **held)
 	if (private_find(request->metric, request->label, viewpoint, held))
 		return READ_DONE;
 
-	if (pending == NULL || !pending_invalidates(pending))
+	if (viewpoint_is_queued(viewpoint) && (pending == NULL || !pending_invalidates(pending)))
 	{
 		Finding finding = read_or_build(request, held, &cause);
 
@@ -245,6 +245,8 @@ read_board(BoardRequest *request, LocalBoard **held)
 	result = viewpoint_lock_tables(viewpoint, request->metric, &request->label, NULL, &tables);
 	if (result != READ_DONE)
 		return result;
+	if (!build_can_follow(tables))
+		cause = SCAN_DETACHING;
 	if (cause != SCAN_NONE)
 		scan_stats_note(request->metric->key, request->metric->definition.name, cause);
 	private_build(tables, request->label, viewpoint, held);

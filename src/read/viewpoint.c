@@ -11,6 +11,7 @@
 #include "utils/inval.h"
 
 #include "read/viewpoint.h"
+#include "wal/follow.h"
 #include "write/pending.h"
 
 /* Return a new viewpoint.  The caller keeps the snapshot alive. */
@@ -20,6 +21,15 @@ viewpoint_at(Snapshot snapshot, bool may_move)
 	static uint64 last_identity;
 
 	return (Viewpoint){.snapshot = snapshot, .identity = ++last_identity, .may_move = may_move};
+}
+
+/* Have all commits that a viewpoint sees reached the queues?  On a standby this sees to it. */
+bool
+viewpoint_is_queued(Viewpoint *viewpoint)
+{
+	if (!viewpoint->queued)
+		viewpoint->queued = follow_catch_up();
+	return viewpoint->queued;
 }
 
 /*

@@ -16,6 +16,7 @@ typedef struct Viewpoint
 	uint64 identity;	 /* no other viewpoint of this backend has had it */
 	uint64 seen_through; /* see history_undo_late() */
 	bool may_move;		 /* nothing has been answered from it, so a later one would do as well */
+	bool queued;		 /* all commits that it sees are known to have been queued */
 } Viewpoint;
 
 typedef enum ReadResult
@@ -27,6 +28,7 @@ typedef enum ReadResult
 } ReadResult;
 
 extern Viewpoint viewpoint_at(Snapshot snapshot, bool may_move);
+extern bool viewpoint_is_queued(Viewpoint *viewpoint);
 extern ReadResult viewpoint_lock_tables(const Viewpoint *viewpoint, Metric *metric,
 										const Label *label, const BoardId *id, TableSet **tables);
 

@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
@@ -23,9 +24,11 @@
 
 #include "saved/save.h"
 #include "saved/shutdown.h"
+#include "shared/control.h"
 #include "shared/settings.h"
 #include "util/clock.h"
 #include "util/compat.h"
+#include "wal/follow.h"
 
 /* The postmaster waits for the others in any case.  The limit is for one that waits for us. */
 #define LONGEST_WAIT (5 * USECS_PER_SEC)
@@ -75,12 +78,16 @@ shutdown_save_boards(int code, Datum unused)
 	AbortOutOfAnyTransaction();
 	if (ConfigReloadPending)
 		ProcessConfigFile(PGC_SIGHUP);
-	if (!setting_save || !server_is_stopping())
+
+	/* Recovery could not use the file, so its absence calls for no remark. */
+	control->save.attempted = RecoveryInProgress();
+	if (control->save.attempted || !setting_save || !server_is_stopping())
 		return;
 	while (others_are_connected() && clock_within(started_at, LONGEST_WAIT, GetCurrentTimestamp()))
 		pg_usleep(NAP_MICROSECONDS);
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
+	(void) follow_catch_up();
 	save_boards();
 	CommitTransactionCommand();
 }

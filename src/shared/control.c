@@ -25,11 +25,10 @@ control_shmem_size(void)
 void
 control_shmem_init(void)
 {
-	static const char *const names[NUM_TRANCHES] = {[TRANCHE_BOARDS] = "approx_rank_boards",
-													[TRANCHE_QUEUE] = "approx_rank_queue",
-													[TRANCHE_REGISTRY] = "approx_rank_registry",
-													[TRANCHE_UNQUEUED] = "approx_rank_unqueued",
-													[TRANCHE_MEMORY] = "approx_rank_memory"};
+	static const char *const names[NUM_TRANCHES] = {
+		[TRANCHE_FOLLOW] = "approx_rank_follow",	 [TRANCHE_BOARDS] = "approx_rank_boards",
+		[TRANCHE_QUEUE] = "approx_rank_queue",		 [TRANCHE_REGISTRY] = "approx_rank_registry",
+		[TRANCHE_UNQUEUED] = "approx_rank_unqueued", [TRANCHE_MEMORY] = "approx_rank_memory"};
 	bool found;
 
 	control = ShmemInitStruct("approx_rank control", control_shmem_size(), &found);
@@ -42,6 +41,7 @@ control_shmem_init(void)
 		pg_atomic_init_u64(&control->histories, 1);
 		pg_atomic_init_u64(&control->evictions, 0);
 		pg_atomic_init_u64(&control->loads, 0);
+		pg_atomic_init_u32(&control->logging, false);
 		pg_atomic_init_u32(&control->launcher_pid, 0);
 		pg_atomic_init_u32(&control->launcher_sleeping, 0);
 		pg_atomic_init_u32(&control->launcher_starved, 0);

@@ -14,6 +14,7 @@
 /* Our kinds of LWLock, each with a name of its own in pg_stat_activity */
 typedef enum Tranche
 {
+	TRANCHE_FOLLOW,
 	TRANCHE_BOARDS,
 	TRANCHE_QUEUE,
 	TRANCHE_REGISTRY,
@@ -41,7 +42,8 @@ typedef struct Control
 	pg_atomic_uint64 histories;
 	pg_atomic_uint64 faults;
 	pg_atomic_uint64 evictions;
-	pg_atomic_uint64 loads; /* of boards that a reader found out of memory */
+	pg_atomic_uint64 loads;	  /* of boards that a reader found out of memory */
+	pg_atomic_uint32 logging; /* commits write their changes to the WAL */
 	pg_atomic_uint32 launcher_pid;
 	pg_atomic_uint32 launcher_sleeping; /* it wants waking when work turns up */
 	pg_atomic_uint32 launcher_starved;	/* it found no free background worker slot */

@@ -65,16 +65,26 @@ bool
 horizon_is_seen(const Horizon *horizon, Snapshot snapshot, const List *outside)
 {
 	TransactionId newest = XidFromFullTransactionId(horizon->newest);
+	const TransactionId *running = snapshot->xip;
+	uint32 count = snapshot->xcnt;
 
 	if (horizon_is_plainly_seen(horizon, snapshot))
 		return true;
-
-	/* A standby's snapshot does not list its running transactions in xip. */
-	if (snapshot->takenDuringRecovery || !TransactionIdPrecedes(newest, snapshot->xmax))
+	if (!TransactionIdPrecedes(newest, snapshot->xmax))
 		return FullTransactionIdPrecedes(horizon->newest, horizon_oldest_comparable());
-	for (uint32 i = 0; i < snapshot->xcnt; i++)
+
+	/*
+	 * A standby's snapshot has them in subxip.  An overflow drops only subtransactions
+	 * from that, and those that are left can only make the test fail.
+	 */
+	if (snapshot->takenDuringRecovery)
 	{
-		TransactionId xid = snapshot->xip[i];
+		running = snapshot->subxip;
+		count = snapshot->subxcnt;
+	}
+	for (uint32 i = 0; i < count; i++)
+	{
+		TransactionId xid = running[i];
 
 		if (TransactionIdPrecedesOrEquals(xid, newest) && !list_member_oid(outside, xid) &&
 			!TransactionIdIsInProgress(xid) && TransactionIdDidCommit(xid))

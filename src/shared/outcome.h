@@ -18,7 +18,8 @@ typedef enum Outcome
 	OUTCOME_FORGOTTEN /* it ended so long ago that the commit log is gone */
 } Outcome;
 
-#define NO_PROCESS (-1)
+/* It fits in Batch.process, and no backend has this number. */
+#define NO_PROCESS 0xFFFFFF
 
 extern Size outcome_shmem_size(void);
 extern void outcome_shmem_init(void);

@@ -207,6 +207,7 @@ add_key(MetricKey key)
 	shared->directory = (Directory){.unaccounted = true};
 	shared->fingerprint = shared->suspected_for = 0;
 	shared->condemned = 0;
+	shared->rebuilds_asked = 0;
 	shared->saved = (SavedBoards){0};
 	shared->need = REASON_FIRST;
 	shared->stats = (BuildStats){0};

@@ -26,7 +26,10 @@ static const struct
 	[SCAN_OVERTAKEN] = {"bulk changes or DDL keep invalidating the board",
 						"Make such changes less often, or set approx_rank.stale_reads."},
 	[SCAN_OLD_SNAPSHOT] = {"the statement's snapshot is older than the history",
-						   "Have a long statement read its boards early, or split it."}};
+						   "Have a long statement read its boards early, or split it."},
+	[SCAN_DETACHING] = {
+		"a partition is being detached on the primary",
+		"If that was interrupted, run ALTER TABLE ... DETACH PARTITION ... FINALIZE there."}};
 
 const char *
 scan_cause_name(ScanCause cause)

@@ -15,7 +15,8 @@ typedef enum ScanCause
 	SCAN_NONE, /* nothing that an admin could help: the transaction's own changes */
 	SCAN_NO_ROOM,
 	SCAN_OVERTAKEN,
-	SCAN_OLD_SNAPSHOT
+	SCAN_OLD_SNAPSHOT,
+	SCAN_DETACHING
 } ScanCause;
 
 extern const char *scan_cause_name(ScanCause cause);

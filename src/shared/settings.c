@@ -19,6 +19,7 @@
 
 int setting_max_memory = DEFAULT_MAX_MEMORY;
 double setting_tolerance = DEFAULT_TOLERANCE;
+int setting_log_changes = LOG_CHANGES_AUTO;
 int setting_publish = PUBLISH_AUTO;
 int setting_publish_rate = DEFAULT_PUBLISH_RATE;
 char *setting_source_name;
@@ -28,6 +29,11 @@ bool setting_stale_reads;
 static const struct config_enum_entry publish_modes[] = {
 	{"auto", PUBLISH_AUTO, false}, {"on", PUBLISH_ON, false},	 {"off", PUBLISH_OFF, false},
 	{"true", PUBLISH_ON, true},	   {"false", PUBLISH_OFF, true}, {NULL, 0, false}};
+
+static const struct config_enum_entry log_changes_modes[] = {
+	{"auto", LOG_CHANGES_AUTO, false}, {"on", LOG_CHANGES_ON, false},
+	{"off", LOG_CHANGES_OFF, false},   {"true", LOG_CHANGES_ON, true},
+	{"false", LOG_CHANGES_OFF, true},  {NULL, 0, false}};
 
 static bool
 check_source_name(char **name, void **extra, GucSource source)
@@ -50,9 +56,14 @@ settings_define(void)
 							 "A board is refitted when they grow wider.", &setting_tolerance,
 							 DEFAULT_TOLERANCE, 0.0001, 1.0, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomEnumVariable(
+		"approx_rank.log_changes",
+		"Writes each commit's changes to the WAL, so that standbys keep boards of their own.",
+		"With auto, from the first physical replication connection or slot on.",
+		&setting_log_changes, LOG_CHANGES_AUTO, log_changes_modes, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomEnumVariable(
 		"approx_rank.publish", "Writes boards to approx_rank_images, for standbys and shards.",
-		"With auto, only while the server has a replication connection or slot.", &setting_publish,
-		PUBLISH_AUTO, publish_modes, PGC_SIGHUP, 0, NULL, NULL, NULL);
+		"With auto, only while the server has a replication connection or slot that needs them.",
+		&setting_publish, PUBLISH_AUTO, publish_modes, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"approx_rank.publish_rate", "Sets the most WAL that publishing writes in a second.",
 		"Beyond it, boards are published less often.", &setting_publish_rate, DEFAULT_PUBLISH_RATE,

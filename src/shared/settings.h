@@ -20,8 +20,16 @@ typedef enum PublishMode
 	PUBLISH_AUTO
 } PublishMode;
 
+typedef enum LogChanges
+{
+	LOG_CHANGES_OFF,
+	LOG_CHANGES_ON,
+	LOG_CHANGES_AUTO
+} LogChanges;
+
 extern int setting_max_memory; /* kB */
 extern double setting_tolerance;
+extern int setting_log_changes;	 /* a LogChanges */
 extern int setting_publish;		 /* a PublishMode */
 extern int setting_publish_rate; /* kB a second */
 extern char *setting_source_name;

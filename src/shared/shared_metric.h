@@ -123,6 +123,7 @@ typedef struct SharedMetric
 	BuildReason need;	   /* why the whole table should be scanned */
 	uint64 invalidations;  /* counts the times that "need" was set */
 	uint64 suspected_for;  /* see queue_suspect_running() */
+	uint32 rebuilds_asked; /* of a standby's worker by its primary, and not yet done */
 	Directory directory;
 	History history;
 

@@ -58,31 +58,39 @@ find_room(SharedMetric *shared, MetricKey key, Batch batch, const char *changes)
 }
 
 /*
- * Queue this transaction's changes, just before it commits or prepares.  If
- * memory is short, queue a marker that invalidates the metric at commit, or
- * failing that note the transaction as unqueued.  The caller has an xid.
+ * Queue the changes of a transaction that runs in a process, or in NO_PROCESS.  If
+ * memory is short, queue a marker that invalidates the metric at commit.  Return
+ * false if there is no room for that either.
  */
-void
-stage_batch(MetricKey key, const char *changes, Size length)
+bool
+stage_batch_of(FullTransactionId xid, int process, MetricKey key, const char *changes, Size length)
 {
 	bool large = length > SMALL_BATCH_BYTES;
-	Batch batch = {.xid = GetTopFullTransactionId(),
+	Batch batch = {.xid = xid,
 				   .boards = large ? concerned_boards(changes, length) : BATCH_ANY_BOARD,
 				   .length = length,
-				   .process = outcome_my_process()};
-	Batch marker = {
-		.xid = batch.xid, .boards = BATCH_ANY_BOARD, .process = batch.process, .lost = true};
+				   .process = process};
+	Batch marker = {.xid = xid, .boards = BATCH_ANY_BOARD, .process = process, .lost = true};
 	SharedMetric *shared;
 
 	unqueued_adopt_prepared();
 	shared = registry_find_or_add(key);
+	if (shared == NULL)
+		return false;
 
 	/* Bulk writers that outpace the launcher would otherwise fill the memory with their batches. */
-	if (shared != NULL && large &&
-		shared->queue.bytes > Min(MAX_BACKLOG_BYTES, memory_allowed() / 8))
+	if (large && shared->queue.bytes > Min(MAX_BACKLOG_BYTES, memory_allowed() / 8))
 		settle_backlog(shared, key, length / sizeof(Change));
-	if (shared == NULL ||
-		!(find_room(shared, key, batch, changes) || queue_append(shared, key, marker, NULL, false)))
-		unqueued_add(batch.xid, key);
+	return find_room(shared, key, batch, changes) || queue_append(shared, key, marker, NULL, false);
+}
+
+/* Queue this transaction's changes, just before it commits or prepares, or note it as unqueued. */
+void
+stage_batch(MetricKey key, const char *changes, Size length)
+{
+	FullTransactionId xid = GetTopFullTransactionId();
+
+	if (!stage_batch_of(xid, outcome_my_process(), key, changes, length))
+		unqueued_add(xid, key);
 	control_wake_launcher();
 }

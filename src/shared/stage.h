@@ -10,6 +10,8 @@
 
 #include "shared/shared_metric.h"
 
+extern bool stage_batch_of(FullTransactionId xid, int process, MetricKey key, const char *changes,
+						   Size length);
 extern void stage_batch(MetricKey key, const char *changes, Size length);
 
 #endif

@@ -4,9 +4,10 @@
  *	  Transactions whose changes are in no queue.
  *
  * A transaction is listed here if there was no room to queue it, or if it was
- * prepared before the server started.  Its commit invalidates the metrics that it
- * may have changed.  The list has a place for every transaction that can run at
- * once, so this last resort cannot fail.
+ * prepared before the server started, or was running when a standby began to follow
+ * the log.  Its commit invalidates the metrics that it may have changed.  The list
+ * has a place for every transaction that can run at once, so on a primary this last
+ * resort cannot fail.
  *
  *-------------------------------------------------------------------------
  */
@@ -131,7 +132,7 @@ unqueued_adopt(const UnqueuedXact *xacts, int count)
 
 /*
  * List the transactions that were prepared before the server started.  It runs
- * after recovery and before the first batch is staged, so it finds no others.
+ * before the first batch is staged, so it finds no others.
  */
 void
 unqueued_adopt_prepared(void)
@@ -179,21 +180,27 @@ remove_ended(void)
 	note_databases();
 }
 
-/* List a transaction for a metric.  If it is listed for another, it then stands for both. */
-void
-unqueued_add(FullTransactionId xid, MetricKey key)
+/*
+ * List a transaction.  If it is listed for another metric, it then stands for both.
+ * Return false if the list is full, as a standby's can be: there the transactions
+ * of a primary that crashed may seem to run for a long time.
+ */
+bool
+unqueued_try_add(UnqueuedXact xact)
 {
-	UnqueuedXact xact = {xid, metric_key_database(key), metric_key_trigger(key)};
 	int i = 0;
 
 	unqueued_adopt_prepared();
 	LWLockAcquire(&list->lock, LW_EXCLUSIVE);
 	if (list->count == list->capacity)
 		remove_ended();
-	while (i < list->count && !FullTransactionIdEquals(list->xacts[i].xid, xid))
+	while (i < list->count && !FullTransactionIdEquals(list->xacts[i].xid, xact.xid))
 		i++;
 	if (i == list->capacity)
-		elog(ERROR, "more transactions are running than the server allows");
+	{
+		LWLockRelease(&list->lock);
+		return false;
+	}
 	if (i == list->count)
 		list->count++;
 	else if (list->xacts[i].database != xact.database)
@@ -203,6 +210,46 @@ unqueued_add(FullTransactionId xid, MetricKey key)
 	list->xacts[i] = xact;
 	note_databases();
 	LWLockRelease(&list->lock);
+	return true;
+}
+
+static void
+add_or_fail(UnqueuedXact xact)
+{
+	if (!unqueued_try_add(xact))
+		elog(ERROR, "more transactions are running than the server allows");
+}
+
+/* List a primary's transaction for a metric. */
+void
+unqueued_add(FullTransactionId xid, MetricKey key)
+{
+	add_or_fail((UnqueuedXact){xid, metric_key_database(key), metric_key_trigger(key)});
+}
+
+/* List the transactions that are prepared now.  During recovery none can be found. */
+void
+unqueued_add_prepared(void)
+{
+	UnqueuedXact *xacts = palloc(max_prepared_xacts * sizeof(UnqueuedXact));
+	int count = unqueued_list_prepared(xacts);
+
+	for (int i = 0; i < count; i++)
+		add_or_fail(xacts[i]);
+	pfree(xacts);
+}
+
+/* Have a metric, or with key zero each, invalidate itself as after an unqueued commit. */
+void
+unqueued_invalidate(MetricKey key)
+{
+	int position = 0;
+	SharedMetric *shared;
+	MetricKey found;
+
+	while ((shared = registry_next(&position, InvalidOid, &found)) != NULL)
+		if (key == 0 || found == key)
+			pg_atomic_fetch_add_u32(&shared->unqueued, 1);
 }
 
 /*

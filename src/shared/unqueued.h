@@ -25,6 +25,9 @@ extern int unqueued_list_prepared(UnqueuedXact *xacts);
 extern void unqueued_adopt(const UnqueuedXact *xacts, int count);
 extern void unqueued_adopt_prepared(void);
 extern void unqueued_add(FullTransactionId xid, MetricKey key);
+extern bool unqueued_try_add(UnqueuedXact xact);
+extern void unqueued_add_prepared(void);
+extern void unqueued_invalidate(MetricKey key);
 extern void unqueued_settle(MetricKey key);
 
 #endif

@@ -12,10 +12,9 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "miscadmin.h"
-#include "replication/slot.h"
-#include "replication/walsender.h"
-#include "replication/walsender_private.h"
+#include "utils/inval.h"
 #include "utils/timestamp.h"
 
 #include "shared/apply.h"
@@ -25,6 +24,7 @@
 #include "sources/budget.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
+#include "wal/replicas.h"
 
 #define TOP_INTERVAL (USECS_PER_SEC / 5)
 #define REST_INTERVAL (2 * USECS_PER_SEC)
@@ -39,18 +39,74 @@ typedef struct Room
 	int64 wal;
 } Room;
 
-/* Is this server to publish?  It reads without locks: a stale answer is put right next time. */
+/* As of the last schedule_is_on(): "auto" publishes only what standbys cannot follow in the log. */
+static bool only_unfollowed;
+
+/* Is this server to publish anything? */
 bool
 schedule_is_on(void)
 {
+	Replicas replicas;
+
+	only_unfollowed = false;
+	if (RecoveryInProgress())
+		return false;
 	if (setting_publish != PUBLISH_AUTO)
 		return setting_publish == PUBLISH_ON;
-	for (int i = 0; i < max_wal_senders; i++)
-		if (WalSndCtl->walsnds[i].pid != 0)
-			return true;
-	for (int i = 0; i < max_replication_slots; i++)
-		if (ReplicationSlotCtl->replication_slots[i].in_use)
-			return true;
+	replicas = replicas_find();
+	only_unfollowed = !replicas.logical && setting_log_changes != LOG_CHANGES_OFF;
+	return replicas.physical || replicas.logical;
+}
+
+/* Is the extension here of a version whose standbys may have a library that cannot follow? */
+static bool
+standbys_may_be_older(void)
+{
+	const char *version = catalog_extension_version();
+
+	return version != NULL && (strcmp(version, "0.1.0") == 0 || strcmp(version, "0.2.0") == 0);
+}
+
+/* Is this server to publish a metric, or with NULL those of logged tables in this database? */
+bool
+schedule_includes(const Metric *metric)
+{
+	return schedule_is_on() &&
+		   (!only_unfollowed || (metric != NULL && metric->unlogged) || standbys_may_be_older());
+}
+
+/*
+ * Has a publisher found that standbys follow the metric in the log, and nobody needs
+ * its images?  Making the table unlogged invalidates its boards, which ends that.
+ */
+bool
+schedule_is_followed(SharedMetric *shared)
+{
+	AssertLocked(shared);
+	return only_unfollowed &&
+		   publisher_state(shared)->followed_at == (uint32) shared->invalidations + 1;
+}
+
+/* Look whether a metric is to be published, and note it for schedule_is_followed() if not. */
+bool
+schedule_decide(MetricKey key)
+{
+	SharedMetric *shared = settle_metric(key, LW_SHARED);
+	uint32 invalidations = (uint32) shared->invalidations;
+	const Metric *metric;
+	bool exists;
+
+	shared_unlock(shared);
+	AcceptInvalidationMessages();
+	metric = metric_find_by_key(key, &exists);
+	if (metric == NULL || schedule_includes(metric))
+		return true;
+	shared = only_unfollowed ? registry_lock(key) : NULL;
+	if (shared != NULL)
+	{
+		publisher_state(shared)->followed_at = invalidations + 1;
+		shared_unlock(shared);
+	}
 	return false;
 }
 
@@ -63,7 +119,7 @@ schedule_has_work(SharedMetric *shared)
 	AssertLocked(shared);
 	if (state->no_image != 0 && state->no_image == shared->fingerprint)
 		return false;
-	return shared->need == REASON_NONE && shared->condemned == 0 &&
+	return shared->need == REASON_NONE && shared->condemned == 0 && !schedule_is_followed(shared) &&
 		   (state->unfinished || state->recheck || shared->directory.unaccounted ||
 			directory_first(&shared->directory, LIST_UNPUBLISHED) != NULL);
 }

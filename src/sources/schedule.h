@@ -8,6 +8,7 @@
 #ifndef APPROX_RANK_SCHEDULE_H
 #define APPROX_RANK_SCHEDULE_H
 
+#include "metric/metric.h"
 #include "read/local_board.h"
 
 /* The publisher's part of a SharedMetric, under its boards lock */
@@ -24,6 +25,7 @@ typedef struct PublisherState
 	uint64 no_image;			   /* a fingerprint under which the metric has no image, or zero */
 	int64 backlog;				   /* rows that are planned and not yet written */
 	int32 pause;				   /* microseconds to wait after served_at, since that one failed */
+	uint32 followed_at;			   /* one more than "invalidations" was when it needed no image */
 	bool unfinished;			   /* boards were taken, and their rows are not yet committed */
 	bool cut_short;				   /* the last round was full, so the next one need not wait */
 	bool behind;				   /* the last round left something for later */
@@ -68,9 +70,12 @@ typedef struct PublishLag
 } PublishLag;
 
 extern bool schedule_is_on(void);
+extern bool schedule_includes(const Metric *metric);
+extern bool schedule_decide(MetricKey key);
 extern PublishLag schedule_lag(MetricKey key);
 
 /* With the boards lock */
+extern bool schedule_is_followed(SharedMetric *shared);
 extern bool schedule_has_work(SharedMetric *shared);
 extern bool schedule_survey(SharedMetric *shared, TimestampTz now);
 extern bool schedule_is_due(SharedMetric *shared, TimestampTz now);

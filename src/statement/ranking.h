@@ -53,7 +53,7 @@ typedef struct Ranking
 	int64 entries;
 	TimestampTz as_of;
 	Viewpoint *viewpoint;
-	LocalBoard *own; /* the table's board as of that; NULL on a standby or a clone, or if stale */
+	LocalBoard *own;	 /* the table's board as of that; NULL if images serve, or if stale */
 	LocalBoard *loading; /* a board on its way there, which an error must not leave behind */
 	struct Ranking *next;
 	int nboards;

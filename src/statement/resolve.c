@@ -17,6 +17,7 @@
 #include "sources/codec.h"
 #include "sources/publication.h"
 #include "statement/resolve.h"
+#include "wal/follow.h"
 
 static void
 collect_name(const ImageRow *row, void *state)
@@ -53,6 +54,18 @@ resolve_all_names(void)
 }
 
 /*
+ * Is this a standby that cannot keep boards of its own for a metric, or with NULL
+ * for any?  If it can, all commits that have been replayed are then in the queues.
+ */
+bool
+resolve_needs_images(const Metric *metric)
+{
+	if (control == NULL || (metric != NULL && metric->unlogged && RecoveryInProgress()))
+		return RecoveryInProgress();
+	return !follow_await();
+}
+
+/*
  * Find a name's metric and sources.  Return false if it is neither a metric nor
  * a clone.  This accepts invalidations, because a statement that locks no table
  * would not otherwise hear of a TRUNCATE or of a new image.
@@ -64,8 +77,8 @@ resolve_metric(const char *name, ResolvedMetric *resolved)
 	ListCell *cell;
 
 	AcceptInvalidationMessages();
-	*resolved = (ResolvedMetric){
-		.name = name, .metric = metric_find(name), .standby = RecoveryInProgress()};
+	*resolved = (ResolvedMetric){.name = name, .metric = metric_find(name)};
+	resolved->standby = resolve_needs_images(resolved->metric);
 	sources = source_list_counted(name, resolved->standby);
 	if (sources != NIL)
 		resolved->sources = palloc(list_length(sources) * sizeof(Source));
@@ -119,7 +132,7 @@ resolved_problem(const ResolvedMetric *resolved)
 			psprintf("the primary has not published metric \"%s\"", resolved->name),
 			obstacle != NULL
 				? psprintf("On the primary: %s", obstacle)
-				: "Try again shortly.  On the primary, approx_rank.publish must not be off, and "
+				: "Try again shortly.  On the primary, approx_rank.log_changes or approx_rank.publish must not be off, and "
 				  "approx_rank_info must show a running worker."};
 	}
 	return resolved->metric->problem;

@@ -16,7 +16,7 @@ typedef struct ResolvedMetric
 {
 	const char *name;
 	Metric *metric; /* NULL for a clone */
-	bool standby;	/* the table's boards come from the primary's images */
+	bool standby;	/* the table's boards come from the primary's images, not from its log */
 	Shape shape;
 	LabelType label_type; /* of labels here: a clone knows an enum as text */
 
@@ -28,6 +28,7 @@ typedef struct ResolvedMetric
 } ResolvedMetric;
 
 extern List *resolve_all_names(void);
+extern bool resolve_needs_images(const Metric *metric);
 extern bool resolve_metric(const char *name, ResolvedMetric *resolved);
 extern Problem resolved_problem(const ResolvedMetric *resolved);
 extern const char *resolved_source_problem(const ResolvedMetric *resolved, const Source *source);

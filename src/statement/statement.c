@@ -200,6 +200,9 @@ new_metric(Statement *statement, const char *name)
 			memcpy(MemoryContextAlloc(statement->context, resolved->nsources * sizeof(Source)),
 				   resolved->sources, resolved->nsources * sizeof(Source));
 	metric->first = viewpoint_at(reading_snapshot(statement), true);
+
+	/* The statement's own snapshot is older than resolve_metric()'s look at the WAL. */
+	metric->first.queued = !resolved->standby && !IsolationUsesXactSnapshot();
 	metric->viewpoint = &metric->first;
 	metric->name_length = strlen(name);
 	metric->allowed_user = GetUserId();

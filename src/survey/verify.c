@@ -21,9 +21,11 @@
 #include "builder/build.h"
 #include "builder/labels.h"
 #include "read/local_scan.h"
-#include "survey/verify.h"
 #include "shared/settle.h"
+#include "survey/verify.h"
 #include "util/snapshot.h"
+#include "wal/follow.h"
+#include "wal/log.h"
 
 typedef struct Verification
 {
@@ -197,12 +199,14 @@ verify_shared(Metric *metric, Verdict *verdict)
 	PG_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(verification));
 	replay->snapshot = snapshot_take();
 	replay->snapshot->curcid = FirstCommandId;
-	matches = tables_match_snapshot(verification->tables, replay->snapshot);
+	matches = follow_catch_up() && tables_match_snapshot(verification->tables, replay->snapshot);
 	if (matches)
 		scan_and_compare(verification);
 	PG_END_ENSURE_ERROR_CLEANUP(clean_up, PointerGetDatum(verification));
 	end_verification(verification);
 	tables_unlock(verification->tables);
+	if (verification->verdict.problem != NULL)
+		log_stale(metric->key);
 	*verdict = verification->verdict;
 	return matches;
 }

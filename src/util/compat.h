@@ -21,6 +21,7 @@
 #endif
 
 #if PG_VERSION_NUM >= 150000
+#include "access/xlogrecovery.h"
 #include "miscadmin.h"
 #define compat_hook_shmem_request(previous, hook)                                                  \
 	(*(previous) = shmem_request_hook, shmem_request_hook = (hook))

@@ -4,7 +4,8 @@
  *	  The process that watches all metrics, and starts workers for them.
  *
  * It connects to no database.  Each round settles the queues that writers have
- * left, and asks which databases have a board to build or to publish.
+ * left, and asks which databases have a board to build or to publish.  On a primary
+ * it also turns logging on and off, and on a standby it reads the WAL.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,6 +14,7 @@
 #include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -37,11 +39,15 @@
 #include "sources/budget.h"
 #include "sources/schedule.h"
 #include "util/clock.h"
+#include "util/compat.h"
+#include "wal/follow.h"
+#include "wal/log.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
 #define BUSY_NAP_MS 100
 #define IDLE_NAP_MS 1000
+#define FOLLOWING_NAP_MS 10
 #define MAX_BUILDERS 2
 
 /* A round inspects at most so many slices of one metric's boards. */
@@ -73,6 +79,9 @@ typedef struct Database
 } Database;
 
 static MemoryContext launcher_context;
+static bool was_in_recovery; /* at the last round */
+static bool may_build;		 /* false on a standby that does not follow the log */
+static List *visited;	/* the databases in which a builder has been asked to look for metrics */
 static List *databases; /* those that have, or want, a worker */
 
 /* Fill in what all of our background workers have in common. */
@@ -81,7 +90,7 @@ describe_worker(BackgroundWorker *worker, const char *type, const char *function
 {
 	*worker = (BackgroundWorker){.bgw_flags =
 									 BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-								 .bgw_start_time = BgWorkerStart_RecoveryFinished,
+								 .bgw_start_time = BgWorkerStart_ConsistentState,
 								 .bgw_restart_time = BGW_NEVER_RESTART};
 	strlcpy(worker->bgw_library_name, "approx_rank", sizeof(worker->bgw_library_name));
 	strlcpy(worker->bgw_function_name, function, sizeof(worker->bgw_function_name));
@@ -157,15 +166,16 @@ survey_metric(SharedMetric *shared, MetricKey key, bool publishing, bool reloade
 	{
 		if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
 			return false;
-		waiting = upkeep_inspect(shared, publishing);
+		waiting = upkeep_inspect(shared, publishing && !schedule_is_followed(shared));
 		if (!waiting || slices == MAX_INSPECTION_SLICES)
 			break;
 		shared_unlock(shared);
 	}
+	publishing = publishing && !schedule_is_followed(shared);
 	history_expire(&shared->history, now);
 	shared->directory.published &= publishing;
 	publisher_state(shared)->recheck |= reloaded;
-	if (upkeep_is_due(shared, now))
+	if (may_build && upkeep_is_due(shared, now))
 		find_database(database)->workers[WORKER_BUILDER].wanted = true;
 	if (publishing && schedule_survey(shared, now))
 		find_database(database)->workers[WORKER_PUBLISHER].wanted = true;
@@ -328,19 +338,18 @@ start_workers(void)
 static void
 visit_new_databases(void)
 {
-	static List *known;
 	List *oids = list_databases(true);
 	MemoryContext caller;
 	ListCell *cell;
 
-	if (equal(oids, known))
+	if (equal(oids, visited))
 		return;
 	foreach(cell, oids)
-		if (!list_member_oid(known, lfirst_oid(cell)))
+		if (!list_member_oid(visited, lfirst_oid(cell)))
 			find_database(lfirst_oid(cell))->unvisited = true;
-	list_free(known);
+	list_free(visited);
 	caller = MemoryContextSwitchTo(launcher_context);
-	known = list_copy(oids);
+	visited = list_copy(oids);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -361,23 +370,62 @@ free_discarded(void)
 static bool
 run_round(bool first, bool reloaded)
 {
+	bool in_recovery = RecoveryInProgress();
 	bool busy;
 
 	StartTransactionCommand();
 	(void) GetTransactionSnapshot();
+	may_build = follow_attend();
+	if (!in_recovery)
+		log_attend();
+
+	/* A promoted server has the images of dropped metrics to look for. */
+	if (was_in_recovery && !in_recovery)
+	{
+		list_free(visited);
+		visited = NIL;
+	}
+	was_in_recovery = in_recovery;
 
 	/* No worker starts before this, so the publisher never finds a metric half loaded. */
 	if (first)
 		save_load_all();
 
 	/* Unless we publish, a new database's metrics can wait for their first reader. */
-	if (first || schedule_is_on())
+	if (may_build && (visited == NIL || schedule_is_on()))
 		visit_new_databases();
 	busy = survey_metrics(reloaded);
 	start_workers();
 	busy |= free_discarded();
 	CommitTransactionCommand();
 	return busy || databases != NIL;
+}
+
+/*
+ * Wait for so long, or until there is work.  Nothing says when WAL has been replayed,
+ * so a standby looks often, and reads it.  Its promotion also ends the wait.
+ */
+static void
+nap(int milliseconds)
+{
+	static XLogRecPtr read_to;
+	int step = was_in_recovery ? FOLLOWING_NAP_MS : milliseconds;
+
+	for (; milliseconds > 0; milliseconds -= step)
+	{
+		if (WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, step,
+					  PG_WAIT_EXTENSION) != WL_TIMEOUT ||
+			!RecoveryInProgress())
+			return;
+		if (read_to == GetXLogReplayRecPtr(NULL))
+			continue;
+		read_to = GetXLogReplayRecPtr(NULL);
+		StartTransactionCommand();
+		(void) GetTransactionSnapshot();
+		(void) follow_catch_up();
+		CommitTransactionCommand();
+		milliseconds = Min(milliseconds, BUSY_NAP_MS);
+	}
 }
 
 /* Tell the other processes that there is no launcher any more. */
@@ -422,7 +470,6 @@ approx_rank_launcher_main(Datum unused)
 			pg_atomic_write_u32(&control->launcher_sleeping, 0);
 			ResetLatch(MyLatch);
 		}
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 busy ? BUSY_NAP_MS : IDLE_NAP_MS, PG_WAIT_EXTENSION);
+		nap(busy ? BUSY_NAP_MS : IDLE_NAP_MS);
 	}
 }

@@ -135,6 +135,8 @@ upkeep_is_due(SharedMetric *shared, TimestampTz now)
 		return false;
 	if (shared->condemned != 0)
 		return now > shared->condemned + REPAIR_DELAY;
+	if (shared->rebuilds_asked > 0)
+		return true;
 	if (shared->need != REASON_NONE)
 		return shared->directory.labelled || !job_would_fail_again(shared, (Label){NULL, 0});
 	return wanted != NULL && (node_is_stale(wanted) || state->paid_until < now + UPKEEP_BURST);
@@ -180,22 +182,38 @@ charge(MetricKey key, int64 for_upkeep, int64 for_readers, int64 further_rest)
 	shared_unlock(shared);
 }
 
-/* Say what to build next: the whole table, or the first wanted board.  False if nothing is due. */
+/*
+ * Say what to build next: the whole table, or the first wanted board.  Return false
+ * if nothing is due.  *asked is how many of a primary's requests that would answer.
+ */
 static bool
-next_request(MetricKey key, BuildRequest *request, Label *label)
+next_request(MetricKey key, BuildRequest *request, Label *label, uint32 *asked)
 {
 	SharedMetric *shared = settle_metric(key, LW_SHARED);
 	const BoardNode *wanted = directory_first(&shared->directory, LIST_WANTED);
 	bool due = upkeep_is_due(shared, GetCurrentTimestamp());
 
-	*request = (BuildRequest){.goal = GOAL_UPKEEP};
-	if (due && shared->need == REASON_NONE && shared->condemned == 0)
+	*asked = shared->rebuilds_asked;
+	*request = (BuildRequest){.goal = *asked > 0 ? GOAL_REBUILD : GOAL_UPKEEP};
+	if (due && *asked == 0 && shared->need == REASON_NONE && shared->condemned == 0)
 	{
 		*label = label_copy(node_label(wanted));
 		request->label = label;
 	}
 	shared_unlock(shared);
 	return due;
+}
+
+/* Note that so many of a primary's requests for a rebuild have been answered. */
+static void
+note_rebuilt(MetricKey key, uint32 asked)
+{
+	SharedMetric *shared = registry_lock(key);
+
+	if (shared == NULL)
+		return;
+	shared->rebuilds_asked -= Min(asked, shared->rebuilds_asked);
+	shared_unlock(shared);
 }
 
 /* Put a board that could not be built last in line, so that it does not hold up the others. */
@@ -226,6 +244,7 @@ upkeep_run(MetricKey key)
 	BuildRequest *request = &last_request;
 	int64 for_upkeep = 0;
 	int64 for_readers = 0;
+	uint32 asked;
 	Label label;
 
 	if (!exists && settle_and_release(key))
@@ -238,12 +257,14 @@ upkeep_run(MetricKey key)
 		return false;
 	}
 	while (outcome == BUILD_DONE && for_upkeep + for_readers < TASK_LENGTH &&
-		   next_request(key, request, &label))
+		   next_request(key, request, &label, &asked))
 	{
 		TimestampTz started_at = GetCurrentTimestamp();
 		int64 spent;
 
 		outcome = build_shared(metric, request);
+		if (asked > 0 && outcome != BUILD_BLOCKED && outcome != BUILD_OVERTAKEN)
+			note_rebuilt(key, asked);
 		if (outcome != BUILD_DONE && request->label != NULL)
 			pass_over(key, *request->label);
 		spent = GetCurrentTimestamp() - started_at + 1;

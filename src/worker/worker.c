@@ -16,6 +16,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/pg_database.h"
 #include "executor/instrument.h"
 #include "miscadmin.h"
@@ -210,7 +211,9 @@ run_builder(bool at_startup)
 		while ((shared = registry_next(&position, MyDatabaseId, &key)) != NULL)
 			if (is_due(shared, key))
 				dropped |= run_task(upkeep_run, key, "building a metric");
-		if (dropped)
+
+		/* On a standby, the primary withdraws the images. */
+		if (dropped && !RecoveryInProgress())
 			run_task(find_dropped, 0, "looking for the images of dropped metrics");
 		if (withdraw_is_pending())
 			run_task(withdraw, 0, "withdrawing the images of dropped metrics");
@@ -266,7 +269,7 @@ read_agenda(void)
 static bool
 publish_piece(MetricKey key)
 {
-	return publish_metric(key, has_bulk_lock);
+	return schedule_decide(key) && publish_metric(key, has_bulk_lock);
 }
 
 /* Give a metric one turn, and charge it with the WAL, whether or not that was committed. */

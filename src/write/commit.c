@@ -14,6 +14,8 @@
 #include "shared/outcome.h"
 #include "shared/stage.h"
 #include "shared/unqueued.h"
+#include "wal/follow.h"
+#include "wal/log.h"
 #include "write/commit.h"
 #include "write/order.h"
 #include "write/pending.h"
@@ -70,6 +72,20 @@ is_invalidated(Pending *pending, const Change *change, int ranges_length)
 	return false;
 }
 
+/*
+ * Queue a batch, and log it for the standbys.  A promoted server first queues the
+ * last of its old primary's.  Changes to unlogged tables alone are not logged:
+ * no standby has boards of those, and the commit would have to wait for the disk.
+ */
+static void
+stage(const Pending *pending, const char *changes, Size length)
+{
+	(void) follow_catch_up();
+	if (pending->wrote_logged || !pending->wrote_unlogged || pending_changed_table(pending))
+		log_batch(pending->key, changes, length);
+	stage_batch(pending->key, changes, length);
+}
+
 /* Stage one batch: the net changes to the boards that stay valid, then the invalidations. */
 static void
 stage_coalesced(Pending *pending)
@@ -89,15 +105,14 @@ stage_coalesced(Pending *pending)
 			appendBinaryStringInfoNT(&batch, (const char *) changes[i],
 									 (int) change_size(changes[i]));
 	if (invalid->all)
-		stage_batch(pending->key,
-					(const char *) change_make_invalidation(invalid->reason, NULL, NULL),
-					sizeof(Change));
+		stage(pending, (const char *) change_make_invalidation(invalid->reason, NULL, NULL),
+			  sizeof(Change));
 	else
 	{
 		if (invalid->records.len > 0)
 			appendBinaryStringInfoNT(&batch, invalid->records.data, invalid->records.len);
 		if (batch.len > 0)
-			stage_batch(pending->key, batch.data, batch.len);
+			stage(pending, batch.data, batch.len);
 	}
 	pfree(batch.data);
 	if (changes != NULL)
@@ -114,7 +129,7 @@ stage_metric(Pending *pending)
 	if (!in_order || pending_invalidates(pending))
 		stage_coalesced(pending);
 	else if (pending->length > 0)
-		stage_batch(pending->key, pending->log, pending->length);
+		stage(pending, pending->log, pending->length);
 }
 
 /* The last resort: whatever was staged, have the commit invalidate every metric that it changed. */
@@ -122,7 +137,10 @@ void
 commit_stage_unqueued(void)
 {
 	for (const Pending *pending = pending_first(); pending != NULL; pending = pending->next)
+	{
+		log_unqueued(pending->key);
 		unqueued_add(GetTopFullTransactionId(), pending->key);
+	}
 }
 
 /*

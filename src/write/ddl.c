@@ -43,6 +43,9 @@ static object_access_hook_type previous_hook;
 /* The tables that TRUNCATE has named; in TopTransactionContext */
 static List *truncated;
 
+/* The logged tables with triggers of ours that have been altered; likewise */
+static List *altered;
+
 /* Have no event wait for a trigger's report of the rows that its table has now. */
 static void
 stop_waiting(const TriggerRow *trigger)
@@ -124,6 +127,7 @@ ddl_invalidate_metric(Oid relid, const char *metric)
 /*
  * Can a partition come or go without changing any board?  One that has
  * partitions of its own can come, since each of them is then looked at.
+ * An unlogged one cannot, as a standby's boards would not follow its rows.
  * A cascaded drop of its trigger has not locked it yet, so we take that lock early.
  */
 static bool
@@ -134,6 +138,8 @@ is_empty_partition(Oid relid, bool comes)
 
 	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
 		empty = comes || !table->rd_rel->relhassubclass;
+	else if (comes && !RelationIsPermanent(table))
+		empty = false;
 	else
 		empty = table->rd_rel->relam == HEAP_TABLE_AM_OID && RelationGetNumberOfBlocks(table) == 0;
 	relation_close(table, NoLock);
@@ -216,6 +222,16 @@ table_truncated(Oid relid)
 	ddl_invalidate_table(relid, ROWS_GO);
 }
 
+/* Is a table logged?  One that has been dropped counts as such. */
+static bool
+is_permanent(Oid relid)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+
+	return !HeapTupleIsValid(tuple) ||
+		   ((Form_pg_class) GETSTRUCT(tuple))->relpersistence == RELPERSISTENCE_PERMANENT;
+}
+
 /* ALTER TABLE and CLUSTER may have rewritten a table, which makes new versions of its rows. */
 static void
 table_altered(Oid relid)
@@ -225,6 +241,15 @@ table_altered(Oid relid)
 
 	foreach(cell, triggers)
 		stop_waiting(lfirst(cell));
+
+	/* The catalog caches do not show the change yet. */
+	if (triggers != NIL && is_permanent(relid))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+		altered = list_append_unique_oid(altered, relid);
+		MemoryContextSwitchTo(caller);
+	}
 }
 
 /* The object access hook */
@@ -275,12 +300,18 @@ ddl_before_statement(Node *statement)
 			NULL, makeTypeNameFromNameList(((AlterEnumStmt *) statement)->typeName)));
 }
 
-/* Invalidate for the truncated partitions again, as they are now that we have them locked. */
+/*
+ * Invalidate for the truncated partitions again, as they are now that we have them
+ * locked; and for the tables that were made unlogged, whose rows a standby loses.
+ */
 void
 ddl_before_commit(void)
 {
 	ListCell *cell;
 
+	foreach(cell, altered)
+		if (!is_permanent(lfirst_oid(cell)))
+			ddl_invalidate_table(lfirst_oid(cell), ROWS_COME);
 	foreach(cell, truncated)
 	{
 		LOCKTAG tag;
@@ -295,7 +326,7 @@ ddl_before_commit(void)
 void
 ddl_end_transaction(void)
 {
-	truncated = NIL;
+	truncated = altered = NIL;
 }
 
 void

@@ -95,6 +95,18 @@ note_row(Writer *writer, const TriggerData *data)
 	order_note_event(&event);
 }
 
+/* Note whether standbys have the table of a row, if the transaction has changed its metric. */
+static void
+note_persistence(const Writer *writer, Relation table)
+{
+	Pending *pending = writer->pending_epoch == pending_epoch ? writer->pending : NULL;
+
+	if (pending != NULL && RelationIsPermanent(table))
+		pending->wrote_logged = true;
+	else if (pending != NULL)
+		pending->wrote_unlogged = true;
+}
+
 /* Do the work of one of a metric's two triggers. */
 void
 trigger_fire(const TriggerData *event)
@@ -117,7 +129,10 @@ trigger_fire(const TriggerData *event)
 		Writer *writer = writer_get(event->tg_relation, trigger->tgoid);
 
 		if (likely(writer->usable))
+		{
 			note_row(writer, event);
+			note_persistence(writer, event->tg_relation);
+		}
 		else if (writer->key != 0)
 		{
 			order_skip_through(writer->trigger, command_of(event));

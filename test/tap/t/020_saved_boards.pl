@@ -25,7 +25,7 @@ sub file_of
 	return $server->data_dir . '/pg_stat/approx_rank.boards';
 }
 my $file = file_of($node);
-my $files = q{SELECT count(*) FROM pg_ls_dir('pg_stat') AS f WHERE f ~ 'approx_rank'};
+my $files = q{SELECT count(*) FROM pg_ls_dir('pg_stat') AS f WHERE f ~ 'approx_rank.boards'};
 
 track_scores($node);
 sql($node, qq{

@@ -14,6 +14,7 @@ my $node = start_node(
 	conf => q{
 approx_rank.max_memory = 256kB
 approx_rank.source_name = 'main'
+approx_rank.log_changes = off
 approx_rank.publish = off
 approx_rank.publish_rate = 100MB
 autovacuum = off});

@@ -119,10 +119,10 @@ $s->quit;
 is(sql($idle, $versions), $idle_versions, 'an idle server writes nothing');
 is(sql($lone, 'SELECT publishing, (SELECT count(*) FROM approx_rank_images) FROM approx_rank_info'),
 	'f|0', 'nor does a lone one, under auto');
-sql($lone, "ALTER SYSTEM SET wal_level = replica; ALTER SYSTEM SET max_replication_slots = 1");
+sql($lone, "ALTER SYSTEM SET wal_level = logical; ALTER SYSTEM SET max_replication_slots = 1");
 $lone->restart;
-sql($lone, "SELECT pg_create_physical_replication_slot('later')");
-rows_are($lone, 'm', 2, 'until it has a replication slot');
+sql($lone, "SELECT pg_create_logical_replication_slot('later', 'pgoutput')");
+rows_are($lone, 'm', 2, 'until it has a logical replication slot');
 
 stop_clean($_) for $node, $idle, $lone;
 done_testing();

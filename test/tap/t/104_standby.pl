@@ -1,4 +1,4 @@
-# A standby serves the primary's images, and its own table once promoted.
+# A standby whose primary does not log its changes serves images, and its own table once promoted.
 use strict;
 use warnings FATAL => 'all';
 
@@ -6,7 +6,7 @@ use ApproxRank::Servers qw(:all);
 use ApproxRank::Test    qw(:all);
 use Test::More;
 
-my $primary = start_node('primary', allows_streaming => 1);
+my $primary = start_node('primary', allows_streaming => 1, conf => 'approx_rank.log_changes = off');
 tracked_scores($primary, scores_sql(1, 6000));
 sql($primary, qq{
 	CREATE TYPE tier AS ENUM ('wood', 'iron', 'gold');

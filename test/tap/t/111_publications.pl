@@ -8,7 +8,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(time);
 
-my $node = new_node('primary', allows_streaming => 'logical', conf => 'log_min_messages = debug1');
+my $node = new_node('primary', allows_streaming => 'logical', conf => "log_min_messages = debug1\napprox_rank.log_changes = off");
 my $subscriber = new_node('subscriber', conf => 'approx_rank.publish = on');
 $_->start for $node, $subscriber;
 

@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 # With so little work_mem, a large plan lies in a temporary file.
-my $node = start_node('primary', allows_streaming => 1, conf => "approx_rank.publish_rate = 32kB\nwork_mem = 256kB");
+my $node = start_node('primary', allows_streaming => 1, conf => "approx_rank.log_changes = off\napprox_rank.publish_rate = 32kB\nwork_mem = 256kB");
 my $elsewhere = [ $node, 'elsewhere' ];
 
 sql($node, 'CREATE DATABASE elsewhere');

@@ -8,7 +8,7 @@ use ApproxRank::Test    qw(:all);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $primary = start_node('primary', allows_streaming => 'logical', conf => 'approx_rank.source_name = old');
+my $primary = start_node('primary', allows_streaming => 'logical', conf => "approx_rank.source_name = old\napprox_rank.log_changes = off");
 my $has_program = sql($primary, "SELECT current_setting('server_version_num')::integer >= 170000") eq 't';
 
 # Each metric's inherited rows are first touched by something else.

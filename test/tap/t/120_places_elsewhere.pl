@@ -48,7 +48,7 @@ sub id_at
 	return sql($on, "SELECT id FROM scores ORDER BY score DESC, reached, id OFFSET $place - 1 LIMIT 1");
 }
 
-my $primary = start_node('primary', allows_streaming => 1);
+my $primary = start_node('primary', allows_streaming => 1, conf => 'approx_rank.log_changes = off');
 create_scores($primary, 1, 4000);
 my $standby = start_standby('standby', $primary);
 my ($listed, $unlisted) = map { id_at($primary, $_) } 50, 2000;

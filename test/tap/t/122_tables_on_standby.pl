@@ -6,7 +6,7 @@ use ApproxRank::Servers qw(:all);
 use ApproxRank::Test    qw(:all);
 use Test::More;
 
-my $primary = start_node('primary', allows_streaming => 1);
+my $primary = start_node('primary', allows_streaming => 1, conf => 'approx_rank.log_changes = off');
 my $standby = start_standby('standby', $primary);
 set_setting($standby, 'hot_standby_feedback', 'on');
 sql($primary, q{
