@@ -50,6 +50,7 @@ SELECT approx_rank_count('weekly'), approx_rank_count('Weekly');
 SELECT approx_rank_track('m', 'scores', 'id', 'pionts'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'ID', 'points'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'id', 'points', board_column => 'tournament'); \echo :SQLSTATE
+SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'points = 0'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'id', 'points', exclude_column => 'baned'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'id', 'name'); \echo :SQLSTATE
 SELECT approx_rank_track('m', 'scores', 'tags', 'points'); \echo :SQLSTATE

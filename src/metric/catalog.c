@@ -454,6 +454,7 @@ catalog_column(Oid relid, const char *name)
 {
 	AttrNumber number = get_attnum(relid, name);
 	List *names = NIL;
+	const char *hint = "Name one of its columns exactly, without double quotes.";
 	const char *nearest;
 	Relation relation;
 
@@ -464,11 +465,14 @@ catalog_column(Oid relid, const char *name)
 		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
 			names = lappend(names, NameStr(TupleDescAttr(RelationGetDescr(relation), i)->attname));
 	nearest = nearest_name(name, names);
+	if (strpbrk(name, "=<>") != NULL || (nearest == NULL && strchr(name, ' ') != NULL))
+		hint = "Name a column, not an expression.  For a condition, use approx_rank_define().";
+	else if (nearest != NULL)
+		hint = psprintf("Perhaps you meant \"%s\".", nearest);
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("column \"%s\" of relation \"%s\" does not exist", name,
 				   RelationGetRelationName(relation)),
-			nearest != NULL ? errhint("Perhaps you meant \"%s\".", nearest)
-							: errhint("Name one of its columns exactly, without double quotes."));
+			errhint("%s", hint));
 }
 
 /*
