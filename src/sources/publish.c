@@ -18,10 +18,10 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "survey/all_boards.h"
 #include "shared/apply.h"
 #include "shared/registry.h"
 #include "shared/settle.h"
@@ -30,6 +30,8 @@
 #include "sources/publish.h"
 #include "sources/schedule.h"
 #include "sources/source.h"
+#include "sources/withdraw.h"
+#include "survey/all_boards.h"
 
 /* Scans for publishing take at most a quarter of the time. */
 #define SCAN_REST_FACTOR 3
@@ -91,6 +93,7 @@ begin_publishing(Publishing *publishing, bool may_take_long)
 	bool ready;
 
 	state->top_at = publishing->started_at = GetCurrentTimestamp();
+	state->followed_at = 0;
 	if (shared->need == REASON_NONE && shared->fingerprint != publishing->metric->fingerprint)
 		invalidate_all_boards(shared, REASON_TABLE_CHANGED);
 	publishing->rewrite = state->unfinished || !publishing->rows.head_matches;
@@ -349,6 +352,37 @@ write_piece(Publishing *publishing, const Metric *metric)
 	return current;
 }
 
+/* Return how often all of a metric's boards have been invalidated, and hear of the DDL that did. */
+static uint64
+count_invalidations(MetricKey key)
+{
+	SharedMetric *shared = settle_metric(key, LW_SHARED);
+	uint64 invalidations = shared->invalidations;
+
+	shared_unlock(shared);
+	AcceptInvalidationMessages();
+	return invalidations;
+}
+
+/*
+ * Delete some rows of a metric that standbys follow in the log: one that stopped
+ * following would serve that image, however old.  Once none is left, take the metric
+ * off the schedule, and return false.
+ */
+static bool
+leave_to_log(const Metric *metric, uint64 invalidations)
+{
+	bool deleted = withdraw_rows(metric->definition.name) > 0;
+	SharedMetric *shared = settle_metric(metric->key, LW_EXCLUSIVE);
+
+	shared->directory.unaccounted = true;
+	publisher_state(shared)->planned_at = 0;
+	if (!deleted)
+		schedule_note_followed(shared, invalidations);
+	shared_unlock(shared);
+	return deleted;
+}
+
 /* Return the metric with its rows locked, or NULL if it cannot be served. */
 static Metric *
 lock_metric(MetricKey key)
@@ -378,6 +412,7 @@ lock_metric(MetricKey key)
 bool
 publish_metric(MetricKey key, bool may_take_long)
 {
+	uint64 invalidations = count_invalidations(key);
 	Metric *metric = lock_metric(key);
 	Publishing *publishing = find_plan(key);
 
@@ -385,6 +420,12 @@ publish_metric(MetricKey key, bool may_take_long)
 	{
 		give_up(key);
 		return false;
+	}
+	if (schedule_leaves_to_log(metric))
+	{
+		if (publishing != NULL)
+			free_plan(publishing);
+		return leave_to_log(metric, invalidations);
 	}
 	if (!shape_has_image(&metric->definition.shape))
 	{
@@ -408,7 +449,8 @@ publish_note_end(MetricKey key, PublishEnd end)
 								   [PUBLISH_DECLINED] = DECLINED_PAUSE,
 								   [PUBLISH_FAILED] = FAILED_PAUSE};
 	Publishing *publishing = find_plan(key);
-	int64 left = end == PUBLISH_COMMITTED ? publishing->left : 0;
+	bool wrote_plan = end == PUBLISH_COMMITTED && publishing != NULL;
+	int64 left = wrote_plan ? publishing->left : 0;
 	SharedMetric *shared = registry_lock(key);
 
 	if (shared != NULL)
@@ -418,7 +460,7 @@ publish_note_end(MetricKey key, PublishEnd end)
 		state->served_at = GetCurrentTimestamp();
 		state->pause = publishing != NULL && publishing->handed_over ? 0 : pauses[end];
 		state->backlog = left;
-		if (end == PUBLISH_COMMITTED && left == 0 && state->planned_at == publishing->started_at)
+		if (wrote_plan && left == 0 && state->planned_at == publishing->started_at)
 			state->unfinished = state->bulk = false;
 		(void) schedule_survey(shared, state->served_at);
 		shared_unlock(shared);

@@ -14,7 +14,6 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
-#include "utils/inval.h"
 #include "utils/timestamp.h"
 
 #include "shared/apply.h"
@@ -67,12 +66,18 @@ standbys_may_be_older(void)
 	return version != NULL && (strcmp(version, "0.1.0") == 0 || strcmp(version, "0.2.0") == 0);
 }
 
+/* Do only standbys want a metric, and can they follow it in the log? */
+bool
+schedule_leaves_to_log(const Metric *metric)
+{
+	return only_unfollowed && (metric == NULL || !metric->unlogged) && !standbys_may_be_older();
+}
+
 /* Is this server to publish a metric, or with NULL those of logged tables in this database? */
 bool
 schedule_includes(const Metric *metric)
 {
-	return schedule_is_on() &&
-		   (!only_unfollowed || (metric != NULL && metric->unlogged) || standbys_may_be_older());
+	return schedule_is_on() && !schedule_leaves_to_log(metric);
 }
 
 /*
@@ -87,27 +92,12 @@ schedule_is_followed(SharedMetric *shared)
 		   publisher_state(shared)->followed_at == (uint32) shared->invalidations + 1;
 }
 
-/* Look whether a metric is to be published, and note it for schedule_is_followed() if not. */
-bool
-schedule_decide(MetricKey key)
+/* Note that, for a metric which was looked up after so many invalidations of all its boards. */
+void
+schedule_note_followed(SharedMetric *shared, uint64 invalidations)
 {
-	SharedMetric *shared = settle_metric(key, LW_SHARED);
-	uint32 invalidations = (uint32) shared->invalidations;
-	const Metric *metric;
-	bool exists;
-
-	shared_unlock(shared);
-	AcceptInvalidationMessages();
-	metric = metric_find_by_key(key, &exists);
-	if (metric == NULL || schedule_includes(metric))
-		return true;
-	shared = only_unfollowed ? registry_lock(key) : NULL;
-	if (shared != NULL)
-	{
-		publisher_state(shared)->followed_at = invalidations + 1;
-		shared_unlock(shared);
-	}
-	return false;
+	AssertLockedExclusive(shared);
+	publisher_state(shared)->followed_at = (uint32) invalidations + 1;
 }
 
 /* Is there anything to publish?  While the whole table is to be scanned, that comes first. */

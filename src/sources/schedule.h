@@ -71,11 +71,12 @@ typedef struct PublishLag
 
 extern bool schedule_is_on(void);
 extern bool schedule_includes(const Metric *metric);
-extern bool schedule_decide(MetricKey key);
+extern bool schedule_leaves_to_log(const Metric *metric);
 extern PublishLag schedule_lag(MetricKey key);
 
 /* With the boards lock */
 extern bool schedule_is_followed(SharedMetric *shared);
+extern void schedule_note_followed(SharedMetric *shared, uint64 invalidations);
 extern bool schedule_has_work(SharedMetric *shared);
 extern bool schedule_survey(SharedMetric *shared, TimestampTz now);
 extern bool schedule_is_due(SharedMetric *shared, TimestampTz now);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * withdraw.c
- *	  Deleting this server's images of the metrics that no longer exist.
+ *	  Deleting this server's images of the metrics that no longer exist, or need none.
  *
  * The rows go in pieces, because a subscriber applies one transaction at a time,
  * and other metrics' images would wait behind a large one.  The head row goes in
@@ -63,25 +63,31 @@ withdraw_is_pending(void)
 	return dropped != NIL;
 }
 
+/* Delete some of this server's rows of a name, the head first, and count them.  They are locked. */
+uint64
+withdraw_rows(const char *name)
+{
+	SqlSession session;
+	uint64 deleted;
+
+	source_keep_inherited(name);
+	session = store_begin_write();
+	deleted = store_delete_own(name, PIECE_PARTS);
+	sql_end(session);
+	return deleted;
+}
+
 /* Delete some rows of the next name.  After an error, that name waits for the next search. */
 void
 withdraw_piece(void)
 {
 	char *name = pstrdup(linitial(dropped));
-	SqlSession session;
-	bool more;
 
 	pfree(linitial(dropped));
 	dropped = list_delete_first(dropped);
 	own_rows_lock(name);
 
 	/* If the name is in use again, its publisher deletes what is left. */
-	if (metric_find(name) != NULL)
-		return;
-	source_keep_inherited(name);
-	session = store_begin_write();
-	more = store_delete_own(name, PIECE_PARTS) >= PIECE_PARTS;
-	sql_end(session);
-	if (more)
+	if (metric_find(name) == NULL && withdraw_rows(name) >= PIECE_PARTS)
 		add_dropped(name);
 }

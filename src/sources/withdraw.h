@@ -10,6 +10,7 @@
 
 /* Each in a transaction of its own */
 extern void withdraw_find_dropped(void);
+extern uint64 withdraw_rows(const char *name);
 extern void withdraw_piece(void);
 
 extern bool withdraw_is_pending(void);

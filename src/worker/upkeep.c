@@ -273,6 +273,10 @@ upkeep_run(MetricKey key)
 		else
 			for_readers += spent;
 	}
+
+	/* A standby lacks an unlogged table until DDL or promotion, so it need not ask often. */
+	if (outcome == BUILD_FAILED && request->problem.sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED)
+		postpone(key, RETRY_DELAY, ERROR_DELAY, NULL);
 	charge(key, for_upkeep, for_readers,
 		   outcome == BUILD_DONE ? 0 : RETRY_DELAY / (outcome == BUILD_BLOCKED ? 4 : 1));
 	return false;

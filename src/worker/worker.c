@@ -269,7 +269,7 @@ read_agenda(void)
 static bool
 publish_piece(MetricKey key)
 {
-	return schedule_decide(key) && publish_metric(key, has_bulk_lock);
+	return publish_metric(key, has_bulk_lock);
 }
 
 /* Give a metric one turn, and charge it with the WAL, whether or not that was committed. */

@@ -1,4 +1,4 @@
 # shellcheck shell=bash
 # A marker outlasts the primary's restart.
 substitute src/wal/follow.c 'set_state(FOLLOW_RESTARTED);' ';'
-caught_by 'a primary that restarts with the setting off is not followed' 131_following_restarts
+caught_by 'a primary that restarts with the setting off is not followed' 161_following_restarts
