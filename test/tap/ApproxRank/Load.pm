@@ -13,6 +13,7 @@ our $SCRIPTS = dirname(__FILE__) . '/../../stress';
 my %GROUPS = (
 	write => [qw(--client=12)],
 	read => [qw(--client=4 --rate=200)],
+	standby => [qw(--client=2 --rate=100)],
 	ddl => [qw(--client=2 --rate=10)],
 	partitions => [qw(--client=1 --rate=20)],
 	admin => [qw(--client=2 --rate=5)]);
@@ -20,8 +21,11 @@ my %GROUPS = (
 sub _start_group
 {
 	my ($node, $group, $seconds, $seed, $short_of_memory) = @_;
-	my @scripts =
-	  map { /\.(\d+)\.sql\z/ ? "--file=$_\@$1" : () } glob "'$SCRIPTS/$group/*.sql'";
+	my @files = glob "'$SCRIPTS/@{[ $group eq 'standby' ? 'read' : $group ]}/*.sql'";
+
+	# A standby that restarts has other reasons for its builds.
+	@files = grep { !/staged/ } @files if $group eq 'standby';
+	my @scripts = map { /\.(\d+)\.sql\z/ ? "--file=$_\@$1" : () } @files;
 	my $job = { output => '' };
 
 	$job->{run} = IPC::Run::start(
@@ -43,7 +47,14 @@ sub _start_group
 sub start
 {
 	my ($class, $node, @round) = @_;
-	return bless [ map { _start_group($node, $_, @round) } sort keys %GROUPS ], $class;
+	return bless [ map { _start_group($node, $_, @round) } grep { $_ ne 'standby' } sort keys %GROUPS ], $class;
+}
+
+# The same, for readers on a standby.
+sub start_reading
+{
+	my ($class, $node, @round) = @_;
+	return bless [ _start_group($node, 'standby', @round) ], $class;
 }
 
 # Waits for the connections to end, and gives the errors that they met.  A

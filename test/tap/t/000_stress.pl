@@ -1,13 +1,16 @@
 #!/usr/bin/env perl
 # 21 connections write, read, rebuild, track and alter, while readers check the
 # promises.  Every second round is short of memory, so that boards are evicted.
+# A standby is read and compared too, restarted, and at the end promoted.
 # scripts/stress sets the variables for a long run with crashes.
 # The longest test has the first number so that it overlaps with the others.
 use strict;
 use warnings FATAL => 'all';
 
 use ApproxRank::Crash qw(crash_process);
+use ApproxRank::Follow qw(replayed);
 use ApproxRank::Load;
+use ApproxRank::Servers qw(start_standby);
 use ApproxRank::Test qw(:all);
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -21,7 +24,13 @@ my @MAX_MEMORY = ('256MB', '1200kB');
 srand $seed;
 
 my $node = start_node(
-	'main', conf => q{
+	'main',
+	allows_streaming => 1,
+	conf => q{
+wal_keep_size = 1GB
+wal_retrieve_retry_interval = 100ms
+hot_standby_feedback = on
+approx_rank.log_changes = on
 log_statement = none
 deadlock_timeout = 100ms
 autovacuum_naptime = 2s
@@ -31,6 +40,7 @@ approx_rank.publish = on
 }
 );
 sql($node, slurp_file("$ApproxRank::Load::SCRIPTS/schema.sql"));
+my $standby = start_standby('standby', $node);
 
 my %total = map { $_ => 0 } qw(builds evictions loads crashes restarts restored prepared);
 my %METRICS = (
@@ -85,6 +95,23 @@ sub all_match
 		"every metric matches rank() $when");
 }
 
+# The primary must be at rest.
+sub standby_matches
+{
+	my ($when) = @_;
+
+	replayed($node, $standby);
+	wait_until($standby, 'SELECT bool_and(follows_log) FROM approx_rank_status');
+	return all_match($standby, "on the standby $when");
+}
+
+# Recovery may cancel a statement, or end its connection, for a lock that DDL has taken.
+sub errors_on_standby
+{
+	my ($reading) = @_;
+	return grep { /ERROR:/ && !/conflict with recovery|deadlock detected/ } $reading->finish;
+}
+
 # Holds the writers back for a moment, before a crash can repair anything.
 sub compare_under_load
 {
@@ -96,6 +123,7 @@ sub compare_under_load
 		IN SHARE MODE}
 	);
 	all_match($pause, 'under load');
+	standby_matches('under load');
 	$pause->query('COMMIT');
 	return $pause->quit;
 }
@@ -149,22 +177,29 @@ sub start_round
 {
 	my ($seconds) = @_;
 	my $short_of_memory = $round++ % 2;
+	my @round = ($seconds, $seed + $round, $short_of_memory);
 
-	set_setting($node, 'approx_rank.max_memory', $MAX_MEMORY[$short_of_memory]);
+	set_setting($_, 'approx_rank.max_memory', $MAX_MEMORY[$short_of_memory]) for $node, $standby;
 	rebuild_all();
-	return ApproxRank::Load->start($node, $seconds, $seed + $round, $short_of_memory);
+	replayed($node, $standby);
+	wait_until($standby, 'SELECT bool_and(follows_log) FROM approx_rank_status');
+	sql($standby, 'SELECT count(*) FROM approx_rank_boards');
+	return (ApproxRank::Load->start($node, @round), ApproxRank::Load->start_reading($standby, @round));
 }
 
 # A round that ends under load, with one of the 'crashes' or the clean 'restarts'.
 sub interrupted_round
 {
 	my ($ending) = @_;
-	my $load = start_round(3600);
+	my ($load, $reading) = start_round(3600);
 	my $stopped = 'server';
 
 	sleep $ROUND_SECONDS * (0.5 + rand);
 	compare_under_load();
 	sleep 0.2 + rand 0.5;
+	$standby->stop($ending eq 'crashes' ? 'immediate' : 'fast');
+	is(join("\n", errors_on_standby($reading)), '', "round $round: no error on the standby");
+	$standby->start;
 	add_counters();
 	$ending eq 'crashes' ? $stopped = crash() : $node->stop('fast');
 	is(join("\n", grep { /ERROR:/ } $load->finish), '', "round $round: no error");
@@ -173,12 +208,13 @@ sub interrupted_round
 	  sql($node, 'SELECT count(*) FROM approx_rank_metrics WHERE builds = 0 AND entries > 0');
 	all_match($node, "after round $round ($ending, $stopped)");
 	$total{prepared} += end_prepared_transactions();
+	standby_matches("after round $round");
 	$total{$ending}++;
 	return;
 }
 
 sub changes { return sql($node, 'SELECT sum(score) FROM tallies'); }
-sub all_is_well { return Test::More->builder->is_passing && !faults($node); }
+sub all_is_well { return Test::More->builder->is_passing && !faults($node) && !faults($standby); }
 
 interrupted_round('restarts');
 while (all_is_well()
@@ -190,10 +226,22 @@ while (all_is_well()
 
 do
 {
-	my $load = start_round($ROUND_SECONDS);
-	is(join("\n", $load->finish), '', "round $round: no error");
+	my ($load, $reading) = start_round($ROUND_SECONDS);
+	is(join("\n", $load->finish, errors_on_standby($reading)), '', "round $round: no error");
 	all_match($node, 'at the end');
+	standby_matches('at the end');
 } while (changes() < $wanted_changes && all_is_well());
+
+# The standby is promoted in the middle of its primary's transactions, and of its own reads.
+$round += $round % 2;
+my ($load, $reading) = start_round(3);
+sleep 1.5;
+$standby->promote;
+is(join("\n", $load->finish, errors_on_standby($reading)), '', 'no error during promotion');
+all_match($standby, 'after promotion');
+sql($standby, "COMMIT PREPARED '$_'") for grep { /kept/ } split /\n/, sql($standby, 'SELECT gid FROM pg_prepared_xacts');
+all_match($standby, 'after committing what its primary prepared');
+stop_clean($standby);
 
 my $changes = changes();
 cmp_ok($changes, '>=', $wanted_changes, 'rows were changed');
@@ -209,6 +257,8 @@ ok($reached{$_}, "there were $_")
   for 'partitions created', 'windows on an exact board', 'windows below the list',
   'boards compared within a statement';
 ok((grep { /partitions (?:dropped|detached)/ } keys %reached), 'partitions went');
+
+like(slurp_file($standby->logfile), qr/reached: boards compared within/, 'the standby was read');
 
 # On a busy machine, a connection can outlast the launcher's wait at shutdown.
 ok($total{restored} || $log =~ /A transaction ended after they were written/,

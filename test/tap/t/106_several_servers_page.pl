@@ -50,7 +50,7 @@ next_block_prints('', 'make a standby');
 $standby->append_conf('postgresql.conf', 'port = ' . $standby->port);
 $standby->start;
 comes_to_match($standby, 'weekly', "it has the primary's ranks");
-next_block_prints(qr/\| +2000 \|/, 'read from it');
+next_block_prints(qr/\| +2000 \| t/, 'read from it');
 
 next_block_prints('ALTER SYSTEM', 'name the shards');
 $_->restart for $eu, $us;
