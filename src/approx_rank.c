@@ -14,6 +14,8 @@
 #include "utils/inval.h"
 
 #include "metric/tables.h"
+#include "planner/accelerate.h"
+#include "planner/access.h"
 #include "read/cache.h"
 #include "saved/save.h"
 #include "shared/control.h"
@@ -85,6 +87,7 @@ start_shmem(void)
 static void
 release_boards(void)
 {
+	access_end_transaction();
 	statement_end_transaction();
 	private_end_transaction();
 	cache_end_transaction();
@@ -141,6 +144,7 @@ relation_changed(Datum unused, Oid relid)
 void
 _PG_init(void)
 {
+	accelerate_define_setting();
 	settings_define();
 	memory_set_board_allocator();
 	statement_install_callback();
@@ -158,6 +162,7 @@ _PG_init(void)
 	alter_install_hooks();
 	replica_install_hook();
 	nesting_install_hooks();
+	accelerate_install_hooks();
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

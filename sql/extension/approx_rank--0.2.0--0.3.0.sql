@@ -7,7 +7,8 @@ CREATE FUNCTION approx_rank_list_status()
         history_bytes bigint,
         logs_changes boolean, follows_log boolean, not_following_because text,
         publish_top_lag interval, publish_lag interval, unpublished_boards bigint,
-        missing_sources text[])
+        missing_sources text[],
+        queries_served bigint, queries_fell_back bigint)
     AS 'MODULE_PATHNAME', 'approx_rank_list_status_v1' LANGUAGE C PARALLEL RESTRICTED ROWS 10;
 COMMENT ON FUNCTION approx_rank_list_status IS 'the rows of the view approx_rank_status';
 
@@ -35,6 +36,10 @@ COMMENT ON COLUMN approx_rank_status.unpublished_boards IS
     'how many boards wait to be published; null if nothing is published here';
 COMMENT ON COLUMN approx_rank_status.missing_sources IS
     'the attached sources that have sent no image, and so count as empty';
+COMMENT ON COLUMN approx_rank_status.queries_served IS
+    'how many ordinary queries approx_rank.accelerate has served from the metric, since the server started';
+COMMENT ON COLUMN approx_rank_status.queries_fell_back IS
+    'how many were planned to be served, but ran their ordinary plan';
 
 -- The view filters its rows by the caller's rights.
 GRANT SELECT ON approx_rank_status TO PUBLIC;

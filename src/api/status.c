@@ -112,6 +112,21 @@ add_missing_sources(ResultRow *row, const ResolvedMetric *resolved, bool may_lis
 	row_add_if(row, may_list_sources, makeArrayResult(names, CurrentMemoryContext));
 }
 
+/* Add queries_served and queries_fell_back. */
+static void
+add_queries(ResultRow *row, const ResolvedMetric *resolved)
+{
+	bool has_own = control != NULL && resolved->metric != NULL && resolved->metric->key != 0;
+	SharedMetric *shared = has_own ? registry_find(resolved->metric->key) : NULL;
+
+	row_add_if(
+		row, has_own,
+		Int64GetDatum(shared != NULL ? (int64) pg_atomic_read_u64(&shared->queries_served) : 0));
+	row_add_if(
+		row, has_own,
+		Int64GetDatum(shared != NULL ? (int64) pg_atomic_read_u64(&shared->queries_fell_back) : 0));
+}
+
 /* Return the view's rows.  A REVOKE on either function of approx_rank_metrics holds here too. */
 Datum
 approx_rank_list_status_v1(PG_FUNCTION_ARGS)
@@ -137,6 +152,7 @@ approx_rank_list_status_v1(PG_FUNCTION_ARGS)
 		add_following(&row, &resolved);
 		add_publishing(&row, &resolved);
 		add_missing_sources(&row, &resolved, may_list_sources);
+		add_queries(&row, &resolved);
 		rows_put(fcinfo, &row);
 	}
 	return (Datum) 0;

@@ -24,6 +24,9 @@
 #include "builder/build_lock.h"
 #include "builder/shared_scan.h"
 #include "saved/save.h"
+#include "shared/apply.h"
+#include "shared/control.h"
+#include "shared/registry.h"
 #include "shared/settle.h"
 #include "util/snapshot.h"
 #include "wal/follow.h"
@@ -115,6 +118,26 @@ build_is_pending(const Metric *metric)
 
 	shared_unlock(shared);
 	return wants;
+}
+
+/* Have a worker build a board that a reader has not found, unless that is in hand or would fail. */
+void
+build_ask_worker(const Metric *metric, Label label)
+{
+	SharedMetric *shared = registry_find_or_add(metric->key);
+
+	if (shared == NULL || !settle_and_lock(shared, metric->key, LW_EXCLUSIVE))
+		return;
+	if (shared->need == REASON_NONE && shared->condemned == 0 && !shared_is_loading(shared) &&
+		!job_would_fail_again(shared, label))
+	{
+		if (shared->fingerprint != metric->fingerprint)
+			shared->need = REASON_TABLE_CHANGED;
+		else
+			apply_want_absent(shared, label);
+	}
+	shared_unlock(shared);
+	control_wake_launcher();
 }
 
 /* Begin the jobs, take the snapshot, and build. */

@@ -32,6 +32,7 @@ typedef struct BuildRequest
 } BuildRequest;
 
 extern BuildOutcome build_shared(Metric *metric, BuildRequest *request);
+extern void build_ask_worker(const Metric *metric, Label label);
 extern bool build_can_share(const Metric *metric);
 extern bool build_can_follow(const TableSet *tables);
 extern bool build_is_pending(const Metric *metric);

@@ -286,6 +286,18 @@ add_known(KnownValues *known, const Definition *definition, ColumnKind kind, Boa
 	return fits;
 }
 
+/* The same for each field of a label, if one is given. */
+static bool
+add_known_label(KnownValues *known, const Definition *definition, const Label *label)
+{
+	bool fits = true;
+
+	for (int field = 0; label != NULL && field < definition->label_type.nfields; field++)
+		fits &= add_known(known, definition, COLUMN_BOARD + field,
+						  label_field(&definition->label_type, *label, field));
+	return fits;
+}
+
 /*
  * Lock the tables that can hold the rows of one board, or without "label" of
  * all, and if given with one id.  The caller looks at "problem" and, unless it
@@ -299,9 +311,7 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 	TableSet *set = palloc0(sizeof(TableSet));
 	bool possible = id == NULL || add_known(&set->known, definition, COLUMN_ID, *id);
 
-	for (int field = 0; label != NULL && field < definition->label_type.nfields; field++)
-		possible &= add_known(&set->known, definition, COLUMN_BOARD + field,
-							  label_field(&definition->label_type, *label, field));
+	possible &= add_known_label(&set->known, definition, label);
 	set->metric = metric;
 	if (!lock_table(set, definition->relid, wait))
 		return set;
@@ -316,6 +326,21 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 		add_table(set, definition->relid, InvalidOid, 0, wait);
 	else
 		set->pruned_by = set->known.kinds;
+	return set;
+}
+
+/*
+ * Lock a board's tables without waiting, for a caller that has the tracked table locked
+ * and has just found the metric sound.  This takes the metric as it is, so it raises no error.
+ */
+TableSet *
+tables_lock_if_free(Metric *metric, const Label *label)
+{
+	TableSet *set = palloc0(sizeof(TableSet));
+
+	set->metric = metric;
+	if (add_known_label(&set->known, &metric->definition, label))
+		add_table(set, metric->definition.relid, InvalidOid, 0, false);
 	return set;
 }
 

@@ -54,6 +54,7 @@ typedef struct TableSet
 } TableSet;
 
 extern TableSet *tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait);
+extern TableSet *tables_lock_if_free(Metric *metric, const Label *label);
 extern TableSet *tables_lock_as_of(const TableSet *now, Snapshot snapshot);
 extern void tables_lock_indexes(TableSet *set, bool wait);
 extern void tables_unlock(TableSet *set);

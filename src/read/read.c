@@ -252,3 +252,29 @@ read_board(BoardRequest *request, LocalBoard **held)
 	private_build(tables, request->label, viewpoint, held);
 	return READ_DONE;
 }
+
+/*
+ * Like read_board(), but only from shared memory: this builds nothing, waits for no
+ * build, and never moves the viewpoint.  The caller has just found the metric sound.
+ */
+Readiness
+read_board_if_ready(BoardRequest *request, LocalBoard **held)
+{
+	Pending *pending = pending_find(request->metric->key);
+	Finding finding;
+
+	Assert(!request->allows_stale);
+	if (metric_changed_here(request->metric) || (pending != NULL && pending_invalidates(pending)))
+		return BOARD_CHANGED_HERE;
+	if (!viewpoint_is_queued(request->viewpoint))
+		return BOARD_UNFOLLOWED;
+	finding = read_committed(request, held);
+	if (finding == FOUND_NO_BOARD)
+	{
+		build_ask_worker(request->metric, request->label);
+		return BOARD_NOT_BUILT;
+	}
+	if (finding != FOUND)
+		return BOARD_TOO_NEW;
+	return add_own_changes(request, pending, held) ? BOARD_READY : BOARD_CHANGED_HERE;
+}

@@ -120,6 +120,20 @@ add_node(SharedMetric *shared, Label label)
 	return is_overdrawn(shared) ? NULL : directory_add(&shared->directory, label);
 }
 
+/* If a board is unknown, as after its eviction, ask the worker to build it. */
+void
+apply_want_absent(SharedMetric *shared, Label label)
+{
+	BoardNode *node;
+
+	AssertLockedExclusive(shared);
+	if (shared->directory.complete || directory_find(&shared->directory, label) != NULL)
+		return;
+	node = add_node(shared, label);
+	if (node != NULL)
+		invalidate_node(shared, node, REASON_ON_DEMAND, 0);
+}
+
 /*
  * Invalidate one board.  If it is absent, it gets a stale node only where
  * someone must know of it: a reader who would take it for empty, a build that is

@@ -17,6 +17,7 @@ extern bool apply_sweep(SharedMetric *shared, const Change *invalidation, int *b
 extern bool apply_built_board(SharedMetric *shared, Label label, SharedBlock *block);
 extern void apply_note_unpublished(Directory *directory, BoardNode *node, bool top);
 extern void apply_want(Directory *directory, BoardNode *node, BuildReason reason);
+extern void apply_want_absent(SharedMetric *shared, Label label);
 extern void apply_drop_board(SharedMetric *shared, BoardNode *node);
 extern void apply_tidy_board(Directory *directory, BoardNode *node);
 

@@ -156,6 +156,8 @@ initialize_next(void)
 	pg_atomic_init_u32(&shared->waiters, 0);
 	pg_atomic_init_u32(&shared->unqueued, 0);
 	pg_atomic_init_u64(&shared->rows_scanned, 0);
+	pg_atomic_init_u64(&shared->queries_served, 0);
+	pg_atomic_init_u64(&shared->queries_fell_back, 0);
 	pg_write_barrier();
 	pg_atomic_write_u32(&registry->initialized, index + 1);
 	return index;
@@ -212,6 +214,8 @@ add_key(MetricKey key)
 	shared->need = REASON_FIRST;
 	shared->stats = (BuildStats){0};
 	shared->scans = (ScanStats){0};
+	pg_atomic_write_u64(&shared->queries_served, 0);
+	pg_atomic_write_u64(&shared->queries_fell_back, 0);
 	shared->upkeep = shared->publisher = (OpaqueState){0};
 	pg_atomic_write_u64(&registry->keys[index], key);
 	pg_atomic_fetch_add_u32(&registry->count, 1);

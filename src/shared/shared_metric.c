@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "utils/timestamp.h"
 
 #include "shared/control.h"
 #include "shared/shared_metric.h"
@@ -21,6 +22,18 @@ shared_count_fault(const SharedMetric *shared, const char *what)
 			errmsg("approx_rank fault in the metric of trigger %u in database %u: %s",
 				   metric_key_trigger(shared->key), metric_key_database(shared->key), what),
 			errhint("Look for writes that bypass the table's triggers."));
+}
+
+/* Count a fault, and keep the boards from being read until they are rebuilt. */
+void
+shared_condemn(SharedMetric *shared, const char *what)
+{
+	AssertLockedExclusive(shared);
+	if (shared->condemned != 0)
+		return;
+	shared_count_fault(shared, what);
+	shared->condemned = GetCurrentTimestamp();
+	shared_note_activity(shared);
 }
 
 void

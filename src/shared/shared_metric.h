@@ -137,6 +137,11 @@ typedef struct SharedMetric
 	OpaqueState upkeep;
 	OpaqueState publisher;
 
+	/* For approx_rank_status.  Every such query writes one, so they are away from what readers
+	 * poll. */
+	pg_atomic_uint64 queries_served;
+	pg_atomic_uint64 queries_fell_back;
+
 	/* On cache lines of its own, as commits and reads write different fields. */
 	Queue queue pg_attribute_aligned(PG_CACHE_LINE_SIZE);
 } SharedMetric;
@@ -190,6 +195,7 @@ shared_serves(const SharedMetric *shared, uint64 fingerprint)
 }
 
 extern void shared_count_fault(const SharedMetric *shared, const char *what);
+extern void shared_condemn(SharedMetric *shared, const char *what);
 extern void build_stats_set_error(BuildStats *stats, const char *message);
 
 #endif

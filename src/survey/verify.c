@@ -161,12 +161,8 @@ end_verification(Verification *verification)
 	SharedMetric *shared = verification->replay.shared;
 
 	shared_lock(shared, LW_EXCLUSIVE);
-	if (verification->verdict.problem != NULL && shared->condemned == 0)
-	{
-		shared_count_fault(shared, "approx_rank_verify() found a wrong board");
-		shared->condemned = GetCurrentTimestamp();
-		shared_note_activity(shared);
-	}
+	if (verification->verdict.problem != NULL)
+		shared_condemn(shared, "approx_rank_verify() found a wrong board");
 	replay_end(&verification->replay);
 	shared_unlock(shared);
 	snapshot_release(&verification->replay.snapshot);

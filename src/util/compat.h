@@ -128,6 +128,31 @@
 #define compat_not_null_is_valid(row) (((Form_pg_attribute) GETSTRUCT(row))->attnotnull)
 #endif
 
+/* What a custom scan needs to explain itself */
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+/*
+ * Give a query whose only item is a copy of one of another query's the rights that
+ * this needs; or forget those of all items.  Before 16 they are in the items.
+ */
+#if PG_VERSION_NUM >= 160000
+#define compat_copy_permissions(query, from)                                                       \
+	do                                                                                             \
+	{                                                                                              \
+		RangeTblEntry *item_ = linitial((query)->rtable);                                          \
+		(query)->rteperminfos = list_make1(                                                        \
+			copyObjectImpl(list_nth((from)->rteperminfos, (int) item_->perminfoindex - 1)));       \
+		item_->perminfoindex = 1;                                                                  \
+	} while (0)
+#define compat_clear_permissions(query) ((query)->rteperminfos = NIL)
+#else
+#define compat_copy_permissions(query, from) ((void) 0)
+#define compat_clear_permissions(query) ((void) 0)
+#endif
+
 /* A numeric typmod.  Scales can be negative from 15 on; this reads 14's too. */
 #define compat_numeric_precision(typmod) ((((typmod) -VARHDRSZ) >> 16) & 0xFFFF)
 #define compat_numeric_scale(typmod) (((((typmod) -VARHDRSZ) & 0x7FF) ^ 1024) - 1024)

@@ -1,0 +1,210 @@
+/*-------------------------------------------------------------------------
+ *
+ * accelerate.c
+ *	  The planner hook: finding the queries in a statement that a metric can serve.
+ *
+ * Each SELECT of a statement is tried, the innermost first, with each metric of its
+ * table.  One that has a known shape is rewritten in place, and PostgreSQL then plans
+ * the statement as it would any other.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "commands/extension.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/planner.h"
+#include "utils/rel.h"
+#include "utils/reltrigger.h"
+
+#include "planner/accelerate.h"
+#include "planner/node.h"
+#include "planner/shapes.h"
+
+/* A rewrite copies the query's sub-selects, so nested rewrites multiply a plan's size. */
+#define MAX_NESTED_REWRITES 2
+
+typedef bool (*ShapeFunction)(Attempt *attempt, Query *query);
+
+/* A walk over one query's sub-selects */
+typedef struct Visit
+{
+	ParamListInfo parameters;
+	int rewrites; /* the most that are nested in one of them */
+	bool tried;	  /* one of them read a tracked table, and had something of a shape */
+} Visit;
+
+static planner_hook_type next_planner;
+
+static void visit_query(Visit *outer, Query *query, bool feeds_cursor);
+
+/* Return the metrics of a table that the statement has locked, the exact ones first. */
+static List *
+table_metrics(Oid relid)
+{
+	Relation table = relation_open(relid, NoLock);
+	const TriggerDesc *triggers = table->trigdesc;
+	List *candidates = NIL;
+	List *metrics = NIL;
+	ListCell *cell;
+
+	/* Reading a catalog can rebuild "triggers", so first copy what we need. */
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
+		if (triggers->triggers[i].tgnargs == 1)
+			candidates = lappend(candidates, pstrdup(triggers->triggers[i].tgargs[0]));
+	relation_close(table, NoLock);
+
+	foreach(cell, candidates)
+	{
+		Metric *metric = metric_find(lfirst(cell));
+
+		if (metric == NULL || metric->definition.relid != relid || list_member_ptr(metrics, metric))
+			continue;
+		metrics = metric->defined && metric->definition.shape.spec.exact ? lcons(metric, metrics)
+																		 : lappend(metrics, metric);
+	}
+	return metrics;
+}
+
+/* Refuse what no shape can be served with. */
+static bool
+may_attempt(Attempt *attempt, const Visit *visit)
+{
+	const Problem *problem = &attempt->metric->problem;
+
+	if (problem->sqlstate != 0)
+		return refuse(attempt, psprintf("The metric cannot be read: %s.", problem->message),
+					  problem->hint);
+	if (visit->rewrites >= MAX_NESTED_REWRITES)
+		return refuse(attempt, "It has served sub-selects inside served sub-selects.", NULL);
+
+	/* Citus turns queries back into text, and keeps a table's rows elsewhere. */
+	if (OidIsValid(get_extension_oid("citus", true)))
+		return refuse(attempt, "The database has the extension citus.", NULL);
+	return true;
+}
+
+/* Try a shape with each metric of the table that "reader" reads.  Return true if one serves it. */
+static bool
+try_shape(Visit *visit, ShapeFunction shape, Query *query, const Query *reader, Attempt attempt)
+{
+	Oid relid = source_first_table(reader);
+	List *metrics = OidIsValid(relid) ? table_metrics(relid) : NIL;
+	List *refused = NIL;
+	ListCell *cell;
+
+	attempt.parameters = visit->parameters;
+	foreach(cell, metrics)
+	{
+		Attempt *own = memcpy(palloc(sizeof(Attempt)), &attempt, sizeof(Attempt));
+
+		visit->tried = true;
+		own->metric = lfirst(cell);
+		if (may_attempt(own, visit) && shape(own, query))
+			return true;
+		refused = lappend(refused, own);
+	}
+	foreach(cell, refused)
+	{
+		const Attempt *own = lfirst(cell);
+
+		refusal_report(own->metric->definition.name, own->refusal);
+	}
+	return false;
+}
+
+/* The shape of a query that only looks as if it might be served */
+static bool
+shape_none(Attempt *attempt, Query *query)
+{
+	return refuse(attempt, "It is not a count, a page with an OFFSET, or one player's window rank.",
+				  NULL);
+}
+
+/* Rewrite a SELECT, or the windows in its FROM.  Return true if anything was. */
+static bool
+try_shapes(Visit *visit, Query *query, bool feeds_cursor)
+{
+	bool rewritten = false;
+
+	for (int item = 1; query->jointree->quals != NULL && item <= list_length(query->rtable); item++)
+	{
+		const Query *inner = player_subquery(query, item);
+
+		if (inner != NULL)
+			rewritten |= try_shape(visit, shape_player, query, inner, (Attempt){.item = item});
+	}
+	if (rewritten)
+		return true;
+	if (query->hasAggs)
+		return try_shape(visit, shape_count, query, query, (Attempt){0});
+	if (query->limitOffset != NULL)
+		return try_shape(visit, shape_page, query, query, (Attempt){.feeds_cursor = feeds_cursor});
+	return false;
+}
+
+static bool
+visit_sublinks(Node *node, Visit *visit)
+{
+	if (node != NULL && IsA(node, Query))
+	{
+		visit_query(visit, (Query *) node, false);
+		return false;
+	}
+	return expression_tree_walker(node, visit_sublinks, visit);
+}
+
+/* Rewrite what can be served of a query.  "feeds_cursor" says that its rows are a cursor's. */
+static void
+visit_query(Visit *outer, Query *query, bool feeds_cursor)
+{
+	Visit visit = {.parameters = outer->parameters};
+	ListCell *cell;
+
+	check_stack_depth();
+	feeds_cursor &= !query->hasAggs && !query->hasWindowFuncs;
+	foreach(cell, query->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
+			visit_query(&visit, lfirst_node(RangeTblEntry, cell)->subquery, feeds_cursor);
+	foreach(cell, query->cteList)
+		visit_query(&visit, castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery),
+					feeds_cursor);
+	if (query->hasSubLinks)
+		(void) query_tree_walker(query, visit_sublinks, &visit, QTW_IGNORE_RC_SUBQUERIES);
+
+	if (query->commandType == CMD_SELECT && try_shapes(&visit, query, feeds_cursor))
+		visit.rewrites++;
+	outer->rewrites = Max(outer->rewrites, visit.rewrites);
+	outer->tried |= visit.tried;
+}
+
+/* Rewrite a statement.  Under "check", also speak of a ranking that has none of the shapes. */
+static pg_noinline void
+visit_statement(Query *query, int cursor_options, ParamListInfo parameters)
+{
+	Visit visit = {.parameters = parameters};
+
+	visit_query(&visit, query, (cursor_options & CURSOR_OPT_FAST_PLAN) != 0);
+	if (setting_accelerate == ACCELERATE_CHECK && !visit.tried &&
+		query->commandType == CMD_SELECT && (query->hasWindowFuncs || query->sortClause != NIL))
+		(void) try_shape(&visit, shape_none, query, query, (Attempt){0});
+}
+
+static PlannedStmt *
+plan_statement(Query *query, const char *text, int cursor_options, ParamListInfo parameters)
+{
+	if (setting_accelerate != ACCELERATE_OFF)
+		visit_statement(query, cursor_options, parameters);
+	return next_planner(query, text, cursor_options, parameters);
+}
+
+/* Install the hooks, at server start. */
+void
+accelerate_install_hooks(void)
+{
+	next_planner = planner_hook != NULL ? planner_hook : standard_planner;
+	planner_hook = plan_statement;
+	path_install_hook();
+}

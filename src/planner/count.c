@@ -1,0 +1,110 @@
+/*-------------------------------------------------------------------------
+ *
+ * count.c
+ *	  Serving count(*).
+ *
+ *     SELECT count(*) + 1 FROM t WHERE score > x
+ *
+ * becomes a SELECT of "entries + 1" from a question.  The ordinary count stays in the
+ * question as a sub-select, which is run only if the board does not serve.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+
+#include "planner/shapes.h"
+
+/* The state of replace_count() */
+typedef struct Replacement
+{
+	const Draft *draft;
+	Aggref *count; /* the first aggregate found */
+} Replacement;
+
+/* Put the board's answer in place of a query's first aggregate, and of all that equal it. */
+static Node *
+replace_count(Node *node, Replacement *replacement)
+{
+	if (node != NULL && IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == 0)
+	{
+		if (replacement->count == NULL)
+			replacement->count = (Aggref *) node;
+		if (equal(node, replacement->count))
+			return question_answer(replacement->draft, ANSWER_ROWS, 0);
+	}
+	return expression_tree_mutator(node, replace_count, replacement);
+}
+
+/* Check that an aggregate counts rows.  count(x) counts those where x IS NOT NULL. */
+static bool
+check_aggregate(Match *match, const Query *query, const Aggref *count)
+{
+	Node *argument;
+
+	if ((count->aggfnoid != F_COUNT_ && count->aggfnoid != F_COUNT_ANY) ||
+		count->aggdistinct != NIL || count->aggorder != NIL || count->aggfilter != NULL)
+		return false;
+	if (count->aggfnoid == F_COUNT_)
+		return true;
+	argument = source_expression(query, (Node *) linitial_node(TargetEntry, count->args)->expr);
+	if (argument != NULL && IsA(argument, Const))
+		return !((Const *) argument)->constisnull;
+	if (argument == NULL || !IsA(argument, Var))
+		return false;
+	match->source.clauses = lappend(match->source.clauses, syntax_null_test(argument, IS_NOT_NULL));
+	return true;
+}
+
+/* Return the count as PostgreSQL would run it, as a sub-select. */
+static Node *
+ordinary_count(const Query *query, const Aggref *count)
+{
+	Query *copy = (Query *) copyObjectImpl(query);
+
+	copy->targetList = copy->sortClause = NIL;
+	copy->limitCount = copy->limitOffset = NULL;
+	copy->limitOption = LIMIT_OPTION_COUNT;
+	syntax_add_output(copy, copyObjectImpl(count));
+	IncrementVarSublevelsUp((Node *) copy, 1, 1);
+	return syntax_sublink(EXPR_SUBLINK, copy);
+}
+
+bool
+shape_count(Attempt *attempt, Query *query)
+{
+	Match match;
+	Replacement replacement = {.draft = &match.draft};
+	List *outputs;
+	bool has_range;
+	Node *others;
+
+	if (!match_begin(&match, attempt, query, QUESTION_COUNT))
+		return false;
+	outputs = (List *) replace_count((Node *) query->targetList, &replacement);
+	if (query->hasWindowFuncs || replacement.count == NULL ||
+		contain_aggs_of_level((Node *) outputs, 0) ||
+		!check_aggregate(&match, query, replacement.count))
+		return refuse(attempt, "It has an aggregate or a window other than a plain count.", NULL);
+	if (!match_clauses(&match))
+		return false;
+
+	has_range = match.draft.question.nbounds > 0;
+	others = match.null_scores ? syntax_null_test(match.score, IS_NULL) : match.tie;
+	if (has_range && !match_exact_scores(&match))
+		return false;
+	if ((others != NULL || (has_range && !match.definition->shape.spec.exact)) &&
+		!match_index(&match))
+		return false;
+
+	if (others != NULL)
+		match.draft.others = syntax_count_rows(source_select(&match.source, others));
+	match.draft.ordinary_count = ordinary_count(query, replacement.count);
+	question_become_source(query, &match.draft);
+	query->targetList = outputs;
+	query->hasAggs = false;
+	return true;
+}
