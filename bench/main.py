@@ -28,6 +28,7 @@ from sections import (
     servers,
     size,
     stalls,
+    standby,
     writes,
 )
 
@@ -48,6 +49,7 @@ SECTIONS = {
     "stalls": (stalls, 45),
     "metrics": (metrics, 20),
     "servers": (servers, 70),
+    "standby": (standby, 200),
     "history": (history, 70),
     "cold": (cold, 140),
     "accuracy": (accuracy, 20),

@@ -1,4 +1,4 @@
-"""A standby and three shards: delay, WAL, global ranks and many sources."""
+"""Three shards: delay, WAL, global ranks and many sources."""
 
 import math
 import random
@@ -169,7 +169,6 @@ def run(context: Context) -> Result:
         postgres(context, "a", named["a"]) as a,
         postgres(context, "b", named["b"]) as b,
         postgres(context, "c", named["c"]) as c,
-        postgres(context, "standby", named["a"], primary=a) as standby,
     ):
         shards = {"a": a, "b": b, "c": c}
         for name, shard in shards.items():
@@ -181,10 +180,8 @@ def run(context: Context) -> Result:
         follow(b.sql, "a", a)
         follow(b.sql, "c", c)
         b.sql.wait_until(f"SELECT approx_rank_count('scores') = {3 * context.scale.rows}")
-        published = a.sql.text("SELECT pg_current_wal_lsn()")
-        standby.sql.wait_until(f"SELECT pg_last_wal_replay_lsn() >= '{published}'")
 
         figures = [wal_share(context, a)]
-        figures += freshness(context, a, {"a standby": standby.sql, "another shard": b.sql})
+        figures += freshness(context, a, {"another shard": b.sql})
         figures += global_ranks(shards, b.sql)
         return Result([*figures, many_sources(context, c)])
