@@ -21,8 +21,8 @@ my $bytes = logged_bytes($primary, $one_score);
 ok($bytes > 0 && $bytes <= 64, "a commit of one score takes $bytes bytes more");
 is(sql($standby, 'SELECT served_from, logs_changes FROM approx_rank_status'), 'memory|', 'the standby has boards');
 
-sub keeps { return standby_keeps($primary, $standby, @_) }
-sub rebuilds { return standby_rebuilds($primary, $standby, @_) }
+sub keeps { my ($change, $name) = @_; return standby_keeps($primary, $standby, $change, $name) }
+sub rebuilds { my ($change, $name) = @_; return standby_rebuilds($primary, $standby, $change, $name) }
 
 keeps('UPDATE scores SET score = score + 9 WHERE id % 50 = 0', 'updates');
 keeps('INSERT INTO scores VALUES (0, 999999), (-5, -7); DELETE FROM scores WHERE id < 9 AND id > 0', 'inserts and deletes');

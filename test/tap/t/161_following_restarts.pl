@@ -14,8 +14,8 @@ my $best = 200_000;
 
 # A change that gives the metric a new leader
 sub lead { return 'UPDATE scores SET score = ' . ++$best . " WHERE id = $_[0]" }
-sub keeps { return standby_keeps($primary, $standby, @_) }
-sub rebuilds { return standby_rebuilds($primary, $standby, @_) }
+sub keeps { my ($change, $name) = @_; return standby_keeps($primary, $standby, $change, $name) }
+sub rebuilds { my ($change, $name) = @_; return standby_rebuilds($primary, $standby, $change, $name) }
 sub served_from { return sql($standby, "SELECT served_from FROM approx_rank_status WHERE metric = 'm'") }
 
 comes_to_match($standby, 'm', 'while the primary does not log, a standby reads images');

@@ -35,7 +35,8 @@ sub after
 
 sub counts
 {
-	return 'SELECT ' . join ', ', map { "approx_rank_count('weeks', $_)" } @_;
+	my @boards = @_;
+	return 'SELECT ' . join ', ', map { "approx_rank_count('weeks', $_)" } @boards;
 }
 
 is( after('UPDATE runs SET penalty = 9, valid = NOT valid WHERE id % 97 = 0', q{
