@@ -39,7 +39,7 @@ CREATE TABLE conditions AS SELECT 'c' || n AS metric, ranking('scores', conditio
     $$state IN ('new', 'active'::state)$$, $$state > 'new'$$, 'level IN (1, 3)', 'level > 1.5', 'level IS DISTINCT FROM 2',
     $$at >= '2030-02-01 10:00'$$, $$day < '2030-02-04'$$, $$day > timestamp '2030-02-02 12:00'$$, $$took < '-1 day -1 hour'$$,
     format('token = %L', md5('1')), $$login = 'l1'$$, 'small = ANY (ARRAY[1, 2])', $$small <> ALL ('{1}')$$,
-    'NOT (small = 1 OR (big = 2 AND NOT (banned OR level = 1)))', 'true', 'false', 'small = NULL',
+    'NOT (small = 1 OR (big = 2 AND NOT (banned OR level = 1)))', 'id IN (1, 70)', 'true', 'false', 'small = NULL',
     format('id IN (%s)', (SELECT string_agg((pick(i, 2000))::text, ',') FROM generate_series(1, 900) i))
     ]) WITH ORDINALITY c(condition, n);
 SET timezone = 'UTC';

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -60,11 +61,28 @@ append_tie(StringInfo text, const Definition *definition, int number)
 					 tie->descending ? " DESC" : "", tie->nulls_first ? "FIRST" : "LAST");
 }
 
+/*
+ * Should a partitioned table's query leave out one of its clauses?  An IS NOT NULL that
+ * the condition implies can make the server prune wrongly; see not_null() in metric/query.c.
+ */
+static bool
+is_better_unsaid(const Definition *definition, Node *clause)
+{
+	const NullTest *test = (const NullTest *) clause;
+
+	return definition->condition != NULL &&
+		   get_rel_relkind(definition->relid) == RELKIND_PARTITIONED_TABLE &&
+		   IsA(clause, NullTest) && test->nulltesttype == IS_NOT_NULL && IsA(test->arg, Var) &&
+		   column_needs_value(definition, ((const Var *) test->arg)->varattno) &&
+		   predicate_implied_by(list_make1(clause), list_make1(definition->condition->expr), false);
+}
+
 /* Append what makes a row an entry. */
 static void
 append_where(StringInfo text, const Definition *definition)
 {
 	List *clauses = condition_clauses(definition, definition->columns);
+	const char *joiner = "\nWHERE ";
 	int level = NewGUCNestLevel();
 	ListCell *cell;
 
@@ -74,12 +92,15 @@ append_where(StringInfo text, const Definition *definition)
 		const char *clause = condition_text(lfirst(cell), definition->relid, NULL);
 		int length = (int) strlen(clause);
 
+		if (is_better_unsaid(definition, lfirst(cell)))
+			continue;
+
 		/* These are printed in parentheses, which AND does not need. */
 		if (IsA(lfirst(cell), NullTest) || IsA(lfirst(cell), BooleanTest) ||
 			IsA(lfirst(cell), OpExpr) || IsA(lfirst(cell), ScalarArrayOpExpr))
 			clause = pnstrdup(clause + 1, length - 2);
-		appendStringInfo(text, "%s%s", foreach_current_index(cell) == 0 ? "\nWHERE " : " AND ",
-						 clause);
+		appendStringInfo(text, "%s%s", joiner, clause);
+		joiner = " AND ";
 	}
 	AtEOXact_GUC(false, level);
 }

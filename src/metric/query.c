@@ -87,6 +87,22 @@ query_equals(const Definition *definition, ColumnKind kind, BoardId value, SqlAr
 	return psprintf("%s OPERATOR(pg_catalog.=) $%d", column, number);
 }
 
+/*
+ * Return the test that a column is not NULL.  Some minor releases, 14.23 among them, wrongly
+ * prune a default range partition for "key IS NOT NULL AND key IN (...)".  So a column of
+ * the condition gets a test that pruning ignores.
+ */
+static const char *
+not_null(const Definition *definition, ColumnKind kind)
+{
+	const char *column = query_column(definition, kind);
+
+	for (int other = COLUMN_CONDITION; other < NUM_COLUMN_KINDS; other++)
+		if (definition->columns[other] == definition->columns[kind])
+			return psprintf("(%s IS NULL) IS FALSE", column);
+	return psprintf("%s IS NOT NULL", column);
+}
+
 /* Return FROM and WHERE for the entries in a relation, of one board if it is given. */
 char *
 query_entries(const Definition *definition, Oid relid, const Label *label, SqlArguments *arguments)
@@ -95,9 +111,8 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 	StringInfoData text;
 
 	initStringInfo(&text);
-	appendStringInfo(&text, "FROM %s AS t WHERE %s IS NOT NULL AND %s IS NOT NULL",
-					 catalog_table_name(relid), query_column(definition, COLUMN_ID),
-					 query_column(definition, COLUMN_SCORE));
+	appendStringInfo(&text, "FROM %s AS t WHERE %s AND %s", catalog_table_name(relid),
+					 not_null(definition, COLUMN_ID), not_null(definition, COLUMN_SCORE));
 	if (definition->columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
 		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, COLUMN_EXCLUDE));
 	if (definition->condition != NULL)
@@ -112,7 +127,7 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 				&text, " AND %s",
 				query_equals(definition, kind, label_field(type, *label, i), arguments));
 		else
-			appendStringInfo(&text, " AND %s IS NOT NULL", query_column(definition, kind));
+			appendStringInfo(&text, " AND %s", not_null(definition, kind));
 	}
 	return text.data;
 }
