@@ -222,6 +222,28 @@ lock_table(TableSet *set, Oid relid, bool wait)
 }
 
 /*
+ * Lock a table's chosen indexes.  If one has gone, forget the table and return false.
+ *
+ * A standby needs this.  DROP INDEX CONCURRENTLY and REINDEX CONCURRENTLY wait for
+ * the table's readers on the primary, but their replay waits only for the index's.
+ */
+static bool
+lock_chosen_indexes(TableSet *set, const Table *table)
+{
+	const IndexChoice *choice = &table->indexes;
+	Oid indexes[] = {choice->by_board.oid, choice->by_score.oid, choice->by_id.oid};
+
+	for (size_t i = 0; i < lengthof(indexes); i++)
+		if (OidIsValid(indexes[i]) && lock_table(set, indexes[i], true) &&
+			!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(indexes[i])))
+		{
+			tables_relation_changed(table->relid);
+			return false;
+		}
+	return true;
+}
+
+/*
  * Add a locked table, and then those of its partitions that can hold the wanted
  * rows.  "sole" has the kinds of column that its ancestors' bounds fix to one value.
  */
@@ -234,10 +256,13 @@ add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 	Pruning pruning;
 	ListCell *cell;
 
-	if (!find_cached(set->metric, relid, table))
-		set->problem = load_table(set->metric, relid, parent_trigger, table);
-	if (set->problem.sqlstate != 0)
-		return;
+	do
+	{
+		if (!find_cached(set->metric, relid, table))
+			set->problem = load_table(set->metric, relid, parent_trigger, table);
+		if (set->problem.sqlstate != 0)
+			return;
+	} while (RecoveryInProgress() && !lock_chosen_indexes(set, table));
 	set->tables = lappend(set->tables, table);
 	if (!table->partitioned)
 	{

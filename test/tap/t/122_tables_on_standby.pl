@@ -1,4 +1,4 @@
-# What a standby cannot read of its tables: unlogged ones, and indexes newer than a snapshot.
+# What a standby cannot read of its tables: unlogged ones, and indexes that come or go.
 use strict;
 use warnings FATAL => 'all';
 
@@ -43,6 +43,16 @@ $primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
 is(sql($s, $around), '101,100,99', 'an old snapshot does without an index that was built concurrently');
 sql($s, 'COMMIT');
 is(sql($s, $around), '102,100,99', 'a new one sees the deletion');
+
+# The primary does not wait for a standby's readers before it drops an index.
+sql($s, q{BEGIN; DECLARE places CURSOR FOR SELECT approx_rank_place('logged', id) FROM unnest('{900,800}'::int[]) id});
+is(sql($s, 'FETCH places'), 101, 'a place from the index');
+sql($primary, 'DROP INDEX CONCURRENTLY logged_score_id_idx');
+sql($primary, 'DROP TABLE flushed');
+wait_until($standby, q{SELECT to_regclass('flushed') IS NULL OR EXISTS (SELECT FROM pg_locks WHERE NOT granted)});
+is(sql($s, 'FETCH places; COMMIT'), 201, 'the next one, although the index is being dropped');
+wait_until($standby, q{SELECT to_regclass('flushed') IS NULL});
+is(sql($s, q{SELECT approx_rank_place('logged', 700)}), 301, 'and one without it');
 
 stop_clean($standby);
 stop_clean($primary);
