@@ -228,13 +228,13 @@ lock_table(TableSet *set, Oid relid, bool wait)
  * the table's readers on the primary, but their replay waits only for the index's.
  */
 static bool
-lock_chosen_indexes(TableSet *set, const Table *table)
+lock_chosen_indexes(TableSet *set, const Table *table, bool wait)
 {
 	const IndexChoice *choice = &table->indexes;
 	Oid indexes[] = {choice->by_board.oid, choice->by_score.oid, choice->by_id.oid};
 
 	for (size_t i = 0; i < lengthof(indexes); i++)
-		if (OidIsValid(indexes[i]) && lock_table(set, indexes[i], true) &&
+		if (OidIsValid(indexes[i]) && lock_table(set, indexes[i], wait) &&
 			!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(indexes[i])))
 		{
 			tables_relation_changed(table->relid);
@@ -262,7 +262,7 @@ add_table(TableSet *set, Oid relid, Oid parent_trigger, uint32 sole, bool wait)
 			set->problem = load_table(set->metric, relid, parent_trigger, table);
 		if (set->problem.sqlstate != 0)
 			return;
-	} while (RecoveryInProgress() && !lock_chosen_indexes(set, table));
+	} while (RecoveryInProgress() && !lock_chosen_indexes(set, table, wait));
 	set->tables = lappend(set->tables, table);
 	if (!table->partitioned)
 	{
