@@ -19,6 +19,8 @@ SELECT * FROM unless('served', $$
     SELECT count(*) FROM players
     SELECT count(*) + 1 FROM players WHERE points > 777
     SELECT count(id), count(id) * 2 FROM players WHERE points >= 777
+    SELECT count(DISTINCT name) FROM players WHERE points > 777
+    SELECT count(*) FROM (SELECT DISTINCT p.id, t.title FROM players p LEFT JOIN teams t ON t.id = p.team) s
     SELECT count(1) FROM players WHERE 777 > points
     SELECT count(points) FROM players WHERE points <= 3
     SELECT count(*) FROM players WHERE points = 0
@@ -49,6 +51,7 @@ SELECT * FROM unless('left alone', $$
     SELECT count(team) FROM players
     SELECT count(NULL) FROM players
     SELECT count(DISTINCT points) FROM players
+    SELECT count(DISTINCT 1) FROM players
     SELECT count(*) FILTER (WHERE team = 1) FROM players
     SELECT count(*), max(points) FROM players
     SELECT count(*), (SELECT max(p.id)) FROM players p

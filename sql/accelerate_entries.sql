@@ -147,6 +147,28 @@ $$);
 DROP INDEX laps_wet_track_class_ms_idx;
 SELECT fate($$SELECT id, ms FROM spa WHERE day = '2030-01-01' ORDER BY ms, id LIMIT 9 OFFSET 200$$) AS no_index;
 
+-- Inside a large bucket, a page starts close to its first row.
+CREATE TABLE crowd AS SELECT i AS id, floor(1e7 * noise(i))::int AS points FROM generate_series(1, 100000) i;
+ALTER TABLE crowd ALTER id SET NOT NULL, ALTER points SET NOT NULL;
+CREATE INDEX ON crowd (points);
+ANALYZE crowd;
+SELECT approx_rank_track('crowd', 'crowd', 'id', 'points');
+CALL build();
+CREATE FUNCTION rows_passed(place int) RETURNS numeric LANGUAGE plpgsql SET approx_rank.accelerate = on AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE format('EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM crowd ORDER BY points DESC LIMIT 1 OFFSET %s', place) INTO plan;
+    RETURN (SELECT max(r::numeric) FROM jsonb_path_query(plan, 'strict $.**."Actual Rows"', silent => true) r);
+END $$;
+SELECT avg(rows_passed(k)) < 100 AS close FROM generate_series(90000, 99000, 100) k;
+SET approx_rank.accelerate = on;
+CREATE TABLE pages AS SELECT k, p.id FROM generate_series(0, 99999, 97) k,
+    LATERAL (SELECT id FROM crowd ORDER BY points DESC, id LIMIT 1 OFFSET k) p;
+RESET approx_rank.accelerate;
+SELECT count(*) AS right_pages FROM pages
+JOIN (SELECT id, row_number() OVER (ORDER BY points DESC, id) - 1 AS k FROM crowd) truth USING (id, k);
+
 -- Each type of score, in both directions, with its extremes.  Stored values are tried as bounds.
 CREATE DOMAIN stars AS smallint;
 CREATE FUNCTION fates(direction text, bounds text[]) RETURNS text LANGUAGE sql AS $$

@@ -21,7 +21,7 @@
 
 #include "planner/accelerate.h"
 #include "planner/access.h"
-#include "planner/not_null.h"
+#include "planner/constraint.h"
 #include "read/read.h"
 #include "write/order.h"
 
@@ -95,10 +95,14 @@ access_find_metric(Access *access)
 		metric->fingerprint != question->fingerprint)
 		return fall_back(access, "The metric has changed since the query was planned.", NULL);
 	for (int i = 0; i < question->nnot_null; i++)
-		if (!not_null_holds(metric->definition.relid, question->not_null[i],
-							access->estate->es_snapshot))
+		if (!constraint_not_null(metric->definition.relid, question->not_null[i],
+								 access->estate->es_snapshot))
 			return fall_back(
 				access, "A column was altered after the transaction's snapshot was taken.", NULL);
+	if (OidIsValid(question->unique_index) &&
+		!constraint_unique(question->unique_index, access->estate->es_snapshot))
+		return fall_back(
+			access, "The transaction's snapshot might see duplicates in a unique column.", NULL);
 	return true;
 }
 

@@ -3,13 +3,14 @@
  * answer.c
  *	  Answering a question from a board.
  *
- * A board knows exactly how many entries lie above each edge of its segments.  A page
- * starts at such an edge.  For any other key, the entries between it and the nearer
- * edge are counted along the index.
+ * A board knows exactly how many entries lie above each edge of its segments.  For any
+ * other key, the entries between it and the nearer edge are counted along the index.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
@@ -23,6 +24,9 @@
 
 /* Reading so many rows by an index is never much worse than any other plan. */
 #define FEW_ROWS 10000
+
+/* The query itself skips so many rows in the time that a closer start would take to find. */
+#define CLOSE_ENOUGH 100
 
 /* One question, while it is answered */
 typedef struct Work
@@ -241,6 +245,46 @@ count_unscored(Work *work, int64 offset, int64 limit, int64 *before)
 					 "Leave those out, or declare the score NOT NULL.");
 }
 
+/* Return the worst key of a segment that the board estimates to have at most so many entries above
+ * it. */
+static BoardKey
+estimate_key(const Board *board, BoardSegment segment, int64 above)
+{
+	while (segment.floor < segment.ceiling)
+	{
+		BoardKey middle = segment.floor + (segment.ceiling - segment.floor) / 2;
+
+		if (board_better(board, middle).estimate <= above)
+			segment.ceiling = middle;
+		else
+			segment.floor = middle + 1;
+	}
+	return segment.ceiling;
+}
+
+/*
+ * Lower a segment's ceiling to a little above a place, as we pass over index entries far
+ * faster than the query does over rows.  The margin covers most errors of the estimate.
+ */
+static void
+approach(Work *work, BoardSegment *segment, int64 place)
+{
+	for (int64 margin = 1 + (int64) sqrt((double) segment->count);
+		 place - margin > segment->before + CLOSE_ENOUGH; margin *= 8)
+	{
+		BoardKey key = estimate_key(work->board, *segment, place - margin);
+		int64 above;
+
+		if (count_above(work, key, &above) && above <= place)
+		{
+			segment->count -= above - segment->before;
+			segment->before = above;
+			segment->ceiling = key;
+			return;
+		}
+	}
+}
+
 static bool
 answer_page(Work *work, Answer *answer)
 {
@@ -265,6 +309,7 @@ answer_page(Work *work, Answer *answer)
 	place = Min(top + Min(offset - answer->rows, last), last);
 	start = board_segment_at(work->board, place);
 	end = board_segment_at(work->board, Min(place + Min(Max(limit - 1, 0), last), last));
+	approach(work, &start, place);
 	length = end.before + end.count - start.before;
 	if (length > Max(start.before - top, FEW_ROWS))
 		return fall_back(work->access, "The page and its ties have more rows than it could skip.",

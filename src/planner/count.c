@@ -39,21 +39,36 @@ replace_count(Node *node, Replacement *replacement)
 	return expression_tree_mutator(node, replace_count, replacement);
 }
 
+/* Is the column of a count(DISTINCT x) unique?  If so, the question now depends on that. */
+static bool
+rely_on_unique(Match *match, const Aggref *count, Var *column)
+{
+	Comparison equality = {.column = (Node *) column,
+						   .operator= linitial_node(SortGroupClause, count->aggdistinct)->eqop,
+						   .collation = column->varcollid};
+
+	if (OidIsValid(match->draft.question.unique_index))
+		return false;
+	match->draft.question.unique_index = unique_index(match->definition->relid, &equality);
+	return OidIsValid(match->draft.question.unique_index);
+}
+
 /* Check that an aggregate counts rows.  count(x) counts those where x IS NOT NULL. */
 static bool
 check_aggregate(Match *match, const Query *query, const Aggref *count)
 {
 	Node *argument;
 
-	if ((count->aggfnoid != F_COUNT_ && count->aggfnoid != F_COUNT_ANY) ||
-		count->aggdistinct != NIL || count->aggorder != NIL || count->aggfilter != NULL)
+	if ((count->aggfnoid != F_COUNT_ && count->aggfnoid != F_COUNT_ANY) || count->aggorder != NIL ||
+		count->aggfilter != NULL)
 		return false;
 	if (count->aggfnoid == F_COUNT_)
 		return true;
 	argument = source_expression(query, (Node *) linitial_node(TargetEntry, count->args)->expr);
 	if (argument != NULL && IsA(argument, Const))
-		return !((Const *) argument)->constisnull;
-	if (argument == NULL || !IsA(argument, Var))
+		return !((Const *) argument)->constisnull && count->aggdistinct == NIL;
+	if (argument == NULL || !IsA(argument, Var) ||
+		(count->aggdistinct != NIL && !rely_on_unique(match, count, (Var *) argument)))
 		return false;
 	match->source.clauses = lappend(match->source.clauses, syntax_null_test(argument, IS_NOT_NULL));
 	return true;

@@ -30,6 +30,7 @@ match_begin(Match *match, Attempt *attempt, Query *query, QuestionKind kind)
 	if (!source_read(attempt, query, &match->source))
 		return false;
 	question_begin(&match->draft, kind, attempt->metric);
+	match->draft.question.unique_index = match->source.unique_index;
 	get_atttypetypmodcoll(definition->relid, score, &type, &typmod, &collation);
 	match->score = (Node *) makeVar(1, score, type, typmod, collation, 0);
 	return true;

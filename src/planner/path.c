@@ -91,17 +91,18 @@ discount_count(PlannerInfo *root, const RangeTblEntry *item)
 	}
 }
 
-/* Charge little for the two branches of a narrowed query, and count the rows of one. */
+/* Charge little for the two branches of a narrowed query, and expect one page or one player. */
 static void
-discount_branches(RelOptInfo *relation)
+discount_branches(RelOptInfo *relation, QuestionKind kind)
 {
 	ListCell *cell;
 
-	relation->rows = clamp_row_est(relation->rows / 2);
+	relation->rows = kind == QUESTION_PLAYER ? 1 : clamp_row_est(relation->rows / 2);
 	foreach(cell, relation->pathlist)
 	{
 		Path *path = lfirst(cell);
 
+		path->rows = relation->rows;
 		path->total_cost = Min(path->total_cost, NARROWED_PAGES * random_page_cost);
 		path->startup_cost = Min(path->startup_cost, path->total_cost);
 	}
@@ -118,7 +119,7 @@ plan_item(PlannerInfo *root, RelOptInfo *relation, Index number, const RangeTblE
 	if (number == QUESTION_ITEM)
 		discount_count(root, item);
 	else if (relation->reloptkind == RELOPT_BASEREL)
-		discount_branches(relation);
+		discount_branches(relation, question_of_item(root->simple_rte_array[QUESTION_ITEM])->kind);
 }
 
 static void

@@ -95,7 +95,7 @@ names_player(const Definition *definition, const Query *inner, Node *clause)
 
 	return translated != NULL && syntax_comparison(translated, &equality) &&
 		   (syntax_is_column(equality.column, definition->columns[COLUMN_ID]) ||
-			unique_column(definition->relid, &equality));
+			OidIsValid(unique_index(definition->relid, &equality)));
 }
 
 /*

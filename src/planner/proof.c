@@ -24,7 +24,7 @@
 
 #include "metric/clauses.h"
 #include "planner/match.h"
-#include "planner/not_null.h"
+#include "planner/constraint.h"
 
 /* Is an expression a NOT NULL column?  If so, the question now depends on that. */
 static bool
@@ -39,7 +39,7 @@ rely_on_not_null(Match *match, Node *expression)
 		if (question->not_null[i] == var->varattno)
 			return true;
 	if (question->nnot_null == MAX_NOT_NULL_COLUMNS ||
-		!not_null_holds(match->definition->relid, var->varattno, NULL))
+		!constraint_not_null(match->definition->relid, var->varattno, NULL))
 		return false;
 	question->not_null[question->nnot_null++] = var->varattno;
 	return true;

@@ -39,6 +39,8 @@ typedef struct Question
 	int nnot_null;
 	AttrNumber not_null[MAX_NOT_NULL_COLUMNS];
 
+	Oid unique_index; /* for a DISTINCT: it must see no duplicate in this */
+
 	bool nulls_first; /* rows with no score come before the entries, not after */
 	bool reads_tie;	  /* for a player: the query reads all rows with that score */
 	bool wants_dense; /* ANSWER_DISTINCT is used */

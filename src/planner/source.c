@@ -138,12 +138,42 @@ check_from(Attempt *attempt, const Query *query)
 				  "Use a LEFT JOIN on a unique key, or join to the result in an outer query.");
 }
 
+/*
+ * If a query's DISTINCT includes the metric's id, return a unique index on that, or else
+ * InvalidOid.  Another unique column would not do, as its NULLs could be merged.
+ */
+static Oid
+distinct_index(const Definition *definition, const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, query->distinctClause)
+	{
+		SortGroupClause *key = lfirst(cell);
+		Node *column = source_expression(query, get_sortgroupclause_expr(key, query->targetList));
+
+		if (syntax_is_column(column, definition->columns[COLUMN_ID]))
+			return unique_index(definition->relid,
+								&(Comparison){.column = column,
+											  .operator= key->eqop,
+											  .collation = exprCollation(column)});
+	}
+	return InvalidOid;
+}
+
 /* Refuse the parts of a SELECT that no shape has. */
 static bool
-check_parts(Attempt *attempt, const Query *query)
+check_parts(Attempt *attempt, const Query *query, bool counted, Source *source)
 {
+	bool is_distinct = query->distinctClause != NIL;
+
+	if (is_distinct && counted && !query->hasAggs)
+	{
+		source->unique_index = distinct_index(&attempt->metric->definition, query);
+		is_distinct = !OidIsValid(source->unique_index);
+	}
 	if (query->groupClause != NIL || query->groupingSets != NIL || query->havingQual != NULL ||
-		query->distinctClause != NIL)
+		is_distinct)
 		return refuse(attempt, "It has GROUP BY, HAVING or DISTINCT.", NULL);
 	if (query->hasTargetSRFs)
 		return refuse(attempt, "It calls a set-returning function.", NULL);
@@ -187,11 +217,12 @@ read_level(Attempt *attempt, const Query *query, bool counted, Source *source)
 	Node *where = source_expression(query, query->jointree->quals);
 
 	check_stack_depth();
-	if (!check_parts(attempt, query))
+	if (!check_parts(attempt, query, counted, source))
 		return false;
 	if (item->rtekind == RTE_RELATION)
 	{
-		*source = (Source){.table = item, .owner = query};
+		source->table = item;
+		source->owner = query;
 		if (!check_table(attempt, item))
 			return false;
 	}
@@ -209,6 +240,7 @@ read_level(Attempt *attempt, const Query *query, bool counted, Source *source)
 bool
 source_read(Attempt *attempt, Query *query, Source *source)
 {
+	*source = (Source){0};
 	if (!read_level(attempt, query, query->hasAggs, source))
 		return false;
 	return !source_has_side_effects((Node *) query) ||

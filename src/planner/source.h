@@ -20,6 +20,7 @@ typedef struct Source
 	RangeTblEntry *table;
 	const Query *owner; /* the query that has "table" in its range table */
 	List *clauses;		/* over the source */
+	Oid unique_index;	/* if a DISTINCT was passed over: the index that leaves it nothing to do */
 } Source;
 
 extern Oid source_first_table(const Query *query);
@@ -30,6 +31,6 @@ extern bool source_has_side_effects(Node *node);
 
 /* unique.c */
 extern bool unique_join(const Query *query, const JoinExpr *join);
-extern bool unique_column(Oid relid, const Comparison *equality);
+extern Oid unique_index(Oid relid, const Comparison *equality);
 
 #endif

@@ -60,9 +60,10 @@ index_is_fixed(Oid oid, List *equalities)
 	return true;
 }
 
-/* Do some Comparisons of a locked table's columns leave at most one row? */
-static bool
-table_is_fixed(Oid relid, List *equalities)
+/* Return an index by which some Comparisons leave at most one row of a locked table, or InvalidOid.
+ */
+static Oid
+fixed_index(Oid relid, List *equalities)
 {
 	Relation table = relation_open(relid, NoLock);
 	bool has_children =
@@ -73,15 +74,15 @@ table_is_fixed(Oid relid, List *equalities)
 	relation_close(table, NoLock);
 	foreach(cell, indexes)
 		if (index_is_fixed(lfirst_oid(cell), equalities))
-			return true;
-	return false;
+			return lfirst_oid(cell);
+	return InvalidOid;
 }
 
-/* Does one comparison leave at most one row of a locked table? */
-bool
-unique_column(Oid relid, const Comparison *equality)
+/* The same for one comparison. */
+Oid
+unique_index(Oid relid, const Comparison *equality)
 {
-	return table_is_fixed(relid, list_make1(unconstify(Comparison *, equality)));
+	return fixed_index(relid, list_make1(unconstify(Comparison *, equality)));
 }
 
 /* Return the item of FROM that an expression is a column of, or zero. */
@@ -136,5 +137,5 @@ unique_join(const Query *query, const JoinExpr *join)
 		if (equality != NULL)
 			equalities = lappend(equalities, equality);
 	}
-	return table_is_fixed(rt_fetch(item, query->rtable)->relid, equalities);
+	return OidIsValid(fixed_index(rt_fetch(item, query->rtable)->relid, equalities));
 }
