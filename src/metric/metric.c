@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/catalog.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
@@ -110,7 +111,8 @@ read_changed_tables(void)
 	{
 		Oid relid = invalidation_ring[names_position % INVALIDATION_RING_SIZE];
 
-		if (relid >= FirstNormalObjectId)
+		/* In single-user mode, a user's table can get an oid below FirstNormalObjectId. */
+		if (OidIsValid(relid) && !IsCatalogRelationOid(relid))
 			tables = list_append_unique_oid(tables, relid);
 	}
 	foreach(cell, tables)

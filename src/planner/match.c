@@ -92,7 +92,7 @@ score_strategy(const Match *match, const Comparison *comparison)
 
 	/* An extension can add its own types to an operator family. */
 	if (!syntax_is_column(column, match->definition->columns[COLUMN_SCORE]) ||
-		comparison->operator>= FirstNormalObjectId)
+		comparison->operator>= FirstGenbkiObjectId)
 		return InvalidStrategy;
 	return syntax_strategy(comparison, type);
 }

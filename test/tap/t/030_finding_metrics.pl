@@ -92,4 +92,24 @@ is(sql($node, "SET statement_timeout = '60s'; SELECT approx_rank('wide', 999)"),
 $noise->kill_kill;
 
 stop_clean($node);
+
+# Until a cluster has run normally, new tables get oids below those that users' usually have.
+my $fresh = new_node('fresh');
+my $alone = 'CREATE EXTENSION approx_rank;' . track_sql('low', 'low', 2) . "SELECT approx_rank_count('low') AS entries\n";
+IPC::Run::run([ $fresh->installed_command('postgres'), '--single', '-D', $fresh->data_dir, 'postgres' ],
+	'<', \$alone, '>&', \my $said);
+SKIP:
+{
+	skip 'single-user mode preloads libraries from PostgreSQL 15 on', 1 if $fresh->pg_version < 15;
+	like($said, qr/entries = "2"/, 'in single-user mode, a metric is found in the session that tracks it');
+}
+$fresh->start;
+is( sql(
+		$fresh, q{
+SELECT FROM approx_rank_count('low');
+SELECT FROM approx_rank_track('again', 'low', 'id', 'score');
+SELECT approx_rank_count('again'), 'low'::regclass::oid < 16384}),
+	'2|t',
+	'and so is a later one on that table');
+stop_clean($fresh);
 done_testing();
