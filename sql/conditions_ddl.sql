@@ -20,6 +20,8 @@ TABLE state;
 ALTER TABLE scores RENAME level TO stage;
 ALTER TABLE scores ALTER stage TYPE float8, ALTER points TYPE bigint;
 TABLE state;
+ALTER TABLE scores ALTER stage TYPE numeric(5,2);
+TABLE state;
 CREATE TYPE status AS ENUM ('new', 'active', 'banned');
 ALTER TABLE scores ALTER status TYPE status USING status::status, ALTER at TYPE timestamptz;
 ALTER TYPE status RENAME VALUE 'new' TO 'fresh';

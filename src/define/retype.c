@@ -54,7 +54,8 @@ retyped_column(const Retyped *retyped, Node *node)
 
 /*
  * Should a constant become a value of the column's new type, as the rows' values do?
- * A number does not: "x > 0.5" still makes sense for an integer.
+ * Most numbers do not: "x > 0.5" still makes sense for an integer.  But a float
+ * would have a numeric column cast to it, which can fail.
  */
 static bool
 follows_column(Oid type, Oid new_type)
@@ -63,12 +64,12 @@ follows_column(Oid type, Oid new_type)
 
 	return category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM ||
 		   TypeCategory(new_type) == TYPCATEGORY_STRING ||
+		   (new_type == NUMERICOID && (type == FLOAT4OID || type == FLOAT8OID)) ||
 		   (new_type == TIMESTAMPTZOID && (type == TIMESTAMPOID || type == DATEOID)) ||
 		   (new_type == TIMESTAMPOID && type == TIMESTAMPTZOID);
 }
 
-/* If a comparison's other side is a retyped column, take away a constant's type where that helps.
- */
+/* Take away the type of a constant that should follow the column on a comparison's other side. */
 static void
 untype_constant(const Retyped *retyped, Node *node, Node *other)
 {
@@ -158,6 +159,7 @@ retype_condition(const Definition *definition, List *new_columns)
 	/* What is printed must read back the same, and operators must have no schema. */
 	sql_set("array_nulls", "on");
 	sql_set("DateStyle", "ISO");
+	sql_set("extra_float_digits", "3");
 	sql_set("search_path", "pg_catalog, pg_temp");
 	expr = (Expr *) loosen((Node *) definition->condition->expr, &retyped);
 	statement = linitial(
