@@ -102,7 +102,25 @@ SELECT id FROM approx_rank_page('positive');
 SELECT approx_rank_definition('positive');
 DROP INDEX u_points_idx;
 SELECT approx_rank_finalize('positive', 'results');
+
+-- IS DISTINCT FROM cannot name its operator's schema.  A closer "=" comes between these two.
+CREATE TYPE side AS ENUM ('red', 'blue');
+CREATE TABLE games (id int PRIMARY KEY, points int, home side, away side);
+INSERT INTO games VALUES (1, 1, 'red', 'red'), (2, 2, 'red', 'blue'), (3, 3, 'red', NULL), (4, 4, NULL, 'red'), (5, 5, NULL, NULL);
+SELECT approx_rank_define('earlier', ranking('games', 'home IS DISTINCT FROM away'));
+CREATE FUNCTION same(side, side) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN noted();
+CREATE OPERATOR = (LEFTARG = side, RIGHTARG = side, FUNCTION = same);
+SELECT count(approx_rank_define('later', ranking('games', 'home IS DISTINCT FROM away'))) FROM generate_series(1, 2);
+SELECT metric, (SELECT array_agg(id) FROM approx_rank_page(metric)), approx_rank_finalize(metric, metric)
+FROM unnest('{earlier,later}'::text[]) metric;
 SELECT last_value = :before AS nothing_ran FROM calls;
+
+-- A NULL in a list stays one, whatever array_nulls is.
+UPDATE u SET name = CASE id WHEN 1 THEN 'NULL' ELSE 'a' END;
+SELECT approx_rank_define('listed', ranking('u', $$name IN ('a', NULL)$$));
+SET array_nulls = off;
+SELECT approx_rank_count('listed'), approx_rank_finalize('listed', 'listed');
+RESET array_nulls;
 
 -- A trigger that is made by hand obeys the same list.
 SELECT condition, outcome(format($$CREATE TRIGGER by_hand AFTER UPDATE OF id, points ON u FOR EACH ROW WHEN (%s)

@@ -275,5 +275,7 @@ where_analyse(ParseState *state, Node *clause)
 	if (unsupported.node != NULL)
 		refuse_at(state, exprLocation(unsupported.node), unsupported.what, WAY_CONSTANT);
 	(void) refuse_relative_times(expr, &analysis);
-	return condition_fold((Expr *) expr);
+
+	/* The trigger that stores it is created from text, under the caller's search_path. */
+	return condition_fold(condition_spell_out((Expr *) expr));
 }

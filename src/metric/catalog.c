@@ -103,7 +103,6 @@ classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
 
 	if (metric[0] == '\0' || strlen(metric) > MAX_NAME_BYTES || OidIsValid(form->tgconstraint) ||
-
 		!heap_attisnull(tuple, Anum_pg_trigger_tgoldtable, descriptor) ||
 		!heap_attisnull(tuple, Anum_pg_trigger_tgnewtable, descriptor))
 		return KIND_MALFORMED;
@@ -141,8 +140,7 @@ copy_when(HeapTuple tuple, TupleDesc descriptor)
 	if (is_null)
 		return NULL;
 
-	/* A long one is in the TOAST table, which needs a snapshot.  Just before commit there is none.
-	 */
+	/* Reading a long one from the TOAST table needs a snapshot, and a commit has none. */
 	snapshot = RegisterSnapshot(GetCatalogSnapshot(TriggerRelationId));
 	when = TextDatumGetCString(stored);
 	UnregisterSnapshot(snapshot);

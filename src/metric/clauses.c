@@ -46,28 +46,6 @@ column_var(const Definition *definition, const AttrNumber *columns, ColumnKind k
 	return (Expr *) makeVar(CONDITION_VARNO, columns[kind], type, typmod, collation, 0);
 }
 
-static NullTest *
-is_not_null(Expr *column)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = column;
-	test->nulltesttype = IS_NOT_NULL;
-	test->location = -1;
-	return test;
-}
-
-static BooleanTest *
-is_not_true(Expr *column)
-{
-	BooleanTest *test = makeNode(BooleanTest);
-
-	test->arg = column;
-	test->booltesttype = IS_NOT_TRUE;
-	test->location = -1;
-	return test;
-}
-
 /*
  * Return the clauses that are all true of an entry, and of no other row.  "columns"
  * are the definition's own, or a partition's.  The caller has locked the tracked table.
@@ -79,10 +57,11 @@ condition_clauses(const Definition *definition, const AttrNumber *columns)
 
 	for (int kind = 0; kind < COLUMN_CONDITION; kind++)
 		if (needs_value(kind) && columns[kind] != InvalidAttrNumber)
-			clauses =
-				list_append_unique(clauses, is_not_null(column_var(definition, columns, kind)));
+			clauses = list_append_unique(
+				clauses, condition_is_not_null(column_var(definition, columns, kind)));
 	if (columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
-		clauses = lappend(clauses, is_not_true(column_var(definition, columns, COLUMN_EXCLUDE)));
+		clauses = lappend(clauses,
+						  condition_is_not_true(column_var(definition, columns, COLUMN_EXCLUDE)));
 	if (definition->condition != NULL)
 		clauses = list_concat(clauses, make_ands_implicit(condition_renumber(
 										   definition->condition, &columns[COLUMN_CONDITION])));

@@ -11,8 +11,10 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_oper.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
@@ -138,10 +140,71 @@ condition_holds(Condition *condition, const AttrNumber *columns, TupleTableSlot 
 	return !is_null && DatumGetBool(result);
 }
 
+/* Make "value IS NOT NULL", for a value that is not composite. */
+NullTest *
+condition_is_not_null(Expr *value)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = IS_NOT_NULL;
+	test->location = -1;
+	return test;
+}
+
+/* Make "value IS NOT TRUE". */
+BooleanTest *
+condition_is_not_true(Expr *value)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = value;
+	test->booltesttype = IS_NOT_TRUE;
+	test->location = -1;
+	return test;
+}
+
+/* Would a bare "=" between a comparison's values find its operator, under the search_path? */
+static bool
+equals_is_visible(const OpExpr *comparison)
+{
+	return compatible_oper_opid(list_make1(makeString("=")), exprType(linitial(comparison->args)),
+								exprType(lsecond(comparison->args)), true) == comparison->opno;
+}
+
+static Node *
+spell_out_node(Node *node, void *unused)
+{
+	List *not_null = NIL;
+	ListCell *cell;
+
+	node = expression_tree_mutator(node, spell_out_node, unused);
+	if (node == NULL || !IsA(node, DistinctExpr) || equals_is_visible((OpExpr *) node))
+		return node;
+
+	/* The two kinds of node have the same fields. */
+	NodeSetTag(node, T_OpExpr);
+	foreach(cell, ((OpExpr *) node)->args)
+		not_null = lappend(not_null, condition_is_not_null(copyObjectImpl(lfirst(cell))));
+	return (Node *) make_andclause(
+		list_make2(condition_is_not_true((Expr *) node), make_orclause(not_null)));
+}
+
+/*
+ * Return a copy of an expression that can be printed for the current search_path.
+ * IS DISTINCT FROM cannot name its operator's schema.  So where it would be read back
+ * with a user's "=", it becomes "(a = b) IS NOT TRUE AND (a IS NOT NULL OR b IS NOT NULL)".
+ */
+Expr *
+condition_spell_out(const Expr *expr)
+{
+	return (Expr *) spell_out_node((Node *) unconstify(Expr *, expr), NULL);
+}
+
 /*
  * Return SQL for an expression over a table.  Its columns are qualified by
- * "alias", unless that is NULL.  Its constants read back the same under any
- * settings, and its operators and types under the current search_path.
+ * "alias", unless that is NULL.  Its constants read back the same under any settings
+ * with array_nulls on, and its operators and types under the current search_path.
  */
 char *
 condition_text(const Expr *expr, Oid relid, const char *alias)

@@ -117,7 +117,8 @@ query_entries(const Definition *definition, Oid relid, const Label *label, SqlAr
 		appendStringInfo(&text, " AND %s IS NOT TRUE", query_column(definition, COLUMN_EXCLUDE));
 	if (definition->condition != NULL)
 		appendStringInfo(&text, " AND %s",
-						 condition_text(definition->condition->expr, definition->relid, "t"));
+						 condition_text(condition_spell_out(definition->condition->expr),
+										definition->relid, "t"));
 	for (int i = 0; i < type->nfields; i++)
 	{
 		ColumnKind kind = COLUMN_BOARD + i;

@@ -224,15 +224,28 @@ finalize_query_build(FinalQuery *query)
 }
 
 /*
+ * Connect as the caller, to run the query.  With row_security off, a policy behind a
+ * view is an error.  A condition's lists are printed as arrays, which may hold NULL.
+ */
+SqlSession
+finalize_query_connect(void)
+{
+	SqlSession session = sql_begin();
+
+	sql_set("row_security", "off");
+	sql_set("array_nulls", "on");
+	return session;
+}
+
+/*
  * Raise an error unless the user may run the query.  The server checks its rights
  * even though the condition is false, and then reads no row and opens no partition.
  */
 void
 finalize_query_check_rights(FinalQuery *query)
 {
-	SqlSession session = sql_begin();
+	SqlSession session = finalize_query_connect();
 
-	sql_set("row_security", "off");
 	sql_write(psprintf("%s AND false", query->text), &query->arguments);
 	sql_end(session);
 }

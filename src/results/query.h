@@ -26,6 +26,7 @@ typedef struct FinalQuery
 } FinalQuery;
 
 extern void finalize_query_build(FinalQuery *query);
+extern SqlSession finalize_query_connect(void);
 extern void finalize_query_check_rights(FinalQuery *query);
 extern const char *finalize_board_column(const Definition *definition, int field);
 

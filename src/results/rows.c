@@ -38,21 +38,11 @@ typedef struct NewRows
 	uint64 count;
 } NewRows;
 
-/* Connect as the caller.  With row_security off, a policy behind a view is an error. */
-static SqlSession
-begin_reading(void)
-{
-	SqlSession session = sql_begin();
-
-	sql_set("row_security", "off");
-	return session;
-}
-
 /* Create the table from the query, and return the number of rows. */
 uint64
 finalize_rows_create(const ResultTable *table, FinalQuery *query)
 {
-	SqlSession session = begin_reading();
+	SqlSession session = finalize_query_connect();
 	uint64 count =
 		sql_write(psprintf("CREATE TABLE %s AS %s", table->name, query->text), &query->arguments);
 
@@ -69,7 +59,7 @@ read_rows(FinalQuery *query)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	NewRows rows = {.store = tuplestore_begin_heap(false, false, work_mem)};
-	SqlSession session = begin_reading();
+	SqlSession session = finalize_query_connect();
 	SqlArguments *arguments = &query->arguments;
 	Portal cursor = SPI_cursor_open_with_args(NULL, query->text, arguments->count, arguments->types,
 											  arguments->values, NULL, false, CURSOR_OPT_NO_SCROLL);

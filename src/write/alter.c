@@ -9,8 +9,8 @@
  * - The server refuses ALTER COLUMN TYPE if a trigger depends on the column.
  *   So the definition trigger loses that dependency while the statement runs.
  *   It names its columns by number, and those stay the same.  ALTER TYPE does
- * the same to the tables that were declared OF the type.  A condition is analysed
- *   again for the new types.
+ *   the same to the tables that were declared OF the type.  A condition is
+ *   analysed again for the new types.
  * - Dropping a column with CASCADE drops only the definition trigger.  The row
  *   trigger is dropped after the statement.
  * - CREATE TRIGGER and ENABLE TRIGGER leave a trigger that does not fire under
