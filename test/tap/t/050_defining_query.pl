@@ -183,7 +183,8 @@ $_->quit for $writer, $other;
 is(sql($node, 'SELECT faults FROM approx_rank_info'), 0, 'no fault was counted');
 
 # Saved boards take further changes, and a dump defines the same metrics.
-$node->restart;
+$node->stop;
+$node->start;
 $writer = session($node);
 for my $metric (@metrics)
 {
