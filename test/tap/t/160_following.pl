@@ -128,15 +128,29 @@ is( sql($standby, q{
 	'6000|0|1', 'an exact metric with text ids, boards and a tie-break is exact at any depth');
 
 # Under writers, each statement compares the boards with its own view of the table.
+sql($primary, 'CREATE INDEX ON scores (score DESC, id); ANALYZE scores');
+replayed($primary, $standby);
+sql($reader, 'SET approx_rank.accelerate = on');
+my $ordinary_sql = q{
+	SELECT 'count' WHERE (SELECT count(*) FROM scores WHERE score > 9000)
+	  <> (SELECT count(*) FROM scores WHERE score + 0 > 9000)
+	UNION ALL
+	SELECT 'page' WHERE ARRAY(SELECT id FROM scores ORDER BY score DESC, id LIMIT 5 OFFSET 2000)
+	  <> ARRAY(SELECT id FROM scores ORDER BY score + 0 DESC, id LIMIT 5 OFFSET 2000)};
 my $script = PostgreSQL::Test::Utils::tempdir() . '/write.sql';
 append_to_file($script, "\\set id random(1, 3000)\nUPDATE scores SET score = random() * 200000 WHERE id = :id;\n");
 my $pgbench = IPC::Run::start(
 	[ $primary->installed_command('pgbench'), qw(-n -c 3 -T 3 -R 1000 -f), $script, $primary->connstr('postgres') ],
 	'<', \undef, '>&', \my $output);
 my %found;
-do { $found{ mismatches($reader, 'm') }++; $pgbench->pump_nb } while $pgbench->pumpable;
+while ($pgbench->pumpable)
+{
+	$found{ mismatches($reader, 'm') . sql($reader, $ordinary_sql) }++;
+	$pgbench->pump_nb;
+}
 ok($pgbench->finish, 'writers have run');
 is(join('; ', keys %found), '', "and beside them a standby's ranks equal its table");
+is(sql($standby, "SELECT queries_served > 0 FROM approx_rank_status WHERE metric = 'm'"), 't', 'in ordinary SQL too');
 
 is(sql($primary, 'SELECT count(*), (SELECT publishing FROM approx_rank_info) FROM approx_rank_images'),
 	'0|f', 'no image was written for it');
