@@ -52,22 +52,23 @@ is($reader->end_query, '3|3', 'a statement that began before it does not see it'
 is(sql($reader, "$above FROM (SELECT 0 AS g) s"), '103|103', 'the next does');
 is(sql($standby, 'SELECT scanned_reads FROM approx_rank_status'), 0, 'neither scans the table');
 
-# The same with a commit that is too large for the history.  The statement then reads one later state.
+# The same with a commit that is too large for the history, after the statement has read another board.
 sql($primary, q{
-	CREATE TABLE wide (id text, score integer);
-	INSERT INTO wide SELECT i, i FROM generate_series(1, 50000) i;
-	SELECT approx_rank_track('wide', 'wide', 'id', 'score', top_size => 5)});
-sql($writer, "BEGIN; INSERT INTO wide SELECT repeat('x', 1500) || i, 0 FROM generate_series(1, 2000) i");
-sql($primary, 'INSERT INTO wide VALUES (0, 0)');
+	CREATE TABLE wide (id text, board integer, score integer);
+	INSERT INTO wide SELECT i, i % 2, i FROM generate_series(1, 50000) i;
+	SELECT approx_rank_track('wide', 'wide', 'id', 'score', board_column => 'board', top_size => 5)});
+sql($writer, "BEGIN; INSERT INTO wide SELECT repeat('x', 1500) || i, 1, 0 FROM generate_series(1, 2000) i");
+sql($primary, 'INSERT INTO wide VALUES (0, 0, 0)');
 replayed($primary, $standby);
-sql($gate, "SELECT approx_rank_count('wide'), pg_advisory_lock(1)");
+wait_ready($standby, 'wide');
+sql($gate, 'SELECT pg_advisory_lock(1)');
 $reader->block_on('Lock', q{
-	SELECT approx_rank_count('wide' || g), approx_rank_count('wide' || g) = (SELECT count(*) FROM wide)
-	FROM (SELECT pg_advisory_xact_lock(1)::text AS g OFFSET 0) s});
+	SELECT approx_rank_count('wide', 1 + length(g))
+	FROM (SELECT pg_advisory_xact_lock(sign(approx_rank_count('wide', 0))::integer)::text AS g OFFSET 0) s});
 sql($writer, 'COMMIT');
 replayed($primary, $standby);
-sql($gate, "SELECT approx_rank_count('wide'), pg_advisory_unlock(1)");
-is($reader->end_query, '52001|f', 'a late commit that the history lacks is noticed');
+sql($gate, "SELECT approx_rank_count('wide', 1); SELECT pg_advisory_unlock(1)");
+is($reader->end_query, 25000, 'a late commit that the history lacks is noticed');
 sql($primary, 'DROP TABLE wide');
 
 # Nobody but the reader reads the WAL.
@@ -77,11 +78,11 @@ sql($writer, 'SET synchronous_commit = remote_apply');
 without_launcher(
 	$standby,
 	sub {
-		my @ranks = map {
+		my @leaders = map {
 			sql($writer, "UPDATE scores SET score = 1000000 + $_ WHERE id = $_");
-			sql($reader, "SELECT approx_rank_of('m', $_)")
+			sql($reader, "SELECT id FROM approx_rank_top('m', 1)")
 		} 301 .. 330;
-		is("@ranks", join(' ', (1) x 30), 'with remote_apply, a player sees their own write');
+		is("@leaders", join(' ', 301 .. 330), 'with remote_apply, a player sees their own write');
 	});
 set_setting($primary, 'synchronous_standby_names', '');
 

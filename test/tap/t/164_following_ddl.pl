@@ -59,8 +59,12 @@ sql($old, 'BEGIN; INSERT INTO weeks VALUES (1000, 1, 5), (1001, 2, 5), (1002, 11
 sql($older, 'BEGIN; SELECT count(*) FROM weeks');
 $detacher->block_on('Lock', 'ALTER TABLE weeks DETACH PARTITION early CONCURRENTLY');
 is(after('SELECT', counts(1, 11)), '0|100', 'DETACH CONCURRENTLY takes boards away at once');
-sql($old, 'COMMIT');
-is(after('SELECT', counts(1, 2, 11)), '0|0|101', "an older transaction's rows in that partition do not count");
+without_launcher(
+	$standby,
+	sub {
+		sql($old, 'COMMIT');
+		is(after('SELECT', counts(1, 2, 11)), '0|0|101', "an older transaction's rows in that partition do not count");
+	});
 like(sql($s, "SELECT last_scan_cause FROM approx_rank_status WHERE metric = 'weeks'"),
 	qr/being detached/, 'meanwhile reads scan, and the view says why');
 sql($older, 'COMMIT');
