@@ -16,6 +16,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
@@ -520,6 +521,29 @@ partitions_match_snapshot(const Table *table, Snapshot snapshot)
 		   seen.versions == table->attachments.versions;
 }
 
+/*
+ * Does a standby's snapshot see writes that left out one of a table's chosen indexes?
+ * DROP INDEX and REINDEX CONCURRENTLY stop keeping it up before they need its lock.
+ */
+static bool
+outlives_an_index(const Table *table, Snapshot snapshot)
+{
+	const IndexChoice *choice = &table->indexes;
+	Oid indexes[] = {choice->by_board.oid, choice->by_score.oid, choice->by_id.oid};
+
+	for (size_t i = 0; snapshot->takenDuringRecovery && i < lengthof(indexes); i++)
+	{
+		HeapTuple row = OidIsValid(indexes[i])
+							? catalog_row(IndexRelationId, IndexRelidIndexId,
+										  Anum_pg_index_indexrelid, indexes[i], snapshot)
+							: NULL;
+
+		if (row != NULL && !((Form_pg_index) GETSTRUCT(row))->indislive)
+			return true;
+	}
+	return false;
+}
+
 /* Does a snapshot see one table with the storage, trigger and partitions that it has now? */
 static bool
 table_matches_snapshot(const TableSet *set, const Table *table, Snapshot snapshot)
@@ -530,7 +554,8 @@ table_matches_snapshot(const TableSet *set, const Table *table, Snapshot snapsho
 									table->trigger, snapshot);
 
 	if (class == NULL || trigger == NULL ||
-		((Form_pg_class) GETSTRUCT(class))->relfilenode != table->storage)
+		((Form_pg_class) GETSTRUCT(class))->relfilenode != table->storage ||
+		outlives_an_index(table, snapshot))
 		return false;
 
 	/*
@@ -550,7 +575,7 @@ table_matches_snapshot(const TableSet *set, const Table *table, Snapshot snapsho
  * ATTACH PARTITION, whose invalidation comes only after its commit.  And a
  * snapshot's command may be older than this transaction's own DDL.
  *
- * Indexes are not tested here: a scan does without one that is too new for it.
+ * An index that is too new for the snapshot does not matter: a scan does without it.
  */
 bool
 tables_match_snapshot(const TableSet *set, Snapshot snapshot)
