@@ -17,6 +17,7 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/pg_control.h"
+#include "commands/dbcommands_xlog.h"
 #include "miscadmin.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
@@ -247,6 +248,21 @@ take_restart(XLogReaderState *wal, bool is_checkpoint)
 		set_state(FOLLOW_PAUSED);
 }
 
+/*
+ * Invalidate a dropped database's metrics, as another database may get its oid.  The
+ * primary logs that only for those which it has in memory itself.
+ */
+static void
+take_dropped_database(XLogReaderState *wal)
+{
+	const xl_dbase_drop_rec *drop = (const xl_dbase_drop_rec *) XLogRecGetData(wal);
+	int position = 0;
+	MetricKey key;
+
+	while (registry_next(&position, drop->db_id, &key) != NULL)
+		unqueued_invalidate(key);
+}
+
 /* Deal with any record.  "next" is past the xids of all that have been replayed. */
 static void
 take_record(XLogReaderState *wal, FullTransactionId next)
@@ -260,6 +276,8 @@ take_record(XLogReaderState *wal, FullTransactionId next)
 
 	if (XLogRecGetRmid(wal) == RM_XACT_ID && (info & XLOG_XACT_OPMASK) == XLOG_XACT_COMMIT)
 		outcome_flag_commit(with_epoch(xid, next));
+	else if (XLogRecGetRmid(wal) == RM_DBASE_ID && info == XLOG_DBASE_DROP)
+		take_dropped_database(wal);
 	else if (XLogRecGetRmid(wal) != RM_XLOG_ID)
 		return;
 	else if (info == XLOG_NOOP)
