@@ -89,7 +89,7 @@ sub restart_and_lead
 }
 keeps(sub { $primary->restart; restart_and_lead(11) }, "the primary's restart");
 
-# A batch has reached the standby, and its commit never comes.
+# A transaction that has written never ends.
 $writer = session($primary);
 sql($writer, 'BEGIN; ' . lead(12));
 keeps(sub { crash_process($primary, $writer->pid); restart_and_lead(13) }, "the primary's crash");

@@ -104,6 +104,22 @@ new_marker($primary);
 ship();
 wait_following($fed);
 is(ship_leader('the next marker is'), 0, 'and so are the commits after it');
+
+# A crash loses a transaction's last segment.  One of its batches is whole, the next is torn, and it never ends.
+sql($primary, q{
+	CREATE TABLE wide (id text, score integer);
+	SELECT approx_rank_track('wide', 'wide', 'id', 'score', exact => true)});
+ship();
+my $last = sql($primary, 'BEGIN; ' . lead(1) . q{;
+	INSERT INTO wide SELECT repeat('x', 1500) || i, i FROM generate_series(1, 1000) i;
+	COMMIT; SELECT pg_walfile_name(pg_current_wal_flush_lsn())});
+$primary->stop('immediate');
+unlink $primary->data_dir . "/pg_wal/$last" or die "unlink: $!";
+$primary->start;
+new_marker($primary);
+is(ship_leader('a commit after a torn batch'), 0, 'needs no build');
+like(slurp_file($fed->logfile), qr/skipped missing contrecord/, 'the standby has passed the torn record');
+is(sql($fed, "SELECT approx_rank_count('wide')"), 0, 'which does not count');
 stop_clean($fed);
 
 # A standby removes WAL that nobody has read for us.
