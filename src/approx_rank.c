@@ -101,7 +101,7 @@ transaction_event(XactEvent event, void *unused)
 		release_boards();
 		replicated_truncate_report();
 		ddl_before_commit();
-		commit_stage();
+		commit_stage(event == XACT_EVENT_PRE_PREPARE);
 	}
 	else if (event != XACT_EVENT_PARALLEL_PRE_COMMIT)
 	{

@@ -25,6 +25,9 @@ bool commit_has_staged;
 /* Valid from staging to the transaction's end */
 static FullTransactionId staged_xid;
 
+/* While staging: this is for PREPARE TRANSACTION */
+static bool preparing;
+
 /* Count the log's changes, and say whether a board can take them in the order that they have. */
 static Size
 survey_log(const Pending *pending, bool *in_order)
@@ -73,16 +76,27 @@ is_invalidated(Pending *pending, const Change *change, int ranges_length)
 }
 
 /*
- * Queue a batch, and log it for the standbys.  A promoted server first queues the
- * last of its old primary's.  Changes to unlogged tables alone are not logged:
- * no standby has boards of those, and the commit would have to wait for the disk.
+ * Log a batch for the standbys.  Changes to unlogged tables alone are left out: no
+ * standby has boards of those, and the commit would have to wait for the disk.
+ * A prepared transaction can outlast a promotion, but its unlogged rows do not.
  */
+static void
+tell_standbys(const Pending *pending, const char *changes, Size length)
+{
+	if (pending->wrote_unlogged && !pending->wrote_logged && !pending_changed_table(pending))
+		return;
+	if (pending->wrote_unlogged && preparing)
+		log_unqueued(pending->key);
+	else
+		log_batch(pending->key, changes, length);
+}
+
+/* Log and queue a batch.  A promoted server first queues the last of its old primary's. */
 static void
 stage(const Pending *pending, const char *changes, Size length)
 {
 	(void) follow_catch_up();
-	if (pending->wrote_logged || !pending->wrote_unlogged || pending_changed_table(pending))
-		log_batch(pending->key, changes, length);
+	tell_standbys(pending, changes, length);
 	stage_batch(pending->key, changes, length);
 }
 
@@ -149,7 +163,7 @@ commit_stage_unqueued(void)
  * LWLocks and cannot be interrupted, so no subtransaction is needed to recover.
  */
 void
-commit_stage(void)
+commit_stage(bool for_prepare)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -158,6 +172,7 @@ commit_stage(void)
 	commit_has_staged = true;
 	if (pending_first() == NULL)
 		return;
+	preparing = for_prepare;
 	PG_TRY();
 	{
 		HOLD_INTERRUPTS();

@@ -11,7 +11,7 @@
 /* From pre-commit or pre-prepare to the transaction's end */
 extern bool commit_has_staged;
 
-extern void commit_stage(void);
+extern void commit_stage(bool for_prepare);
 extern void commit_stage_unqueued(void);
 extern void commit_end_transaction(bool committed);
 

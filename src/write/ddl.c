@@ -303,12 +303,15 @@ ddl_before_statement(Node *statement)
 /*
  * Invalidate for the truncated partitions again, as they are now that we have them
  * locked; and for the tables that were made unlogged, whose rows a standby loses.
+ * A table that was unlogged only in between keeps them, so its changes must be logged.
  */
 void
 ddl_before_commit(void)
 {
 	ListCell *cell;
 
+	for (Pending *pending = pending_first(); pending != NULL; pending = pending->next)
+		pending->wrote_logged |= altered != NIL;
 	foreach(cell, altered)
 		if (!is_permanent(lfirst_oid(cell)))
 			ddl_invalidate_table(lfirst_oid(cell), ROWS_COME);

@@ -45,7 +45,7 @@ typedef struct Pending
 	CommandId complete_from; /* earlier commands' changes were discarded */
 	CommandId table_from;	 /* earlier commands came before DDL on the table */
 	PendingInvalidations invalid;
-	bool wrote_logged;	 /* a row has changed in a table that standbys have */
+	bool wrote_logged;	 /* a row may have changed in a table that standbys have */
 	bool wrote_unlogged; /* and in one that they lack */
 
 	/* For this transaction's own reads */
