@@ -51,3 +51,9 @@ COMMENT ON FUNCTION approx_rank_define IS 'define a metric by the window query t
 CREATE FUNCTION approx_rank_definition(metric text) RETURNS text
     AS 'MODULE_PATHNAME', 'approx_rank_definition_v1' LANGUAGE C STABLE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION approx_rank_definition IS 'the window query that lists a metric''s entries';
+
+CREATE FUNCTION approx_rank_page_json(
+    metric text, n bigint DEFAULT 100, from_place bigint DEFAULT 1,
+    board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX")) RETURNS json
+    AS 'MODULE_PATHNAME', 'approx_rank_page_json_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 100;
+COMMENT ON FUNCTION approx_rank_page_json IS 'the rows of approx_rank_page() as one JSON array';

@@ -11,6 +11,7 @@
 
 #include "api/arguments.h"
 #include "api/call_cache.h"
+#include "api/page_text.h"
 #include "api/rows.h"
 #include "api/top_rows.h"
 #include "statement/pages.h"
@@ -26,6 +27,7 @@
 PG_FUNCTION_INFO_V1(approx_rank_top_v1);
 PG_FUNCTION_INFO_V1(approx_rank_around_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_v1);
+PG_FUNCTION_INFO_V1(approx_rank_page_json_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_around_v1);
 
 /* Return a row of rank, id and score, led by the place unless that is zero.  The id is plain. */
@@ -63,26 +65,40 @@ shown_entries(const Shape *shape, const Window *window)
 	return likely(order_ids_are_plain(shape)) ? window->entries : restore_ids(shape, window);
 }
 
-/* Return a window's entries, with their exact ranks. */
-static void
-put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bool with_places)
+/* Return the exact rank of each of a window's entries. */
+static const int64 *
+window_ranks(const Shape *shape, const Window *window)
 {
-	const BoardEntry *shown = shown_entries(shape, window);
+	const BoardEntry *entries = window->entries;
+	int64 *ranks = palloc(window->count * sizeof(int64));
 	bool by_score = shape_ranks_by_score(shape);
 	int64 rank = window->better + 1;
 
 	for (int64 i = 0; i < window->count; i++)
 	{
+		if (i > 0 && (by_score ? entries[i - 1].key != entries[i].key
+							   : !board_same_rank(&shape->spec, &entries[i - 1], &entries[i])))
+			rank = shape->spec.dense ? rank + 1 : window->before + i + 1;
+		ranks[i] = rank;
+	}
+	return ranks;
+}
+
+/* Return a window's entries, with their exact ranks. */
+static void
+put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bool with_places)
+{
+	const BoardEntry *shown = shown_entries(shape, window);
+	const int64 *ranks = window_ranks(shape, window);
+
+	for (int64 i = 0; i < window->count; i++)
+	{
 		int64 place = window->before + i + 1;
+		int64 shown_place = with_places ? place : 0;
 
-		if (i > 0 && by_score && shown[i].key != shown[i - 1].key)
-			rank = place;
-		else if (i > 0 && !by_score &&
-				 !board_same_rank(&shape->spec, &window->entries[i - 1], &window->entries[i]))
-			rank = shape->spec.dense ? rank + 1 : place;
-
-		if (with_places || place > MAX_KEPT_PLACE || !top_rows_put(fcinfo, shape, rank, &shown[i]))
-			put_entry(fcinfo, shape, with_places ? place : 0, rank, &shown[i]);
+		if (place > MAX_KEPT_PLACE ||
+			!top_rows_put(fcinfo, shape, shown_place, ranks[i], &shown[i]))
+			put_entry(fcinfo, shape, shown_place, ranks[i], &shown[i]);
 	}
 }
 
@@ -190,6 +206,25 @@ approx_rank_page_v1(PG_FUNCTION_ARGS)
 	window = pages_at(ranking, from_place - 1, count, true);
 	put_window(fcinfo, ranking->shape, &window, true);
 	return (Datum) 0;
+}
+
+/* Return approx_rank_page() as one value.  That shows the same, so it needs the same right. */
+Datum
+approx_rank_page_json_v1(PG_FUNCTION_ARGS)
+{
+	int count = (int) count_argument(fcinfo, 1, "n", 0, MAX_ROWS);
+	int64 from_place = count_argument(fcinfo, 2, "from_place", 1, PG_INT64_MAX);
+	Ranking *ranking;
+	Window window;
+
+	argument_require_execute(fcinfo, "approx_rank_page", PG_NARGS());
+	ranking = call_ranking(call_open(fcinfo), fcinfo, READ_PLACES);
+	if (ranking == NULL)
+		PG_RETURN_TEXT_P(page_text(NULL, 0, 0, NULL, NULL));
+	window = pages_at(ranking, from_place - 1, count, true);
+	PG_RETURN_TEXT_P(page_text(ranking->shape, window.before, (int) window.count,
+							   shown_entries(ranking->shape, &window),
+							   window_ranks(ranking->shape, &window)));
 }
 
 Datum

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * top_rows.c
- *	  The rows of approx_rank_top() that this backend formed last.
+ *	  The rows from the top of a list that this backend formed last.
  *
  * A top list is read far more often than it changes, and making a row's text and
  * numeric costs more than finding its entry.  A kept row is used only if all that
@@ -27,6 +27,7 @@
 /* All that a row is made from.  It is compared as bytes. */
 typedef struct RowOrigin
 {
+	int64 place;
 	int64 rank;
 	BoardKey key;
 	int64 id_number;
@@ -51,7 +52,8 @@ static KeptRow *kept_rows;
 static KeptRow *
 find_place(const RowOrigin *origin)
 {
-	uint32 hash = murmurhash32((uint32) (origin->id_number ^ origin->key ^ origin->key >> 32));
+	uint32 hash = murmurhash32((uint32) (origin->id_number ^ origin->key ^ origin->key >> 32)) +
+				  (origin->place > 0);
 
 	if (unlikely(kept_rows == NULL))
 	{
@@ -65,39 +67,38 @@ find_place(const RowOrigin *origin)
 }
 
 /*
- * Return a row of rank, id and score from a function that has called
- * rows_begin().  If the row cannot be kept, do nothing and return false.
+ * Return a row of rank, id and score, led by the place unless that is zero, from a
+ * function that has called rows_begin().  If the row cannot be kept, do nothing and
+ * return false.
  */
 bool
-top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 rank, const BoardEntry *entry)
+top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
+			 const BoardEntry *entry)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	RowOrigin origin = {rank,
-						entry->key,
-						entry->id.number,
-						shape->scale,
-						shape->score_type,
-						shape->id_type,
-						shape->spec.ascending,
+	RowOrigin origin = {place,			 rank,
+						entry->key,		 entry->id.number,
+						shape->scale,	 shape->score_type,
+						shape->id_type,	 shape->spec.ascending,
 						entry->id.length};
 	KeptRow *kept;
 
 	/* Only these ids have the same text whatever the settings and the catalogs. */
 	if ((shape->id_type != VALUE_INT && !value_is_text(shape->id_type) &&
 		 shape->id_type != VALUE_UUID) ||
-		entry->id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != 3)
+		entry->id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != (place > 0 ? 4 : 3))
 		return false;
 	if (entry->id.length > 0)
 		memcpy(origin.id_bytes, entry->id.bytes, entry->id.length);
 	kept = find_place(&origin);
 	if (kept->tuple == NULL || memcmp(&kept->origin, &origin, sizeof(RowOrigin)) != 0)
 	{
-		Datum values[] = {Int64GetDatum(rank),
+		Datum values[] = {Int64GetDatum(place), Int64GetDatum(rank),
 						  PointerGetDatum(value_to_text(shape->id_type, entry->id)),
 						  score_from_key(shape, entry->key)};
 		bool nulls[lengthof(values)] = {false};
 		MemoryContext caller = MemoryContextSwitchTo(kept_context);
-		HeapTuple tuple = heap_form_tuple(result->setDesc, values, nulls);
+		HeapTuple tuple = heap_form_tuple(result->setDesc, values + (place == 0), nulls);
 
 		MemoryContextSwitchTo(caller);
 		if (kept->tuple != NULL)

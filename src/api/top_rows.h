@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * top_rows.h
- *	  The rows of approx_rank_top() that this backend formed last.
+ *	  The rows from the top of a list that this backend formed last.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,7 +12,7 @@
 
 #include "image/image.h"
 
-extern bool top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 rank,
+extern bool top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
 						 const BoardEntry *entry);
 
 #endif

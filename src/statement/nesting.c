@@ -16,6 +16,7 @@
 #include "tcop/pquery.h"
 #include "tcop/utility.h"
 
+#include "statement/lookup.h"
 #include "statement/nesting.h"
 #include "statement/statement.h"
 
@@ -25,17 +26,22 @@ static ProcessUtility_hook_type next_utility;
 
 static int depth;
 
-#define NESTED(call)                                                                               \
+/* Make one of the server's calls.  "owner" is as for lookup_enter(). */
+#define NESTED(owner, call)                                                                        \
 	do                                                                                             \
 	{                                                                                              \
+		ResourceOwner outer = lookup_enter(owner);                                                 \
+                                                                                                   \
 		depth++;                                                                                   \
 		PG_TRY();                                                                                  \
 		{                                                                                          \
 			call;                                                                                  \
+			lookup_close();                                                                        \
 		}                                                                                          \
 		PG_FINALLY();                                                                              \
 		{                                                                                          \
 			depth--;                                                                               \
+			lookup_leave(outer);                                                                   \
 		}                                                                                          \
 		PG_END_TRY();                                                                              \
 	} while (0)
@@ -54,7 +60,7 @@ executor_run(QueryDesc *query, ScanDirection direction, uint64 count COMPAT_RUN_
 {
 	bool has_more;
 
-	NESTED(next_run(query, direction, count COMPAT_RUN_ARGUMENTS));
+	NESTED(CurrentResourceOwner, next_run(query, direction, count COMPAT_RUN_ARGUMENTS));
 	if (ActivePortal == NULL || ActivePortal->queryDesc != query)
 		return;
 	has_more = (count > 0 && query->estate->es_processed == count) ||
@@ -67,7 +73,7 @@ executor_run(QueryDesc *query, ScanDirection direction, uint64 count COMPAT_RUN_
 static void
 executor_finish(QueryDesc *query)
 {
-	NESTED(next_finish(query));
+	NESTED(NULL, next_finish(query));
 	nesting_end_if_outermost();
 }
 
@@ -77,8 +83,8 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 				QueryEnvironment *environment, DestReceiver *destination,
 				QueryCompletion *completion)
 {
-	NESTED(next_utility(plan, query, read_only_tree, context, parameters, environment, destination,
-						completion));
+	NESTED(NULL, next_utility(plan, query, read_only_tree, context, parameters, environment,
+							  destination, completion));
 	nesting_end_if_outermost();
 }
 

@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
 
+#include "statement/lookup.h"
 #include "statement/pages.h"
 
 /* How many entries are read from a list at once, in a search by id */
@@ -105,7 +106,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	const ResolvedMetric *resolved = &ranking->metric->resolved;
 	bool all_searched = true;
 	bool found = false;
-	PlaceSource source;
+	bool in_table;
 	BoardEntry own;
 
 	for (int i = 0; i < ranking->nboards; i++)
@@ -127,8 +128,13 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	if (resolved->metric == NULL)
 		refuse_below_list(ranking);
 
-	source = open_source(ranking, &id);
-	if (!find_in_source(ranking->shape, &source, id, &own))
+	if (!lookup_repeated(ranking, id, &in_table, &own))
+	{
+		PlaceSource source = open_source(ranking, &id);
+
+		in_table = find_in_source(ranking->shape, &source, id, &own);
+	}
+	if (!in_table)
 		return found;
 	if (!found || board_entry_compare(&own, entry) < 0)
 		*entry = own;

@@ -145,6 +145,13 @@ scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snap
 	scan->index_scan = compat_index_beginscan(scan->table, scan->index, snapshot, keys->count);
 	if (!scan->test_each && keys->path->columns[COLUMN_SCORE] != InvalidAttrNumber)
 		try_index_only(scan, keys->path);
+	scan_restart(scan, keys);
+}
+
+/* Start a scan along an index again, with other values in the same conditions. */
+void
+scan_restart(RowScan *scan, const ScanKeys *keys)
+{
 	index_rescan(scan->index_scan, unconstify(ScanKeyData *, &keys->keys[0]), keys->count, NULL, 0);
 }
 

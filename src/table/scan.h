@@ -25,10 +25,10 @@ typedef struct ScanKeys
 typedef struct RowScan
 {
 	AttrNumber columns[NUM_COLUMN_KINDS]; /* as numbered in the tuples that it returns */
-	MemoryContext row_context;			  /* emptied before each tuple */
+	const TableSet *set;
+	MemoryContext row_context; /* emptied before each tuple */
 
 	/* private to scan.c */
-	const TableSet *set;
 	Snapshot snapshot;
 	bool test_each; /* it reads every version, and tests them itself */
 	bool one_board;
@@ -55,6 +55,7 @@ extern void scan_keys_add_null_test(ScanKeys *keys, bool is_null);
 
 extern void scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snapshot,
 					   const ScanKeys *keys, ScanDirection direction);
+extern void scan_restart(RowScan *scan, const ScanKeys *keys);
 extern TupleTableSlot *scan_next_tuple(RowScan *scan);
 extern bool scan_next_entry(RowScan *scan, Label label, Row *row);
 extern void scan_end(RowScan *scan);

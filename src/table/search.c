@@ -31,6 +31,24 @@ begin_board_scan(RowScan *scan, const TableSet *set, const Table *table, Snapsho
 			   OidIsValid(path->oid) && !table->one_board ? &keys : NULL, ForwardScanDirection);
 }
 
+/* Read a scan to its end.  If it has a better entry of an id than any *found so far, take that. */
+static void
+take_best(RowScan *scan, Label label, BoardId id, bool *found, BoardEntry *entry)
+{
+	const Shape *shape = &scan->set->metric->definition.shape;
+	IdBuffer buffer;
+	BoardId search = order_search_id(shape, id, &buffer);
+	Row row;
+
+	while (scan_next_entry(scan, label, &row))
+		if (entry_has_id(shape, &row.entry, search) &&
+			(!*found || board_entry_compare(&row.entry, entry) < 0))
+		{
+			*entry = entry_detach(shape, &row.entry, id);
+			*found = true;
+		}
+}
+
 /*
  * Find an id's best entry on a board, or return false.  "set" was locked for that
  * board and id.  The entry is as from entry_detach().
@@ -38,9 +56,6 @@ begin_board_scan(RowScan *scan, const TableSet *set, const Table *table, Snapsho
 bool
 search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot, BoardEntry *entry)
 {
-	const Shape *shape = &set->metric->definition.shape;
-	IdBuffer buffer;
-	BoardId search = order_search_id(shape, id, &buffer);
 	bool found = false;
 	ListCell *cell;
 
@@ -50,22 +65,54 @@ search_by_id(const TableSet *set, Label label, BoardId id, Snapshot snapshot, Bo
 		const IndexPath *path = &table->indexes.by_id;
 		ScanKeys keys;
 		RowScan scan;
-		Row row;
 
 		scan_keys_begin(&keys, path, &set->known, path->nkeys);
 		if (index_serves(path, snapshot))
 			scan_begin(&scan, set, table, snapshot, &keys, ForwardScanDirection);
 		else
 			begin_board_scan(&scan, set, table, snapshot);
-		while (scan_next_entry(&scan, label, &row))
-			if (entry_has_id(shape, &row.entry, search) &&
-				(!found || board_entry_compare(&row.entry, entry) < 0))
-			{
-				*entry = entry_detach(shape, &row.entry, id);
-				found = true;
-			}
+		take_best(&scan, label, id, &found, entry);
 		scan_end(&scan);
 	}
+	return found;
+}
+
+/*
+ * Begin a scan for search_next_id(), on a set that was locked for some id.  Return
+ * false, with no scan, unless one index leads to the rows of any id.
+ */
+bool
+search_begin_ids(RowScan *scan, const TableSet *set, Snapshot snapshot)
+{
+	const Table *table = list_length(set->leaves) == 1 ? linitial(set->leaves) : NULL;
+	ScanKeys keys;
+
+	if (table == NULL || (set->pruned_by & column_bit(COLUMN_ID)) != 0 ||
+		!index_serves(&table->indexes.by_id, snapshot))
+		return false;
+	scan_keys_begin(&keys, &table->indexes.by_id, &set->known, table->indexes.by_id.nkeys);
+	scan_begin(scan, set, table, snapshot, &keys, ForwardScanDirection);
+	return true;
+}
+
+/* The same as search_by_id(), with that scan. */
+bool
+search_next_id(RowScan *scan, Label label, BoardId id, BoardEntry *entry)
+{
+	const TableSet *set = scan->set;
+	const IndexPath *path = &((const Table *) linitial(set->leaves))->indexes.by_id;
+	KnownValues known = set->known;
+	ScanKeys keys;
+	bool found = false;
+	bool fits;
+
+	known.values[COLUMN_ID] =
+		value_to_column_datum(set->metric->definition.types[COLUMN_ID], id, &fits);
+	if (!fits)
+		return false;
+	scan_keys_begin(&keys, path, &known, path->nkeys);
+	scan_restart(scan, &keys);
+	take_best(scan, label, id, &found, entry);
 	return found;
 }
 
