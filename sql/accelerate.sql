@@ -75,6 +75,8 @@ SELECT * FROM unless('left alone', $$
     SELECT count(*) FROM players WHERE points > (SELECT id FROM teams WHERE id = 1 FOR SHARE)
     SELECT count(*) FROM players TABLESAMPLE BERNOULLI (50) REPEATABLE (1)
     SELECT count(*) FROM players, teams
+    SELECT count(*) FROM players a JOIN players b ON a.id = b.id
+    SELECT count(*) FROM teams t RIGHT JOIN players p ON t.id = p.team
     SELECT count(*) FROM players p JOIN teams t ON t.id = p.team
     SELECT count(*) FROM players p LEFT JOIN teams t ON t.league = p.team
     SELECT count(*) FROM players p LEFT JOIN teams t ON t.id > p.team

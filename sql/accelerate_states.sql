@@ -178,5 +178,9 @@ SET client_min_messages = warning;
 DROP EXTENSION approx_rank CASCADE;
 EXECUTE above(2970);
 
+-- Another trigger's argument is no metric's name.
+CREATE TRIGGER other BEFORE UPDATE ON players FOR EACH ROW EXECUTE FUNCTION say('points');
+EXECUTE above(2970);
+
 DROP OWNED BY regress_reader;
 DROP ROLE regress_reader;

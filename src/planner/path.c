@@ -17,6 +17,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "parser/parsetree.h"
 
 #include "planner/node.h"
 #include "planner/question.h"
@@ -110,26 +111,29 @@ discount_branches(RelOptInfo *relation, QuestionKind kind)
 
 /* Plan one item of a rewritten query.  Under SERIALIZABLE, the ordinary plan is what will run. */
 static void
-plan_item(PlannerInfo *root, RelOptInfo *relation, Index number, const RangeTblEntry *item)
+plan_item(PlannerInfo *root, RelOptInfo *relation, const RangeTblEntry *asking)
 {
-	if (number == QUESTION_ITEM)
+	if (relation->relid == QUESTION_ITEM)
 		set_question_path(relation);
 	if (IsolationIsSerializable())
 		return;
-	if (number == QUESTION_ITEM)
-		discount_count(root, item);
+	if (relation->relid == QUESTION_ITEM)
+		discount_count(root, asking);
 	else if (relation->reloptkind == RELOPT_BASEREL)
-		discount_branches(relation, question_of_item(root->simple_rte_array[QUESTION_ITEM])->kind);
+		discount_branches(relation, question_of_item(asking)->kind);
 }
 
+/* This runs for every query.  It avoids simple_rte_array, where a removed join can leave NULL. */
 static void
 set_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *item)
 {
+	const RangeTblEntry *first = rt_fetch(QUESTION_ITEM, root->parse->rtable);
+
 	if (next_hook != NULL)
 		next_hook(root, relation, number, item);
-	if (unlikely(root->simple_rte_array[QUESTION_ITEM]->rtekind == RTE_VALUES) &&
-		question_of_item(root->simple_rte_array[QUESTION_ITEM]) != NULL && !IS_DUMMY_REL(relation))
-		plan_item(root, relation, number, item);
+	if (unlikely(first->rtekind == RTE_VALUES) && question_of_item(first) != NULL &&
+		!IS_DUMMY_REL(relation))
+		plan_item(root, relation, first);
 }
 
 /* Install the hook, at server start. */
