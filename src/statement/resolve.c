@@ -121,7 +121,9 @@ resolved_problem(const ResolvedMetric *resolved)
 		return (Problem){0};
 	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
 		!shape_has_image(&resolved->shape))
-		return codec_no_image_problem(resolved->name, "Read it on the primary.");
+		return codec_no_image_problem(
+			resolved->name,
+			"Read it on the primary, or on a standby that follows the log.  The view approx_rank_status says why this one does not.");
 	if (resolved->metric->problem.sqlstate == 0 && resolved->standby &&
 		own_source(resolved) == NULL)
 	{

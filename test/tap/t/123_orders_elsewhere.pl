@@ -1,5 +1,5 @@
 # Metrics with further keys, directions and dense ranks: built through temporary
-# files, saved at a restart, dumped, and read on a standby.
+# files, saved at a restart, dumped, and read on a standby that has only images.
 use strict;
 use warnings FATAL => 'all';
 
@@ -7,7 +7,7 @@ use ApproxRank::Servers qw(:all);
 use ApproxRank::Test    qw(:all);
 use Test::More;
 
-my $primary = start_node('primary', allows_streaming => 1, conf => "maintenance_work_mem = 1MB\nlog_temp_files = 0");
+my $primary = start_node('primary', allows_streaming => 1, conf => "maintenance_work_mem = 1MB\nlog_temp_files = 0\napprox_rank.log_changes = off");
 
 # Each metric's function, its window's order, and the rest of its order.
 my %orders = (
