@@ -65,8 +65,8 @@ sub new
 	$self->{must_be_exact} = $self->{dense} || @{ $self->{keys} } || @{ $self->{ties} } > 1;
 	$self->{exact} = $self->{must_be_exact} || chance($approximate ? 10 : 50);
 
-	# Other boards must be longer than their lists, for places to come from the table.
-	$self->{rows} = $self->{exact} ? one_of(5, 300, 800, 800) : one_of(100, 1000, 1500, 2000);
+	# Dense ranks must span leaves of the tree, and places from the table must lie below a list.
+	$self->{rows} = $self->{exact} && !$self->{dense} ? one_of(5, 300, 800, 800) : one_of(100, 1000, 1500, 2000);
 	return $self;
 }
 
