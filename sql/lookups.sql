@@ -1,4 +1,4 @@
--- Many ranks by id in one statement, which share one scan.
+-- Many ranks in one statement.  Those by id share one scan.
 \i sql/include/helpers.sql
 
 CREATE TABLE scores AS SELECT i::smallint AS id, i % 2 AS team, (i * 37) % 1009 AS points FROM generate_series(1, 3000) i;
@@ -25,6 +25,10 @@ SELECT count(*) FILTER (WHERE approx_rank_of('teams', id, 1) IS DISTINCT FROM in
 SELECT count(*) FILTER (WHERE approx_rank_of('hashed', id) IS DISTINCT FROM overall) AS wrong FROM truth;
 SELECT count(*) FILTER (WHERE (approx_rank_of('all', id), approx_rank_of('all', id), approx_rank_of('teams', id, 1))
                               IS DISTINCT FROM (overall, overall, in_team)) AS wrong FROM truth;
+
+-- The index notes the dead rows that it meets, in memory that must last as long as the scan.
+UPDATE scores SET id = -id - 100 WHERE id BETWEEN 200 AND 400;
+SELECT count(approx_rank_of('all', i)) AS found FROM generate_series(190, 410) i;
 
 -- The scan holds the index's lock from the second look-up on.  pg_lock_status() runs no statement.
 SELECT id, approx_rank_of('all', id) > 0 AS found,
@@ -58,4 +62,12 @@ FETCH 3 FROM ranks;
 DROP INDEX scores_id;
 FETCH 3 FROM ranks;
 ROLLBACK;
+
+-- After 20,000 ranks by score, an exact board remembers its answers.  These scores share places in that table.
+CREATE TABLE wide AS SELECT i AS id, (i % 7) * 65536 + i % 50 AS points FROM generate_series(1, 30000) i;
+UPDATE wide SET points = -2147483648 WHERE id > 29990;
+SELECT approx_rank_track('wide', 'wide', 'id', 'points', exact => true);
+SELECT count(*) FILTER (WHERE approx_rank('wide', points) <> rank) AS wrong,
+       count(*) FILTER (WHERE approx_rank('wide', -9223372036854775808) <> 30001) AS wrong_last
+FROM (SELECT *, rank() OVER (ORDER BY points DESC) FROM wide ORDER BY id) ranks;
 CALL check_faults();

@@ -122,6 +122,7 @@ scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snap
 		   const ScanKeys *keys, ScanDirection direction)
 {
 	*scan = (RowScan){.set = set,
+					  .home = CurrentMemoryContext,
 					  .snapshot = snapshot,
 					  .test_each = IsolationIsSerializable() && !is_statement_snapshot(snapshot),
 					  .one_board = table->one_board,
@@ -152,7 +153,10 @@ scan_begin(RowScan *scan, const TableSet *set, const Table *table, Snapshot snap
 void
 scan_restart(RowScan *scan, const ScanKeys *keys)
 {
+	MemoryContext caller = MemoryContextSwitchTo(scan->home);
+
 	index_rescan(scan->index_scan, unconstify(ScanKeyData *, &keys->keys[0]), keys->count, NULL, 0);
+	MemoryContextSwitchTo(caller);
 }
 
 /* Return the next index entry whose row is visible, as an index-only scan does. */
@@ -218,19 +222,19 @@ scan_next_tuple(RowScan *scan)
 bool
 scan_next_entry(RowScan *scan, Label label, Row *row)
 {
+	MemoryContext caller = MemoryContextSwitchTo(scan->home);
 	TupleTableSlot *tuple;
+	bool found = false;
 
-	while ((tuple = scan_next_tuple(scan)) != NULL)
+	while (!found && (tuple = scan_next_tuple(scan)) != NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
-		bool is_entry =
-			definition_read_row(&scan->set->metric->definition, scan->columns, tuple, row);
-
-		MemoryContextSwitchTo(caller);
-		if (is_entry && (scan->one_board || label_equal(row->label, label)))
-			return true;
+		MemoryContextSwitchTo(scan->row_context);
+		found = definition_read_row(&scan->set->metric->definition, scan->columns, tuple, row) &&
+				(scan->one_board || label_equal(row->label, label));
+		MemoryContextSwitchTo(scan->home);
 	}
-	return false;
+	MemoryContextSwitchTo(caller);
+	return found;
 }
 
 /* End a scan.  The table stays locked. */

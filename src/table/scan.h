@@ -29,6 +29,7 @@ typedef struct RowScan
 	MemoryContext row_context; /* emptied before each tuple */
 
 	/* private to scan.c */
+	MemoryContext home; /* where it began; an index may allocate more as it goes */
 	Snapshot snapshot;
 	bool test_each; /* it reads every version, and tests them itself */
 	bool one_board;
