@@ -15,6 +15,16 @@
 /* About where an index has paid for itself */
 #define LOOKUPS_BEFORE_INDEX 200
 
+/* The same for an exact board's table of answers, which takes 1 MB */
+#define LOOKUPS_BEFORE_MEMOS 20000
+#define MEMOS 65536
+
+typedef struct Memo
+{
+	BoardKey key;
+	int64 rank; /* the entries above the key, plus one; zero if the memo is unused */
+} Memo;
+
 static MemoryContext boards_context;
 static uint64 last_change;
 static dlist_head trees = DLIST_STATIC_INIT(trees);
@@ -128,7 +138,10 @@ local_board_note_change(LocalBoard *local)
 	Assert(local->references <= 1);
 	if (local->index != NULL)
 		pfree(local->index);
+	if (local->memos != NULL)
+		pfree(local->memos);
 	local->index = NULL;
+	local->memos = NULL;
 	local->lookups = 0;
 	local->version = (LocalVersion){.change = ++last_change};
 }
@@ -188,10 +201,35 @@ local_board_apply_records(LocalBoard **held, StringInfo records)
 	return applied;
 }
 
+/*
+ * Look a key up in an exact board.  A search of the tree takes several times as long as
+ * an estimate, and over a whole table most scores come again, so remember the answers.
+ */
+static int64
+better_in_tree(LocalBoard *local, BoardKey key)
+{
+	Memo *memo;
+
+	if (local->memos == NULL)
+	{
+		if (++local->lookups < LOOKUPS_BEFORE_MEMOS)
+			return board_better(local->board, key).least;
+		local->memos = memset(allocate(MEMOS * sizeof(Memo)), 0, MEMOS * sizeof(Memo));
+	}
+
+	/* Integers differ in their low bits, and round floats only in their high ones. */
+	memo = &local->memos[(key ^ key >> 40) % MEMOS];
+	if (memo->key != key || memo->rank == 0)
+		*memo = (Memo){.key = key, .rank = board_better(local->board, key).least + 1};
+	return memo->rank - 1;
+}
+
 /* The slow half of local_board_better(), which makes the index once it is worth it */
 int64
 local_board_better_unindexed(LocalBoard *local, BoardKey key)
 {
+	if (local->has_tree && board_listed(local->board) == board_entries(local->board))
+		return better_in_tree(local, key);
 	if (++local->lookups >= LOOKUPS_BEFORE_INDEX)
 	{
 		local->index = allocate(board_index_size(local->board));

@@ -49,7 +49,8 @@ typedef union LocalOrigin
 typedef struct LocalBoard
 {
 	Board *board;
-	BoardIndex *index; /* made once there have been enough look-ups */
+	BoardIndex *index;	/* made once there have been enough look-ups */
+	struct Memo *memos; /* likewise, for an exact board */
 	int lookups;
 	int references;
 	LocalVersion version;
