@@ -45,7 +45,7 @@ SECTIONS = {
     "definitions": (definitions, 90),
     "bulk": (bulk, 50),
     "boards": (boards, 12),
-    "locks": (locks, 40),
+    "locks": (locks, 100),
     "stalls": (stalls, 45),
     "metrics": (metrics, 20),
     "servers": (servers, 70),

@@ -26,16 +26,24 @@ class Redis:
             raise RuntimeError(f"the peer said {reply!r} to {command[:80]}")
         return int(reply[1:])
 
-    def copy(self, sql: Connection, table: str, rows: int) -> None:
-        """Makes a sorted set with the table's name, ids and scores."""
+    def copy(
+        self,
+        sql: Connection,
+        table: str,
+        rows: int,
+        command: str = "ZADD",
+        pair: str = "score || ' ' || id",
+    ) -> None:
+        """Makes a sorted set with the table's name, ids and scores; or a hash of other pairs."""
+        added = 0
         for first in range(1, rows + 1, _MEMBERS_A_COMMAND):
             members = sql.text(
-                f"SELECT string_agg(score || ' ' || id, ' ') FROM {table}"
+                f"SELECT string_agg({pair}, ' ') FROM {table}"
                 f" WHERE id >= {first} AND id < {first + _MEMBERS_A_COMMAND}"
             )
-            self.number(f"ZADD {table} {members}")
-        if self.number(f"ZCARD {table}") != rows:
-            raise RuntimeError(f"the sorted set {table} differs from the table")
+            added += self.number(f"{command} {table} {members}")
+        if added != rows:
+            raise RuntimeError(f"the peer's copy of {table} differs from the table")
 
 
 @contextmanager

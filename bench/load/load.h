@@ -13,7 +13,7 @@
 
 #include <libpq-fe.h>
 
-#define MAX_WORDS 16
+#define MAX_WORDS 128
 #define MAX_BATCH 1000
 #define NUMBER_ROOM 24
 

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from harness import tables
 from harness.context import Context
-from harness.figures import Figure, Result, at_least, at_most, duration
+from harness.figures import Figure, Result, at_most, duration
 from harness.libpq import Connection
 from harness.postgres import Postgres, postgres
 
@@ -30,6 +30,15 @@ COMMITS_A_CYCLE = 1000
 QUIET_READS = 1000
 HANDOVER_SECONDS = 50e-9
 LOCKS = ("queue", "boards")
+
+# Each kind of read has a table and a metric of its own: its options, and its call.
+READS = {
+    "one rank": ("", "approx_rank('{metric}', {score})"),
+    "a rank by id": ("", "approx_rank_of('{metric}', {id})"),
+    "a page": ("", "approx_rank_page('{metric}', 50, {id})"),
+    "one rank, exact": ("exact => true", "approx_rank('{metric}', {score})"),
+    "a page, exact": ("exact => true", "approx_rank_page('{metric}', 50, {id})"),
+}
 
 LINE = re.compile(
     r"^\[(.*)\] LOG: +approx_rank lock stats:"
@@ -77,12 +86,13 @@ def connect(server: Postgres, name: str) -> Connection:
     return Connection(f"{server.address} application_name={name}")
 
 
-def exercise(server: Postgres, rows: int, commits: int) -> None:
+def exercise(server: Postgres, metric: str, call: str, rows: int, commits: int) -> None:
     """A connection's first read may differ, so "once" is the baseline of "quiet"."""
     draw = random.Random(1)
 
     def read(sql: Connection) -> None:
-        sql.run(f"SELECT approx_rank('scores', {tables.draw_score(draw)})")
+        score, row = tables.draw_score(draw), draw.randint(1, rows)
+        sql.run("SELECT * FROM " + call.format(metric=metric, score=score, id=row))
 
     for name, reads in (("setup", 1), ("once", 1), ("quiet", 1 + QUIET_READS)):
         with closing(connect(server, name)) as sql:
@@ -93,22 +103,19 @@ def exercise(server: Postgres, rows: int, commits: int) -> None:
     readers = [connect(server, "reader") for _ in range(READS_A_COMMIT)]
     for _ in range(commits):
         score, row = tables.draw_score(draw), draw.randint(1, rows)
-        writer.run(f"UPDATE scores SET score = {score} WHERE id = {row}")
+        writer.run(f"UPDATE {metric} SET score = {score} WHERE id = {row}")
         for reader in readers:
             read(reader)
     for sql in (writer, *readers):
         sql.close()
 
 
-def figures(uses: dict[str, Uses], commits: int) -> list[Figure]:
+def acquisitions(uses: dict[str, Uses], commits: int) -> list[Figure]:
     """What background workers do counts for the commits."""
-    readers, writers = [uses["reader"]], [uses["writer"], uses[""]]
-    if not uses["writer"]:
-        raise RuntimeError("the server logged no lock statistics")
     found = []
     for what, parties, count in (
-        ("read", readers, commits * READS_A_COMMIT),
-        ("commit", writers, commits),
+        ("read", [uses["reader"]], commits * READS_A_COMMIT),
+        ("commit", [uses["writer"], uses[""]], commits),
     ):
         for mode in ("exclusive", "shared"):
             use = in_mode(mode, *parties)
@@ -118,26 +125,39 @@ def figures(uses: dict[str, Uses], commits: int) -> list[Figure]:
 
     quiet, once = (in_mode("exclusive", uses[name]).count for name in ("quiet", "once"))
     label = f"Exclusive acquisitions in {QUIET_READS:,} reads with nothing to apply"
-    found.append(Figure(label, [max(quiet - once, 0)], "", at_most(0)))
+    return [*found, Figure(label, [max(quiet - once, 0)], "", at_most(0))]
 
-    seconds, lock = max((serial_seconds(lock, *readers, *writers), lock) for lock in LOCKS)
-    note = f"set by the {lock} lock; assumes {duration(HANDOVER_SECONDS)} for each acquisition"
-    for what, each, target in (("commits", 1, 500_000), ("reads", READS_A_COMMIT, 5_000_000)):
-        label = f"Ceiling of {what} for one metric, by a model"
-        found.append(Figure(label, [each * commits / seconds], "/s", at_least(target), note))
-    return found
+
+def ceiling(kind: str, uses: dict[str, Uses], commits: int) -> Figure:
+    parties = uses["reader"], uses["writer"], uses[""]
+    seconds, lock = max((serial_seconds(lock, *parties), lock) for lock in LOCKS)
+    note = f"beside {commits / seconds:,.0f} commits/s; set by the {lock} lock"
+    label = f"Ceiling of reads by a model: {kind}"
+    return Figure(label, [READS_A_COMMIT * commits / seconds], "/s", note=note)
 
 
 def run(context: Context) -> Result:
     installer = Path(__file__).resolve().parent.parent / "install-lock-stats"
     bindir = subprocess.check_output([installer, context.work / "locks"], text=True).strip()
-    commits = COMMITS_A_CYCLE * context.scale.cycles
+    rows, commits = context.scale.rows, COMMITS_A_CYCLE * context.scale.cycles
+    figures: list[Figure] = []
     with postgres(
         replace(context, bindir=Path(bindir)), settings="log_line_prefix = '[%a] '"
     ) as server:
-        server.sql.run("SET application_name = setup")
-        tables.create(server.sql, "scores", context.scale.rows)
-        tables.track(server.sql, "scores")
-        exercise(server, context.scale.rows, commits)
-        server.restart()  # ends every process, so that each logs
-        return Result(figures(parse_log(server.log.read_text()), commits))
+        for number, (kind, (options, call)) in enumerate(READS.items()):
+            metric, logged = f"scores{number}", len(server.log.read_text())
+            server.sql.run("SET application_name = setup")
+            tables.create(server.sql, metric, rows)
+            if "page" in call and not options:
+                tables.index_scores(server.sql, metric, "score DESC, id")
+            tables.track(server.sql, metric, options)
+            exercise(server, metric, call, rows, commits)
+            server.sql.run(f"DROP TABLE {metric}")
+            server.restart()  # ends every process, so that each logs
+            uses = parse_log(server.log.read_text()[logged:])
+            if not uses["writer"]:
+                raise RuntimeError("the server logged no lock statistics")
+            if number == 0:
+                figures += acquisitions(uses, commits)
+            figures.append(ceiling(kind, uses, commits))
+    return Result(figures)

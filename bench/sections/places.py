@@ -31,12 +31,12 @@ def memory(context: Context, server: Postgres, table: str) -> list[Figure]:
     ]
 
 
-def around(context: Context, shared: Shared) -> Figure:
+def around(context: Context, shared: Shared) -> list[Figure]:
     rows = context.scale.rows
     key = shared.sorted_set(rows)
     rank = zrevrank(shared.peer, key, rows)
     window = ("ZRANGE", key, "@reply:-5", "@reply:5", "REV", "WITHSCORES")
-    ours, theirs = race(
+    ours, theirs, idle = race(
         context,
         statement(
             shared.server,
@@ -44,9 +44,15 @@ def around(context: Context, shared: Shared) -> Figure:
             tables.fresh_id(rows),
         ),
         Contender(rank.address, (*rank.words, THEN, *window)),
+        statement(shared.server, "SELECT 1"),
     )
     label = f"`approx_rank_page_around`, exact, against {context.peer}'s ZREVRANK and then ZRANGE"
-    return rate_ratio(label, ours, theirs, at_least(1))
+    return [
+        rate_ratio(label, ours, theirs, at_least(1.1)),
+        rate_ratio(
+            "`approx_rank_page_around`, exact, against `SELECT 1`", ours, idle, at_least(0.5)
+        ),
+    ]
 
 
 def page(server: Postgres, metric: str, deepest: int) -> Contender:
@@ -78,7 +84,7 @@ def whole_table(context: Context, server: Postgres, table: str) -> list[Figure]:
             "Time of `sum(approx_rank(m, score))`, exact, against `sum(score)`",
             ranked,
             plain,
-            at_most(4),
+            at_most(3),
         ),
         time_ratio("Time of an exact build, against `count(*)`", build, count, at_most(6)),
     ]
@@ -138,7 +144,7 @@ def run(context: Context) -> Result:
         return Result(
             [
                 *memory(context, server, table),
-                around(context, shared),
+                *around(context, shared),
                 depth(context, server, "exact", scale.rows),
                 depth(context, server, "large", scale.large),
                 *whole_table(context, server, table),

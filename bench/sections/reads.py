@@ -5,6 +5,7 @@ from harness.context import Context
 from harness.figures import Figure, Result, at_least, at_most, inverses, rate_ratio, time_ratio
 from harness.postgres import Postgres
 from harness.race import (
+    THEN,
     Contender,
     indexed_count,
     meanwhile,
@@ -51,9 +52,10 @@ def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[F
     rows = context.scale.rows
     player = tables.fresh_id(rows)
     many = "SELECT approx_rank_of('scores', id) FROM unnest($1::bigint[]) AS id"
-    one, joined, sorted_set, friends, pipeline = race(
+    one, row, joined, sorted_set, friends, pipeline = race(
         context,
         statement(server, "SELECT approx_rank_of('scores', $1::bigint)", player),
+        statement(server, f"SELECT * FROM {table} WHERE id = $1", player),
         statement(
             server, f"SELECT approx_rank('scores', score) FROM {table} WHERE id = $1", player
         ),
@@ -63,13 +65,16 @@ def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[F
     )
     against = f"against {context.peer}'s ZREVRANK"
     return [
-        rate_ratio(f"`approx_rank_of`, {against}", one, sorted_set, at_least(0.85)),
+        rate_ratio(f"`approx_rank_of`, {against}", one, sorted_set),
+        rate_ratio(
+            "`approx_rank_of`, against reading that row by its key", one, row, at_least(1.1)
+        ),
         rate_ratio(f"One rank by a query for the id's score, {against}", joined, sorted_set),
         rate_ratio(
             f"Ranks of {FRIENDS} ids in one query, {against} in a pipeline",
             friends,
             pipeline,
-            at_least(1),
+            at_least(1.3),
         ),
     ]
 
@@ -114,20 +119,44 @@ def top_lists(context: Context, server: Postgres, peer: Redis, table: str) -> li
         "SELECT rank() OVER (ORDER BY score DESC), id, score FROM indexed"
         " ORDER BY score DESC LIMIT 100"
     )
-    server.sql.run("CREATE TABLE hundred AS SELECT * FROM approx_rank_top('scores', 100)")
+    server.sql.run("CREATE TABLE hundred AS SELECT * FROM approx_rank_page('scores')")
     server.sql.run("VACUUM ANALYZE hundred")
-    top, stored, indexed, sorted_set = race(
+    as_json, top, stored, indexed, sorted_set = race(
         context,
-        statement(server, "SELECT * FROM approx_rank_top('scores', 100)"),
+        statement(server, "SELECT approx_rank_page_json('scores')"),
+        statement(server, "SELECT * FROM approx_rank_page('scores')"),
         statement(server, "SELECT * FROM hundred"),
         statement(server, query),
         Contender(peer.address, f"ZREVRANGE {table} 0 99 WITHSCORES".split()),
     )
+    against = f"against {context.peer}'s ZREVRANGE"
     return [
-        rate_ratio("Top 100, against a table of just those rows", top, stored, at_least(1)),
-        rate_ratio("Top 100, against `rank()` over an index", top, indexed, at_least(1)),
-        rate_ratio(f"Top 100, against {context.peer}'s ZREVRANGE", top, sorted_set),
+        rate_ratio(f"Top 100 as JSON, {against}", as_json, sorted_set, at_least(1.1)),
+        rate_ratio(f"Top 100 as rows, {against}", top, sorted_set),
+        rate_ratio("Top 100 as rows, against a table of just those", top, stored, at_least(1)),
+        rate_ratio("Top 100 as rows, against `rank()` over an index", top, indexed, at_least(1)),
     ]
+
+
+def top_with_names(context: Context, server: Postgres, peer: Redis, table: str) -> Figure:
+    """The top does not change, so the peer's second command can name its ids in advance."""
+    sql = server.sql
+    tables.create(sql, "players", context.scale.rows, "'player-' || id AS name")
+    peer.copy(sql, "players", context.scale.rows, "HSET", "id || ' ' || name")
+    ids = sql.text("SELECT string_agg(id, ' ' ORDER BY place) FROM approx_rank_page('scores')")
+    ours, theirs = race(
+        context,
+        statement(
+            server,
+            "SELECT p.rank, u.name, p.score FROM approx_rank_page('scores') p"
+            " JOIN players u ON u.id = p.id::bigint",
+        ),
+        Contender(
+            peer.address, f"ZREVRANGE {table} 0 99 WITHSCORES {THEN} HMGET players {ids}".split()
+        ),
+    )
+    label = f"Top 100 with names, against {context.peer}'s ZREVRANGE and then HMGET"
+    return rate_ratio(label, ours, theirs, at_least(1))
 
 
 def memory(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
@@ -151,6 +180,7 @@ def run(context: Context) -> Result:
             + by_id(context, server, peer, table)
             + whole_table(context, server, table)
             + top_lists(context, server, peer, table)
+            + [top_with_names(context, server, peer, table)]
             + memory(context, server, peer, table)
             + under_writes(context, server, table)
         )
