@@ -31,11 +31,12 @@ static struct
 	MemoryContext context;
 	XLogReaderState *state;
 	Replayed replayed;
-	File file; /* or zero */
+	TimeLineID through; /* its files are read; it has the same past as the one being replayed */
+	File file;			/* or zero */
 	XLogSegNo segment;
 	TimeLineID opened_for; /* the timeline that was being replayed */
 	bool busy;			   /* if found set, an error left the state half changed */
-	bool large;
+	bool temporary;		   /* it is not kept for the next slice */
 	char problem[MAXPGPATH + 128];
 } reader;
 
@@ -49,18 +50,21 @@ close_file(void)
 		FileClose(file);
 }
 
-/* Return the timeline whose file has a segment: the one that the segment ends on. */
+/* Return the timeline that a byte of WAL is on, in the history of a timeline. */
 static TimeLineID
-timeline_of(XLogSegNo segment)
+timeline_at(XLogRecPtr position, TimeLineID last)
 {
-	List *history = readTimeLineHistory(reader.replayed.timeline);
-	TimeLineID timeline = tliOfPointInHistory((segment + 1) * wal_segment_size - 1, history);
+	List *history = readTimeLineHistory(last);
+	TimeLineID timeline = tliOfPointInHistory(position, history);
 
 	list_free_deep(history);
 	return timeline;
 }
 
-/* Open a segment's file.  Promotion renames the last one if it is to be archived. */
+/*
+ * Open a segment's file, which is named for the timeline that the segment ends on.
+ * Promotion renames the last one if it is to be archived.
+ */
 static bool
 open_file(XLogSegNo segment)
 {
@@ -69,7 +73,8 @@ open_file(XLogSegNo segment)
 	File file;
 
 	close_file();
-	XLogFilePath(path, timeline_of(segment), segment, wal_segment_size);
+	XLogFilePath(path, timeline_at((segment + 1) * wal_segment_size - 1, reader.through), segment,
+				 wal_segment_size);
 	snprintf(partial, sizeof(partial), "%s.partial", path);
 	file = PathNameOpenFile(path, O_RDONLY | PG_BINARY);
 	if (file < 0 && errno == ENOENT)
@@ -113,7 +118,7 @@ reader_close(void)
 {
 	close_file();
 	reader.state = NULL;
-	reader.busy = reader.large = false;
+	reader.busy = reader.temporary = false;
 	if (reader.context != NULL)
 		MemoryContextReset(reader.context);
 }
@@ -122,7 +127,7 @@ reader_close(void)
 void
 reader_rest(void)
 {
-	if (reader.large)
+	if (reader.temporary)
 		reader_close();
 }
 
@@ -157,7 +162,9 @@ try_read(XLogRecPtr position)
 	reader.busy = false;
 	if (record != NULL)
 	{
-		reader.large |= record->xl_tot_len > LARGE_RECORD_BYTES;
+		/* Further on, a later timeline's file may part from what is replayed. */
+		reader.temporary |=
+			record->xl_tot_len > LARGE_RECORD_BYTES || reader.through != reader.replayed.timeline;
 		return true;
 	}
 	if (reader.problem[0] == '\0')
@@ -177,13 +184,20 @@ reader_read(XLogRecPtr position, Replayed replayed, const char **problem)
 	if (reader.context == NULL)
 		reader.context =
 			AllocSetContextCreate(TopMemoryContext, "approx_rank WAL", ALLOCSET_SMALL_SIZES);
-	if (reader.busy)
+	if (reader.busy || (reader.temporary && reader.replayed.end != replayed.end))
 		reader_close();
 	reader.replayed = replayed;
+	reader.through = replayed.timeline;
 
 	/* A file that we have open may have been replaced by a longer one from the archive. */
 	for (int tries = 0; tries < 2; tries++)
 		if (try_read(position))
+			return reader.state;
+
+	/* An archive has a timeline's last records only in the first file of the next. */
+	for (reader.through++; existsTimeLineHistory(reader.through); reader.through++)
+		if (timeline_at(replayed.end - 1, reader.through) == replayed.timeline &&
+			try_read(position))
 			return reader.state;
 	*problem = reader.problem;
 	return NULL;

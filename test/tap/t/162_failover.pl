@@ -6,12 +6,14 @@ use ApproxRank::Follow  qw(:all);
 use ApproxRank::Servers qw(:all);
 use ApproxRank::Test    qw(:all);
 use File::Copy          qw(copy);
+use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $east = start_primary('east', conf => "wal_log_hints = on\narchive_mode = on\narchive_command = 'false'");
 my $west = start_standby('west', $east);
 wait_following($west);
+$east->backup('early');
 my $leaf = start_standby('leaf', $west);
 my $best = 200_000;
 
@@ -67,7 +69,7 @@ standby_keeps($west, $east, lead(5), 'and so does the old primary');
 
 # A failover: the old primary goes on by itself, and is rewound.
 %builds = map { $_->name => builds($_, 'm') } $east;
-sql($west, 'BEGIN; ' . lead(6) . "; PREPARE TRANSACTION 'dropped'");
+sql($west, "SELECT pg_create_restore_point('before'); BEGIN; " . lead(6) . "; PREPARE TRANSACTION 'dropped'");
 replayed($west, $east);
 $leaf->stop;
 $east->promote;
@@ -77,6 +79,19 @@ is(first_read($east), "5\n0", 'back on the first server, nothing is scanned eith
 sql($east, "ROLLBACK PREPARED 'dropped'; " . lead(8));
 ranks_match($east, 'm', 'it follows its own writes');
 is(builds($east, 'm'), $builds{east}, 'without a build');
+
+# An archive has the old timeline's last records only in the new timeline's file.
+my $past = PostgreSQL::Test::Cluster->new('past');
+$past->init_from_backup($east, 'early');
+$past->append_conf('postgresql.conf', qq{
+restore_command = 'cp ${\ $east->data_dir}/pg_wal/%f %p 2>/dev/null'
+recovery_target_name = 'before'});
+$past->set_standby_mode;
+$past->start;
+wait_until($past, 'SELECT pg_get_wal_replay_pause_state()', 'paused');
+is(sql($past, following()), 't', 'a server that is recovered to just before the failover follows');
+ranks_match($past, 'm', 'and has the boards of that moment');
+stop_clean($past);
 
 new_marker($east);
 my $settings = $west->data_dir . '/postgresql.conf';
