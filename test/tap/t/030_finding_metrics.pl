@@ -95,7 +95,7 @@ stop_clean($node);
 
 # Until a cluster has run normally, new tables get oids below those that users' usually have.
 my $fresh = new_node('fresh');
-my $alone = 'CREATE EXTENSION approx_rank;' . track_sql('low', 'low', 2) . "SELECT approx_rank_count('low') AS entries\n";
+my $alone = 'CREATE EXTENSION approx_rank;' . track_sql('low', 'low', 2) . "\nSELECT approx_rank_count('low') AS entries\n";
 IPC::Run::run([ $fresh->installed_command('postgres'), '--single', '-D', $fresh->data_dir, 'postgres' ],
 	'<', \$alone, '>&', \my $said);
 SKIP:
