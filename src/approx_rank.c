@@ -13,6 +13,7 @@
 #include "storage/shmem.h"
 #include "utils/inval.h"
 
+#include "citus/citus.h"
 #include "metric/tables.h"
 #include "planner/accelerate.h"
 #include "planner/access.h"
@@ -58,7 +59,7 @@ request_shmem(void)
 		previous_shmem_request();
 	RequestAddinShmemSpace(control_shmem_size() + memory_shmem_size() + discard_shmem_size() +
 						   outcome_shmem_size() + registry_shmem_size() + unqueued_shmem_size() +
-						   budget_shmem_size() + follow_shmem_size());
+						   budget_shmem_size() + follow_shmem_size() + citus_shmem_size());
 }
 
 static void
@@ -75,6 +76,7 @@ start_shmem(void)
 	unqueued_shmem_init();
 	budget_shmem_init();
 	follow_shmem_init();
+	citus_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 	save_at_startup();
 }
@@ -111,6 +113,7 @@ transaction_event(XactEvent event, void *unused)
 		snapshot_end_transaction();
 		ddl_end_transaction();
 		metric_end_transaction();
+		citus_end_transaction();
 	}
 }
 
@@ -154,15 +157,18 @@ _PG_init(void)
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 
-	compat_hook_shmem_request(&previous_shmem_request, request_shmem);
-	previous_shmem_startup = shmem_startup_hook;
-	shmem_startup_hook = start_shmem;
 	ddl_install_hook();
 	new_trigger_install_hook(rights_check_name);
 	alter_install_hooks();
 	replica_install_hook();
 	nesting_install_hooks();
 	accelerate_install_hooks();
+	citus_install();
+
+	/* Before PostgreSQL 15 this asks for the memory at once, so Citus must be known by now. */
+	compat_hook_shmem_request(&previous_shmem_request, request_shmem);
+	previous_shmem_startup = shmem_startup_hook;
+	shmem_startup_hook = start_shmem;
 	if (!IsBinaryUpgrade)
 		launcher_register();
 }

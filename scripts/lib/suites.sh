@@ -111,8 +111,9 @@ suite_docs() {
 	((STATUS == 0)) || keep_results docs "$RUN_DIR/docs/server.log"
 }
 
-suite_tap() {
-	local home=$RUN_DIR/tap modules files total failed flags
+# run_prove SUITE JOBS [NAME...]: runs the TAP tests in test/SUITE/t.
+run_prove() {
+	local home=$RUN_DIR/$1 modules files total failed flags
 	prepare_server_tests
 	modules=${TAP_MODULES:-$PGXS_TESTS/perl}
 	if [[ ! -f $modules/PostgreSQL/Test/Cluster.pm ]]; then
@@ -121,20 +122,35 @@ suite_tap() {
 	fi
 	need prove:perl
 	perl -MIPC::Run -e 1 2>/dev/null || apt_install libipc-run-perl
-	select_tests test/tap/t .pl "$@"
-	files=("${TESTS[@]/#/test/tap/t/}")
+	select_tests "test/$1/t" .pl "${@:3}"
+	files=("${TESTS[@]/#/test/$1/t/}")
 	read -ra flags <<<"${PROVE_FLAGS:-}"
-	server_directory tap
+	server_directory "$1"
 
 	# Up to 15 the framework's files go under TESTDIR; later versions have a variable for each.
 	capture as_server_user env TESTDIR="$home" TESTDATADIR="$home/tmp_check" TMPDIR="$home" \
 		TESTLOGDIR="$home/tmp_check/log" PG_TEST_PORT_DIR="$home/ports" \
 		PG_REGRESS="$PGXS_TESTS/regress/pg_regress" \
-		prove -j 2 --timer -I "$modules" -I "$TREE/test/tap" "${flags[@]}" "${files[@]/%/.pl}"
+		prove -j "$2" --timer -I "$modules" -I "$TREE/test/tap" "${flags[@]}" "${files[@]/%/.pl}"
 	total=$(awk -F '[=,]' '/^Files=/ { n = $4 } END { print n + 0 }' "$OUTPUT")
 	failed=$(awk '/Wstat:.* Failed: / { n += $NF } END { print n + 0 }' "$OUTPUT")
 	tally $((total - failed)) "$failed" "$(lines_matching '\.\. skipped: ')"
-	((STATUS == 0)) || keep_results tap "$home/tmp_check/log/."
+	((STATUS == 0)) || keep_results "$1" "$home/tmp_check/log/."
+}
+
+suite_tap() {
+	run_prove tap 2 "$@"
+}
+
+suite_citus() {
+	find_postgresql
+	if ! find_citus; then
+		skip "Citus, which needs either to be installed or CITUS_SOURCE to name its source"
+		return
+	fi
+	prepare_server_tests
+	install_citus
+	run_prove citus 2 "$@"
 }
 
 suite_sanitize() {

@@ -57,3 +57,10 @@ CREATE FUNCTION approx_rank_page_json(
     board anycompatible DEFAULT coalesce(NULL::text COLLATE "POSIX")) RETURNS json
     AS 'MODULE_PATHNAME', 'approx_rank_page_json_v1' LANGUAGE C STABLE PARALLEL RESTRICTED COST 100;
 COMMENT ON FUNCTION approx_rank_page_json IS 'the rows of approx_rank_page() as one JSON array';
+
+-- Citus.  The function checks the caller's rights on each shard that it reads.
+
+CREATE FUNCTION approx_rank_ask_shard(request bytea, shard regclass) RETURNS bytea
+    AS 'MODULE_PATHNAME', 'approx_rank_ask_shard_v1' LANGUAGE C;
+COMMENT ON FUNCTION approx_rank_ask_shard IS
+    'internal: answers another node of a Citus cluster about the shards that are here';

@@ -19,6 +19,7 @@
 #include "utils/syscache.h"
 
 #include "api/arguments.h"
+#include "metric/parts.h"
 #include "statement/rights.h"
 #include "util/spelling.h"
 
@@ -88,6 +89,7 @@ char *
 argument_name(FunctionCallInfo fcinfo, int number, const char *name)
 {
 	text *value;
+	char *string;
 
 	argument_require(fcinfo, number, name);
 	value = PG_GETARG_TEXT_PP(number);
@@ -98,7 +100,12 @@ argument_name(FunctionCallInfo fcinfo, int number, const char *name)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s name must not be empty", name),
 				errhint("Use a name of 1 to %d bytes.", MAX_NAME_BYTES));
-	return text_to_cstring(value);
+	string = text_to_cstring(value);
+	if (unlikely(part_is_name(string)))
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("%s name \"%s\" is reserved for a shard", name, string),
+				errhint("Leave out the shard: a metric's name stands for all of them."));
+	return string;
 }
 
 /* Return a value, or raise an error if it is out of range. */

@@ -12,7 +12,9 @@
 #include "utils/timestamp.h"
 
 #include "api/rows.h"
+#include "api/shards.h"
 #include "builder/build.h"
+#include "citus/survey.h"
 #include "shared/control.h"
 #include "statement/rights.h"
 #include "statement/statement.h"
@@ -39,6 +41,8 @@ can_list(const ResolvedMetric *resolved)
 	BuildRequest request = {.goal = GOAL_SERVE};
 	BuildOutcome outcome;
 
+	if (resolved_is_sharded(resolved))
+		return true;
 	if (control == NULL || resolved_problem(resolved).sqlstate != 0)
 		return false;
 	for (int i = 0; i < resolved->nsources; i++)
@@ -91,6 +95,37 @@ compare_summaries(const ListCell *a, const ListCell *b)
 						 ((const Summary *) lfirst(b))->label);
 }
 
+/* Return the summaries of all shards in order, or none if one cannot list its boards. */
+static List *
+summarize_shards(Metric *metric)
+{
+	const char *problem;
+	List *errands = survey_shards_for_view(metric, ASK_BOARDS, &problem);
+	List *summaries = NIL;
+	ListCell *cell;
+
+	foreach(cell, errands)
+	{
+		StringInfo reply = &((Errand *) lfirst(cell))->reply;
+
+		if (pq_getmsgbyte(reply) == 0)
+			return NIL;
+		while (reply->cursor < reply->len)
+		{
+			Summary *summary = palloc(sizeof(Summary));
+
+			summary->label = message_get_bytes(reply);
+			summary->entries = pq_getmsgint64(reply);
+			summary->bytes = pq_getmsgint64(reply);
+			summary->widest_bound = pq_getmsgint64(reply);
+			summary->best = pq_getmsgint64(reply);
+			summaries = lappend(summaries, summary);
+		}
+	}
+	list_sort(summaries, compare_summaries);
+	return summaries;
+}
+
 /* Return a Summary of each board, with labels as images have them and in their order. */
 static List *
 list_summaries(const ResolvedMetric *resolved)
@@ -98,6 +133,8 @@ list_summaries(const ResolvedMetric *resolved)
 	List *summaries = NIL;
 	ListCell *cell;
 
+	if (resolved_is_sharded(resolved))
+		return summarize_shards(resolved->metric);
 	if (resolved->metric == NULL || resolved->standby)
 	{
 		TimestampTz as_of;
@@ -119,7 +156,28 @@ list_summaries(const ResolvedMetric *resolved)
 	return summaries;
 }
 
-/* Return a row for each board.  In a clone, several sources' boards may share a label. */
+/* Reply with whether a part's boards can be listed, and then their summaries. */
+void
+boards_reply(const ResolvedMetric *part, StringInfo reply)
+{
+	bool listed = can_list(part);
+	List *summaries = listed ? list_summaries(part) : NIL;
+	ListCell *cell;
+
+	pq_sendbyte(reply, listed);
+	foreach(cell, summaries)
+	{
+		const Summary *summary = lfirst(cell);
+
+		message_put_bytes(reply, summary->label.bytes, summary->label.length);
+		pq_sendint64(reply, summary->entries);
+		pq_sendint64(reply, summary->bytes);
+		pq_sendint64(reply, summary->widest_bound);
+		pq_sendint64(reply, summary->best);
+	}
+}
+
+/* Return a row for each board.  Several sources' or shards' boards may share a label. */
 static void
 put_boards(FunctionCallInfo fcinfo, const ResolvedMetric *resolved, bool may_read)
 {

@@ -15,6 +15,7 @@
 
 #include "api/arguments.h"
 #include "api/call_cache.h"
+#include "citus/reads.h"
 
 /* Return an argument if it is a constant.  A parameter is none: PL/pgSQL changes those. */
 static const Const *
@@ -123,7 +124,9 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 								  &buffer, &label);
 	if (reading != LABEL_READ)
 		return reading == LABEL_NULL ? NULL : statement_ranking(call->metric, NULL, purpose);
-	ranking = statement_ranking(call->metric, &label, purpose);
+	ranking = unlikely(resolved_is_sharded(resolved))
+				  ? shards_ranking(call->metric, label, purpose)
+				  : statement_ranking(call->metric, &label, purpose);
 	if (ranking == NULL)
 		return call_ranking(call_open(fcinfo), fcinfo, purpose);
 	if (call->constant && ranking->ready_for >= purpose)

@@ -21,6 +21,7 @@
 #include "utils/rls.h"
 
 #include "api/arguments.h"
+#include "citus/survey.h"
 #include "results/rows.h"
 #include "results/wait.h"
 #include "sources/store.h"
@@ -166,6 +167,10 @@ wait_for_writers(FunctionCallInfo fcinfo, const char *name, bool may_exist)
 	if (!PG_ARGISNULL(FINALIZE_FROM))
 		relids = list_append_unique_oid(relids, PG_GETARG_OID(FINALIZE_FROM));
 	finalize_wait_for_writers(relids);
+
+	/* Other nodes write to the shards without a lock here. */
+	if (argument_unlocked_metric(name)->elsewhere)
+		(void) survey_shards(argument_unlocked_metric(name), ASK_WAIT);
 }
 
 /* Warn that the live ranks count entries which the results lack. */

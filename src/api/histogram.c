@@ -15,6 +15,7 @@
 #include "api/arguments.h"
 #include "api/call_cache.h"
 #include "api/rows.h"
+#include "citus/reads.h"
 
 #define MAX_BINS 10000
 #define BAR_WIDTH 40
@@ -35,22 +36,60 @@ flip(const Ranking *ranking, uint64 key_or_ordinal)
 	return board_key_flip(key_or_ordinal, ranking->shape->spec.ascending);
 }
 
+/*
+ * Estimate how many entries have a smaller ordinal than each of some, and return how many
+ * there are in all.  Those figures are of one state, also where the shards are asked.
+ */
+static int64
+count_below(const Ranking *ranking, const uint64 *ordinals, int count, int64 *below)
+{
+	bool ascending = ranking->shape->spec.ascending;
+	SearchKey *keys = palloc(count * sizeof(SearchKey));
+	Standing *standings = palloc(count * sizeof(Standing));
+	int64 entries = ranking->entries;
+
+	for (int i = 0; i < count; i++)
+		keys[i] = (SearchKey){.key = ascending ? ~ordinals[i] : ordinals[i] - 1,
+							  .below_all = !ascending && ordinals[i] == 0};
+	if (ranking->asks)
+		entries = shards_standings(ranking, keys, count, standings);
+	for (int i = 0; i < count; i++)
+	{
+		int64 better =
+			ranking->asks ? standings[i].better : ranking_bounds(ranking, keys[i]).estimate;
+
+		below[i] = ascending ? better : entries - better;
+	}
+	return entries;
+}
+
 /* Estimate how many entries have a smaller ordinal. */
 static int64
 entries_below(const Ranking *ranking, uint64 ordinal)
 {
-	if (ranking->shape->spec.ascending)
-		return ranking_better(ranking, ~ordinal);
-	return ordinal == 0 ? 0 : ranking->entries - ranking_better(ranking, ordinal - 1);
+	int64 below;
+
+	(void) count_below(ranking, &ordinal, 1, &below);
+	return below;
+}
+
+/* Return the ordinal in a place, counted from 1.  A shard's board may have shrunk meanwhile. */
+static uint64
+ordinal_at(const Ranking *ranking, int64 place)
+{
+	BoardKey key;
+
+	while (!reads_key_at(ranking, place, &key) && place > 1)
+		place = Max(Min(place - 1, shards_standings(ranking, NULL, 0, NULL)), 1);
+	return flip(ranking, key);
 }
 
 /* Return the ordinal of the nth lowest entry, counted from 1. */
 static uint64
 nth_lowest(const Ranking *ranking, int64 n)
 {
-	return flip(
-		ranking,
-		ranking_key_at(ranking, ranking->shape->spec.ascending ? n : ranking->entries + 1 - n));
+	return ordinal_at(ranking,
+					  Max(ranking->shape->spec.ascending ? n : ranking->entries + 1 - n, 1));
 }
 
 /* Return the range to divide into bins.  Infinities and NaN join the bins at its ends. */
@@ -102,11 +141,13 @@ find_edge(const Shape *shape, Bin range, int index, int bins, uint64 *start, uin
 static int
 lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
 {
-	uint64 best = flip(ranking, ranking_key_at(ranking, 1));
-	uint64 worst = flip(ranking, ranking_floor(ranking));
+	uint64 best = ordinal_at(ranking, 1);
+	uint64 worst = ranking->asks ? ordinal_at(ranking, ranking->entries)
+								 : flip(ranking, ranking_floor(ranking));
 	Bin whole = {Min(best, worst), Max(best, worst), 0};
 	Bin range = finite_range(ranking, whole);
-	int64 counted = 0;
+	uint64 *starts = palloc(wanted * sizeof(uint64));
+	int64 *below = palloc(wanted * sizeof(int64));
 	int count = 0;
 
 	bins[0].low = whole.low;
@@ -119,12 +160,13 @@ lay_out_bins(const Ranking *ranking, Bin *bins, int wanted)
 		if (start <= Max(bins[count].low, range.low) || start > range.high)
 			continue;
 		bins[count].high = before;
-		bins[count].entries = entries_below(ranking, start) - counted;
-		counted += bins[count].entries;
+		starts[count] = start;
 		bins[++count].low = start;
 	}
 	bins[count].high = whole.high;
-	bins[count].entries = ranking->entries - counted;
+	below[count] = count_below(ranking, starts, count, below);
+	for (int i = 0; i <= count; i++)
+		bins[i].entries = below[i] - (i > 0 ? below[i - 1] : 0);
 	return count + 1;
 }
 
@@ -133,7 +175,7 @@ Datum
 approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 {
 	CallCache *call = call_open(fcinfo);
-	const Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
+	Ranking *ranking = call_ranking(call, fcinfo, READ_RANKS);
 	ResultRow row = {0};
 	int64 fullest = 1;
 	Bin *bins;
@@ -142,6 +184,8 @@ approx_rank_histogram_v1(PG_FUNCTION_ARGS)
 	argument_require(fcinfo, 1, "bins");
 	count = (int) argument_in_range(PG_GETARG_INT64(1), "bins", 1, MAX_BINS);
 	bins = palloc(count * sizeof(Bin));
+	if (ranking != NULL && ranking->asks)
+		ranking->entries = shards_standings(ranking, NULL, 0, NULL);
 	count = ranking != NULL && ranking->entries > 0 ? lay_out_bins(ranking, bins, count) : 0;
 	for (int i = 0; i < count; i++)
 		fullest = Max(fullest, bins[i].entries);

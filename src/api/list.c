@@ -14,7 +14,7 @@
 #include "api/page_text.h"
 #include "api/rows.h"
 #include "api/top_rows.h"
-#include "statement/pages.h"
+#include "citus/reads.h"
 
 #define MAX_ROWS 100000
 
@@ -128,7 +128,7 @@ top_rows(const ResolvedMetric *resolved, int64 wanted, int64 skip)
 static int64
 put_top(FunctionCallInfo fcinfo, Ranking *ranking, int64 skip, int count)
 {
-	Window window = pages_at(ranking, skip, count, false);
+	Window window = reads_page(ranking, skip, count, false);
 
 	put_window(fcinfo, ranking->shape, &window, false);
 	return window.count;
@@ -176,17 +176,24 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 	CallCache *call = call_open(fcinfo);
 	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
 	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
+	const Ranking *estimates;
 	const BoardEntry *shown;
 	Window window;
 	BoardId id;
 
 	rows_begin(fcinfo);
 	if (ranking == NULL || !call_id(call, fcinfo, &id) ||
-		!pages_around(ranking, id, (Span){each_side, each_side}, &window))
+		!reads_around(ranking, id, (Span){each_side, each_side}, &window))
 		return (Datum) 0;
+	estimates = ranking->asks ? shards_estimates(ranking) : ranking;
+	if (estimates == NULL)
+	{
+		put_window(fcinfo, ranking->shape, &window, false);
+		return (Datum) 0;
+	}
 	shown = shown_entries(ranking->shape, &window);
 	for (int64 i = 0; i < window.count; i++)
-		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(ranking, &window.entries[i]),
+		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(estimates, &window.entries[i]),
 				  &shown[i]);
 	return (Datum) 0;
 }
@@ -203,7 +210,7 @@ approx_rank_page_v1(PG_FUNCTION_ARGS)
 	rows_begin(fcinfo);
 	if (ranking == NULL)
 		return (Datum) 0;
-	window = pages_at(ranking, from_place - 1, count, true);
+	window = reads_page(ranking, from_place - 1, count, true);
 	put_window(fcinfo, ranking->shape, &window, true);
 	return (Datum) 0;
 }
@@ -221,7 +228,7 @@ approx_rank_page_json_v1(PG_FUNCTION_ARGS)
 	ranking = call_ranking(call_open(fcinfo), fcinfo, READ_PLACES);
 	if (ranking == NULL)
 		PG_RETURN_TEXT_P(page_text(NULL, 0, 0, NULL, NULL));
-	window = pages_at(ranking, from_place - 1, count, true);
+	window = reads_page(ranking, from_place - 1, count, true);
 	PG_RETURN_TEXT_P(page_text(ranking->shape, window.before, (int) window.count,
 							   shown_entries(ranking->shape, &window),
 							   window_ranks(ranking->shape, &window)));
@@ -238,7 +245,7 @@ approx_rank_page_around_v1(PG_FUNCTION_ARGS)
 
 	rows_begin(fcinfo);
 	if (ranking != NULL && count > 0 && call_id(call, fcinfo, &id) &&
-		pages_around(ranking, id,
+		reads_around(ranking, id,
 					 (Span){(count - 1) / 2, count / 2, .fills = true, .counted = true}, &window))
 		put_window(fcinfo, ranking->shape, &window, true);
 	return (Datum) 0;

@@ -19,7 +19,9 @@
 
 #include "api/arguments.h"
 #include "api/rows.h"
+#include "api/shards.h"
 #include "builder/build.h"
+#include "citus/survey.h"
 #include "shared/control.h"
 #include "shared/memory.h"
 #include "shared/registry.h"
@@ -80,6 +82,58 @@ read_sources(const ResolvedMetric *resolved, Status *status)
 		}
 }
 
+/* Add a part's status to its metric's.  The last build is the latest of any shard. */
+static void
+add_part(StringInfo reply, bool has_whole_boards, Status *status)
+{
+	BuildStats *stats = &status->stats;
+	const char *error;
+	TimestampTz ended_at;
+	int64 microseconds;
+	int64 boards;
+	uint32 reason;
+
+	status->counted &= pq_getmsgbyte(reply) != 0;
+	status->building |= pq_getmsgbyte(reply) != 0;
+	boards = pq_getmsgint64(reply);
+	status->boards = has_whole_boards ? status->boards + boards : Max(status->boards, boards);
+	status->entries += pq_getmsgint64(reply);
+	status->bytes += pq_getmsgint64(reply);
+	status->rows_scanned += pq_getmsgint64(reply);
+	stats->builds += pq_getmsgint64(reply);
+	ended_at = pq_getmsgint64(reply);
+	microseconds = pq_getmsgint64(reply);
+	reason = pq_getmsgint(reply, 4);
+	error = message_get_string(reply);
+	if (ended_at > stats->ended_at)
+	{
+		stats->ended_at = ended_at;
+		stats->microseconds = microseconds;
+		stats->reason = reason;
+	}
+	if (error != NULL && stats->error[0] == '\0')
+		build_stats_set_error(stats, error);
+}
+
+/* Add up the shards, or return why they cannot be asked.  Boards that span shards count as in a
+ * clone. */
+static const char *
+read_shards(Metric *metric, Status *status)
+{
+	bool has_whole_boards = distribution_keeps_boards_whole(distribution_of(metric));
+	const char *problem;
+	List *errands;
+	ListCell *cell;
+
+	if (metric->definition.shape.spec.dense && !has_whole_boards)
+		return "dense ranks cannot span several shards";
+	errands = survey_shards_for_view(metric, ASK_STATE, &problem);
+	status->counted = true;
+	foreach(cell, errands)
+		add_part(&((Errand *) lfirst(cell))->reply, has_whole_boards, status);
+	return problem;
+}
+
 static Status
 find_status(const ResolvedMetric *resolved)
 {
@@ -89,6 +143,8 @@ find_status(const ResolvedMetric *resolved)
 
 	if (control == NULL)
 		problem = "library \"approx_rank\" is not preloaded";
+	else if (resolved_is_sharded(resolved))
+		problem = problem != NULL ? problem : read_shards(resolved->metric, &status);
 	else if (resolved->metric == NULL || resolved->standby)
 		read_sources(resolved, &status);
 	else if (resolved->metric->key != 0)
@@ -110,6 +166,25 @@ find_status(const ResolvedMetric *resolved)
 	else
 		status.state = status.stats.error[0] != '\0' ? "failed" : "pending";
 	return status;
+}
+
+/* Reply with a part's status, for add_part(). */
+void
+metrics_reply(const ResolvedMetric *part, StringInfo reply)
+{
+	Status status = find_status(part);
+
+	pq_sendbyte(reply, status.counted);
+	pq_sendbyte(reply, status.building);
+	pq_sendint64(reply, status.boards);
+	pq_sendint64(reply, status.entries);
+	pq_sendint64(reply, status.bytes);
+	pq_sendint64(reply, status.building ? status.rows_scanned : 0);
+	pq_sendint64(reply, status.stats.builds);
+	pq_sendint64(reply, status.stats.ended_at);
+	pq_sendint64(reply, status.stats.microseconds);
+	pq_sendint32(reply, status.stats.reason);
+	message_put_string(reply, status.stats.error[0] != '\0' ? status.stats.error : NULL);
 }
 
 static void

@@ -18,6 +18,8 @@
 
 #include "api/arguments.h"
 #include "api/rows.h"
+#include "api/shards.h"
+#include "citus/survey.h"
 #include "shared/control.h"
 #include "shared/registry.h"
 #include "shared/scan_stats.h"
@@ -39,34 +41,97 @@ interval_datum(int64 microseconds)
 	return IntervalPGetDatum(interval);
 }
 
-/*
- * Add served_from, scanned_reads, last_scan_at, last_scan_cause and history_bytes.
- * A metric is served from scans from the first read that found no room, or could
- * not finish a build, until a build succeeds.
- */
-static void
-add_serving(ResultRow *row, const ResolvedMetric *resolved)
+/* How a metric's own boards are being served */
+typedef struct Serving
 {
-	bool has_own = control != NULL && !resolved->standby && resolved->metric != NULL;
-	MetricKey key = has_own ? resolved->metric->key : 0;
+	bool from_scans;
+	ScanStats scans;
+	int64 history_bytes;
+} Serving;
+
+/*
+ * Return that for a table on this server.  A metric is served from scans from the first
+ * read that found no room, or could not finish a build, until a build succeeds.
+ */
+static Serving
+read_serving(MetricKey key)
+{
 	SharedMetric *shared = key != 0 ? registry_lock(key) : NULL;
-	const char *served_from = has_own ? "memory" : "images";
-	ScanStats scans = {0};
-	Size history_bytes = 0;
+	Serving serving = {0};
 
 	if (shared != NULL)
 	{
-		scans = shared->scans;
-		history_bytes = shared->history.bytes;
-		if (scans.lacked_board_at > shared->stats.ended_at)
-			served_from = "scans";
+		serving.scans = shared->scans;
+		serving.history_bytes = (int64) shared->history.bytes;
+		serving.from_scans = serving.scans.lacked_board_at > shared->stats.ended_at;
 		shared_unlock(shared);
 	}
+	return serving;
+}
+
+/* Reply with that for a part. */
+void
+status_reply(const ResolvedMetric *part, StringInfo reply)
+{
+	Serving serving = read_serving(part->metric->key);
+
+	pq_sendbyte(reply, serving.from_scans);
+	pq_sendint64(reply, serving.history_bytes);
+	pq_sendint64(reply, serving.scans.count);
+	pq_sendint64(reply, serving.scans.last_at);
+	pq_sendint32(reply, serving.scans.cause);
+}
+
+/* Add up the shards' replies.  Return false if they cannot be asked. */
+static bool
+read_shards(Metric *metric, Serving *sum)
+{
+	const char *problem;
+	List *errands = survey_shards_for_view(metric, ASK_SERVING, &problem);
+	ListCell *cell;
+
+	foreach(cell, errands)
+	{
+		StringInfo reply = &((Errand *) lfirst(cell))->reply;
+		TimestampTz last_at;
+		int cause;
+
+		sum->from_scans |= pq_getmsgbyte(reply) != 0;
+		sum->history_bytes += pq_getmsgint64(reply);
+		sum->scans.count += pq_getmsgint64(reply);
+		last_at = pq_getmsgint64(reply);
+		cause = (int) pq_getmsgint(reply, 4);
+		if (last_at > sum->scans.last_at)
+		{
+			sum->scans.last_at = last_at;
+			sum->scans.cause = cause;
+		}
+	}
+	return problem == NULL;
+}
+
+/* Add served_from, scanned_reads, last_scan_at, last_scan_cause and history_bytes. */
+static void
+add_serving(ResultRow *row, const ResolvedMetric *resolved)
+{
+	bool known = control != NULL && !resolved->standby && resolved->metric != NULL;
+	const char *served_from = known ? "memory" : "images";
+	Serving serving = {0};
+
+	if (resolved_is_sharded(resolved))
+	{
+		served_from = "shards";
+		known = read_shards(resolved->metric, &serving);
+	}
+	else if (known)
+		serving = read_serving(resolved->metric->key);
+	if (serving.from_scans)
+		served_from = "scans";
 	row_add_text(row, control != NULL ? served_from : NULL);
-	row_add_if(row, has_own, Int64GetDatum(scans.count));
-	row_add_if(row, scans.count > 0, TimestampTzGetDatum(scans.last_at));
-	row_add_text(row, scans.count > 0 ? scan_cause_name(scans.cause) : NULL);
-	row_add_if(row, has_own, Int64GetDatum((int64) history_bytes));
+	row_add_if(row, known, Int64GetDatum(serving.scans.count));
+	row_add_if(row, serving.scans.count > 0, TimestampTzGetDatum(serving.scans.last_at));
+	row_add_text(row, serving.scans.count > 0 ? scan_cause_name(serving.scans.cause) : NULL);
+	row_add_if(row, known, Int64GetDatum(serving.history_bytes));
 }
 
 /* Add publish_top_lag, publish_lag and unpublished_boards. */
@@ -74,8 +139,9 @@ static void
 add_publishing(ResultRow *row, const ResolvedMetric *resolved)
 {
 	bool published = control != NULL && !resolved->standby && resolved->metric != NULL &&
-					 resolved->metric->key != 0 && shape_has_image(&resolved->shape) &&
-					 schedule_includes(resolved->metric) && publication_note() == NULL;
+					 resolved->metric->key != 0 && !resolved->metric->elsewhere &&
+					 shape_has_image(&resolved->shape) && schedule_includes(resolved->metric) &&
+					 publication_note() == NULL;
 	PublishLag lag = published ? schedule_lag(resolved->metric->key) : (PublishLag){0};
 
 	row_add_if(row, published, interval_datum(lag.top));

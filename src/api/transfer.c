@@ -36,6 +36,8 @@ restore_triggers(void)
 static void
 check_takes_sources(const ResolvedMetric *resolved)
 {
+	if (resolved_is_sharded(resolved))
+		problem_raise(resolved->metric->problem);
 	if (resolved->metric != NULL && resolved->metric->defined && !shape_has_image(&resolved->shape))
 		problem_raise(codec_no_image_problem(
 			resolved->name,

@@ -38,6 +38,7 @@
 #include "utils/syscache.h"
 
 #include "metric/catalog.h"
+#include "metric/parts.h"
 #include "shared/settings.h"
 #include "util/compat.h"
 #include "util/spelling.h"
@@ -113,7 +114,9 @@ classify_trigger(HeapTuple tuple, TupleDesc descriptor, const char *metric)
 		return KIND_MALFORMED;
 	if (form->tgtype == ROW_TRIGGER_TYPE && form->tgnargs == 1 && form->tgattr.dim1 == 0)
 		return KIND_ROW;
-	if (form->tgtype == DEFINITION_TRIGGER_TYPE && form->tgnargs == 2 &&
+
+	/* The TRUNCATE event may be left out, as write/ has other ways to notice one. */
+	if ((form->tgtype | TRIGGER_TYPE_TRUNCATE) == DEFINITION_TRIGGER_TYPE && form->tgnargs == 2 &&
 		form->tgattr.dim1 <= NUM_COLUMN_KINDS)
 		return KIND_DEFINITION;
 	return KIND_MALFORMED;
@@ -161,10 +164,13 @@ read_trigger(HeapTuple tuple, TupleDesc descriptor)
 	row->name = form->tgname;
 	row->xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
 	row->enabled = form->tgenabled;
-	row->metric = form->tgnargs > 0 ? arguments : "";
+	row->metric = form->tgnargs > 0
+					  ? part_trigger_metric(arguments, NameStr(form->tgname), form->tgrelid)
+					  : "";
 	row->options = form->tgnargs > 1 ? arguments + strlen(arguments) + 1 : "";
 	row->kind = classify_trigger(tuple, descriptor, row->metric);
 	row->for_rows = TRIGGER_FOR_ROW(form->tgtype);
+	row->for_truncate = TRIGGER_FOR_TRUNCATE(form->tgtype);
 	row->when = row->kind == KIND_DEFINITION ? copy_when(tuple, descriptor) : NULL;
 	row->ncolumns = Min(form->tgattr.dim1, NUM_COLUMN_KINDS);
 	memcpy(row->columns, form->tgattr.values, row->ncolumns * sizeof(AttrNumber));
@@ -240,7 +246,8 @@ matches_search(HeapTuple tuple, TupleDesc descriptor, const TriggerSearch *searc
 	if (OidIsValid(form->tgparentid) || form->tgnargs == 0)
 		return false;
 	arguments = copy_arguments(tuple, descriptor);
-	matches = strcmp(VARDATA(arguments), search->metric) == 0;
+	matches = strcmp(part_trigger_metric(VARDATA(arguments), NameStr(form->tgname), form->tgrelid),
+					 search->metric) == 0;
 	pfree(arguments);
 	return matches;
 }
@@ -432,6 +439,27 @@ catalog_update_trigger(Oid oid, char enabled, const char *when)
 	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
 	InvokeObjectPostAlterHook(TriggerRelationId, oid, 0);
 	CacheInvalidateRelcacheByRelid(form->tgrelid);
+	table_close(catalog, RowExclusiveLock);
+}
+
+/* Take the TRUNCATE event from a trigger.  The caller's duties are as above. */
+void
+catalog_remove_truncate_event(Oid oid)
+{
+	Relation catalog = table_open(TriggerRelationId, RowExclusiveLock);
+	List *rows = find_rows(catalog, TriggerOidIndexId, Anum_pg_trigger_oid, oid);
+	HeapTuple tuple = rows != NIL ? linitial(rows) : NULL;
+
+	/* It may have been dropped while the caller waited for its lock. */
+	if (tuple != NULL)
+	{
+		Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
+
+		form->tgtype &= ~TRIGGER_TYPE_TRUNCATE;
+		CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+		InvokeObjectPostAlterHook(TriggerRelationId, oid, 0);
+		CacheInvalidateRelcacheByRelid(form->tgrelid);
+	}
 	table_close(catalog, RowExclusiveLock);
 }
 

@@ -64,6 +64,7 @@ typedef struct TriggerRow
 	const char *options;
 	const char *when; /* the WHEN clause as the catalog stores it, or NULL */
 	bool for_rows;
+	bool for_truncate;
 	int ncolumns;
 	AttrNumber columns[NUM_COLUMN_KINDS];
 } TriggerRow;
@@ -88,6 +89,7 @@ extern List *catalog_all_triggers(void);
 extern char *catalog_usual_trigger_name(const char *metric, TriggerKind kind);
 extern char catalog_due_firing(Oid oid);
 extern void catalog_update_trigger(Oid oid, char enabled, const char *when);
+extern void catalog_remove_truncate_event(Oid oid);
 
 extern char *catalog_table_name(Oid relid);
 extern AttrNumber catalog_column(Oid relid, const char *name);

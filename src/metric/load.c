@@ -22,6 +22,8 @@
 
 #define TRACK_AGAIN "Call approx_rank_track() again, or approx_rank_untrack() to remove the metric."
 
+Problem (*metric_locate_hook)(const Metric *metric, bool *elsewhere) = NULL;
+
 /* Record a problem in the metric, unless it has one already. */
 static void
 note_problem(Metric *metric, Problem problem)
@@ -149,6 +151,8 @@ metric_inspect(const Metric *metric)
 {
 	Inspection inspection = {metric->problem, metric->defined, metric->defined};
 
+	if (metric->elsewhere)
+		inspection.problem = (Problem){0};
 	if (metric->defined)
 		inspect_table(metric, metric->definition.relid, InvalidOid, &inspection);
 	return inspection;
@@ -185,13 +189,15 @@ load_table(Metric *metric, const TriggerRow *row_trigger, const TriggerRow *defi
 				 metric_check_table(metric, row_trigger->relid, InvalidOid, columns, &row_trigger));
 	metric->excludes_writers =
 		TransactionIdIsValid(metric->changed_by) && metric_inspect(metric).all_ours;
+	if (metric_locate_hook != NULL && metric->problem.sqlstate == 0)
+		note_problem(metric, metric_locate_hook(metric, &metric->elsewhere));
 }
 
 /* Record that a second table has the metric's triggers.  That outranks any other problem. */
 static void
 note_duplicate(Metric *metric, Oid other)
 {
-	metric->defined = false;
+	metric->defined = metric->elsewhere = false;
 	metric->problem.sqlstate = 0;
 	note_problem(
 		metric,

@@ -186,7 +186,8 @@ metric_unchanged(const Metric *a, const Metric *b)
 	return a->key == b->key && a->fingerprint == b->fingerprint && a->defined == b->defined &&
 		   a->problem.sqlstate == b->problem.sqlstate && a->changed_by == b->changed_by &&
 		   a->excludes_writers == b->excludes_writers && a->unlogged == b->unlogged &&
-		   definition_equal(&a->definition, &b->definition) && equal(a->tables, b->tables);
+		   a->elsewhere == b->elsewhere && definition_equal(&a->definition, &b->definition) &&
+		   equal(a->tables, b->tables);
 }
 
 /*
@@ -224,7 +225,7 @@ static void
 remember_metric(Metric *metric)
 {
 	/* Some remedies of a problem, such as dropping an inheritance child, send no message. */
-	if (metric->problem.sqlstate != 0 || control == NULL)
+	if ((metric->problem.sqlstate != 0 && !metric->elsewhere) || control == NULL)
 		metric->current = false;
 	map_put(metrics_by_name, 0, label_of_string(metric->definition.name), metric);
 	MemoryContextSetParent(metric->context, cache_context);

@@ -23,6 +23,7 @@ typedef struct Metric
 	bool defined;
 	bool unlogged;	 /* its table is, so a standby has none of its rows */
 	Problem problem; /* why its boards cannot be served */
+	bool elsewhere; /* that is only because the rows are in shards, which have parts; see parts.c */
 	MetricKey key;
 	List *tables;			  /* all that have a trigger with its name */
 	uint64 fingerprint;		  /* of its two triggers' versions */
@@ -32,6 +33,7 @@ typedef struct Metric
 
 	bool current;		/* no invalidation has concerned it */
 	Oid allowed_reader; /* a role whose right to read is known */
+	void *location;		/* if "elsewhere": for whoever knows the shards, in "context" */
 	MemoryContext context;
 	dlist_node cache_link;
 } Metric;
@@ -43,6 +45,9 @@ typedef struct Inspection
 	bool fires_always; /* no trigger is skipped by logical replication */
 	bool all_ours;	   /* this transaction has changed every row trigger */
 } Inspection;
+
+/* If set, says why a table's own rows must not be ranked, and whether they are in shards. */
+extern Problem (*metric_locate_hook)(const Metric *metric, bool *elsewhere);
 
 /* load.c */
 extern void metric_load(Metric *metric, const char *name, List *tables);

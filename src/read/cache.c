@@ -17,7 +17,6 @@
 #include "read/cache.h"
 #include "util/map.h"
 
-#define MAX_CACHED_BYTES ((Size) 8 * 1024 * 1024)
 #define ENTRY_OVERHEAD 384
 
 typedef struct CacheEntry
@@ -29,6 +28,8 @@ typedef struct CacheEntry
 	LocalBoard *local;
 	Size bytes;
 } CacheEntry;
+
+Size cache_limit = (Size) 8 * 1024 * 1024;
 
 static MemoryContext cache_context;
 static Map *entries[CACHE_IMAGE + 1];
@@ -84,7 +85,7 @@ cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
 	if (entries[kind] == NULL)
 		entries[kind] = map_create(cache_context);
 	cache_remove(kind, owner, label);
-	while (!dlist_is_empty(&by_recency) && cached_bytes + bytes > MAX_CACHED_BYTES)
+	while (!dlist_is_empty(&by_recency) && cached_bytes + bytes > cache_limit)
 		evict(dlist_tail_element(CacheEntry, link, &by_recency));
 
 	entry = MemoryContextAlloc(cache_context, sizeof(CacheEntry));
@@ -104,7 +105,7 @@ cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local)
 void
 cache_end_transaction(void)
 {
-	bool reset = local_board_memory() > 3 * MAX_CACHED_BYTES;
+	bool reset = local_board_memory() > 3 * cache_limit;
 	dlist_mutable_iter iterator;
 
 	if (reset || entries_with_trees > 0)

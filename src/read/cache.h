@@ -14,8 +14,12 @@ typedef enum CacheKind
 {
 	CACHE_SHARED,  /* as committed */
 	CACHE_OVERLAY, /* with this transaction's changes */
+	CACHE_SHARD,   /* the image of one shard of a table */
 	CACHE_IMAGE	   /* another server's */
 } CacheKind;
+
+/* How many bytes of boards a backend keeps.  Set it only at server start. */
+extern Size cache_limit;
 
 /* Neither gives the caller a reference: the board lasts until the next store. */
 extern LocalBoard *cache_find(CacheKind kind, uint64 owner, Label label);

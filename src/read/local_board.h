@@ -43,6 +43,11 @@ typedef union LocalOrigin
 		uint64 row_version;
 		TimestampTz as_of;
 	} image;
+	struct
+	{
+		int64 id;
+		uint64 token;
+	} shard;
 } LocalOrigin;
 
 /* Only the holder of the one reference may change it. */

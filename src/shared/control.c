@@ -28,7 +28,8 @@ control_shmem_init(void)
 	static const char *const names[NUM_TRANCHES] = {
 		[TRANCHE_FOLLOW] = "approx_rank_follow",	 [TRANCHE_BOARDS] = "approx_rank_boards",
 		[TRANCHE_QUEUE] = "approx_rank_queue",		 [TRANCHE_REGISTRY] = "approx_rank_registry",
-		[TRANCHE_UNQUEUED] = "approx_rank_unqueued", [TRANCHE_MEMORY] = "approx_rank_memory"};
+		[TRANCHE_UNQUEUED] = "approx_rank_unqueued", [TRANCHE_MEMORY] = "approx_rank_memory",
+		[TRANCHE_SETS] = "approx_rank_image_sets"};
 	bool found;
 
 	control = ShmemInitStruct("approx_rank control", control_shmem_size(), &found);

@@ -32,6 +32,15 @@ add_dropped(const char *name)
 	MemoryContextSwitchTo(caller);
 }
 
+/* Is there a metric of this name whose rows are in its own table? */
+static bool
+has_boards(const char *name)
+{
+	const Metric *metric = metric_find(name);
+
+	return metric != NULL && !metric->elsewhere;
+}
+
 /* Note an own row's metric if it is gone.  Rows come by name, and may have lost their head. */
 static void
 visit_row(const ImageRow *row, void *state)
@@ -41,7 +50,7 @@ visit_row(const ImageRow *row, void *state)
 	if (row->received || strcmp(row->metric, *previous) == 0)
 		return;
 	*previous = row->metric;
-	if (metric_find(row->metric) == NULL)
+	if (!has_boards(row->metric))
 		add_dropped(row->metric);
 }
 
@@ -88,6 +97,6 @@ withdraw_piece(void)
 	own_rows_lock(name);
 
 	/* If the name is in use again, its publisher deletes what is left. */
-	if (metric_find(name) == NULL && withdraw_rows(name) >= PIECE_PARTS)
+	if (!has_boards(name) && withdraw_rows(name) >= PIECE_PARTS)
 		add_dropped(name);
 }

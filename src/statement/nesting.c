@@ -54,6 +54,16 @@ nesting_end_if_outermost(void)
 		statement_end_finished();
 }
 
+/*
+ * Call a function that runs queries in the middle of a read.  The end of one must not
+ * pass for that of the reading statement, which may be running outside any executor.
+ */
+void
+nesting_call(void (*function)(void *argument), void *argument)
+{
+	NESTED(NULL, function(argument));
+}
+
 /* A portal's query ends here, at its last row.  Any other goes on to ExecutorFinish. */
 static void
 executor_run(QueryDesc *query, ScanDirection direction, uint64 count COMPAT_RUN_PARAMETERS)

@@ -213,8 +213,8 @@ pages_at(Ranking *ranking, int64 before, int count, bool counted)
 }
 
 /* Work out the places, from 0, that a span covers around one of so many entries. */
-static void
-span_places(Span span, int64 place, int64 entries, int64 *first, int64 *end)
+void
+pages_span_places(Span span, int64 place, int64 entries, int64 *first, int64 *end)
 {
 	*first = place - span.before;
 	*end = place + span.after + 1;
@@ -233,7 +233,7 @@ window_around_place(const Board *board, int64 place, Span span, Window *window)
 	int64 first;
 	int64 end;
 
-	span_places(span, place, board_entries(board), &first, &end);
+	pages_span_places(span, place, board_entries(board), &first, &end);
 	return window_from_list(board, first, end, window);
 }
 
@@ -252,7 +252,7 @@ around_in_merged(Ranking *ranking, BoardId id, Span span, Window *window)
 			int64 first;
 			int64 end;
 
-			span_places(span, place, ranking->entries, &first, &end);
+			pages_span_places(span, place, ranking->entries, &first, &end);
 			if (span.counted && end > listed)
 				refuse_below_list(ranking);
 			*window = window_from_merged(ranking, entries, listed, first, end);
@@ -278,7 +278,7 @@ around_in_table(const PlaceSource *source, const BoardEntry *entry, Span span)
 	Window window = places_around(source, entry, span.before + extra_before,
 								  span.after + extra_after, span.counted, &centre);
 
-	span_places(span, centre, window.count, &first, &end);
+	pages_span_places(span, centre, window.count, &first, &end);
 	window.count = end;
 	window_advance(&window, first);
 	return window;
@@ -350,4 +350,25 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	if (window->count > 0 && !shape_ranks_by_score(ranking->shape))
 		window->better = ranking_rank_of(ranking, &window->entries[0]) - 1;
 	return window->count > 0;
+}
+
+/*
+ * Return up to so many entries before one that need not be on the board, and from it on;
+ * at least one of the latter is asked for.  The window's rank needs one of the former.
+ */
+Window
+pages_beside(Ranking *ranking, const BoardEntry *entry, int before, int after)
+{
+	const Board *board = listing_board(ranking, true);
+	bool listed;
+	int64 place = board != NULL ? board_list_before(board, entry, &listed) : 0;
+	PlaceSource source;
+	Window window;
+
+	after = Max(after, 1);
+	if (board != NULL && (place < board_listed(board) || lists_all(board)) &&
+		window_from_list(board, Max(place - before, 0), place + after, &window))
+		return window;
+	source = open_source(ranking, NULL);
+	return places_around(&source, entry, before, after - 1, true, &place);
 }

@@ -22,6 +22,8 @@ typedef struct Span
 
 extern bool pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry);
 extern Window pages_at(Ranking *ranking, int64 before, int count, bool counted);
+extern Window pages_beside(Ranking *ranking, const BoardEntry *entry, int before, int after);
+extern void pages_span_places(Span span, int64 place, int64 entries, int64 *first, int64 *end);
 extern bool pages_around(Ranking *ranking, BoardId id, Span span, Window *window);
 
 #endif

@@ -20,9 +20,9 @@
 uint64 ranking_epoch = 1;
 
 Ranking *
-ranking_create(StatementMetric *metric, Label label, MemoryContext context)
+ranking_create(StatementMetric *metric, Label label, int nboards, MemoryContext context)
 {
-	Size size = offsetof(Ranking, boards) + (metric->resolved.nsources + 1) * sizeof(LocalBoard *);
+	Size size = offsetof(Ranking, boards) + nboards * sizeof(LocalBoard *);
 	Ranking *ranking = MemoryContextAlloc(context, size + label.length);
 
 	memset(ranking, 0, size);
@@ -147,6 +147,10 @@ ranking_load(Ranking *ranking, ReadPurpose purpose)
 {
 	StatementMetric *metric = ranking->metric;
 	ReadResult result;
+
+	/* The table's own rows are not the metric's. */
+	if (unlikely(metric->resolved.metric != NULL && metric->resolved.metric->elsewhere))
+		problem_raise(metric->resolved.metric->problem);
 
 	/* An earlier try may have ended in an error that was caught. */
 	if (ranking->ready_for == READ_NOTHING)

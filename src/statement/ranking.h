@@ -50,6 +50,8 @@ typedef struct Ranking
 	const Shape *shape;
 	Label label;
 	ReadPurpose ready_for;
+	bool remote; /* the rows are in shards, and the boards are their images */
+	bool asks;	 /* it is remote and has no boards, so nothing here can answer from it */
 	int64 entries;
 	TimestampTz as_of;
 	Viewpoint *viewpoint;
@@ -64,7 +66,8 @@ typedef struct Ranking
 extern uint64 ranking_epoch;
 
 /* A new ranking is empty.  If loading fails, it must still be released. */
-extern Ranking *ranking_create(StatementMetric *metric, Label label, MemoryContext context);
+extern Ranking *ranking_create(StatementMetric *metric, Label label, int nboards,
+							   MemoryContext context);
 extern bool ranking_load(Ranking *ranking, ReadPurpose purpose);
 extern TableSet *ranking_lock_tables(Ranking *ranking, const BoardId *id);
 extern void ranking_release(Ranking *ranking);
@@ -75,7 +78,8 @@ has_other_sources(const Ranking *ranking)
 {
 	const ResolvedMetric *resolved = &ranking->metric->resolved;
 
-	return resolved->metric == NULL || resolved->nsources > (resolved->standby ? 1 : 0);
+	return ranking->remote || resolved->metric == NULL ||
+		   resolved->nsources > (resolved->standby ? 1 : 0);
 }
 
 /* Can a board answer every call without its table? */

@@ -13,6 +13,7 @@
 #include "utils/inval.h"
 #include "utils/timestamp.h"
 
+#include "metric/parts.h"
 #include "shared/control.h"
 #include "sources/codec.h"
 #include "sources/publication.h"
@@ -34,7 +35,7 @@ compare_names(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst(a), lfirst(b));
 }
 
-/* Return, in order, every name that has triggers, an image or an attachment here. */
+/* Return, in order, every name that has triggers, an image or an attachment here, but no part's. */
 List *
 resolve_all_names(void)
 {
@@ -48,7 +49,8 @@ resolve_all_names(void)
 	store_visit(NULL, NULL, collect_name, (void *) &names);
 	list_sort(names, compare_names);
 	foreach(cell, names)
-		if (distinct == NIL || strcmp(llast(distinct), lfirst(cell)) != 0)
+		if (!part_is_name(lfirst(cell)) &&
+			(distinct == NIL || strcmp(llast(distinct), lfirst(cell)) != 0))
 			distinct = lappend(distinct, lfirst(cell));
 	return distinct;
 }
@@ -167,6 +169,20 @@ warn_of_missing_sources(const ResolvedMetric *resolved)
 					"approx_rank_detach() for a source that is not to count."));
 }
 
+/* Raise an error if a metric whose rows are in shards has sources, which would not count. */
+static void
+check_no_sources(const ResolvedMetric *resolved)
+{
+	bool attached = resolved->missing != NIL;
+
+	for (int i = 0; i < resolved->nsources; i++)
+		attached |= !resolved->sources[i].own;
+	if (attached)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("metric \"%s\" has both shards and attached sources", resolved->name),
+				errhint("Call approx_rank_detach() for each source in approx_rank_sources."));
+}
+
 /*
  * Raise an error unless the metric and all of its sources can be served, and warn
  * of those that are missing.  Call it once in a statement, after resolve_metric().
@@ -175,7 +191,10 @@ void
 resolved_check(const ResolvedMetric *resolved)
 {
 	control_require();
-	problem_raise(resolved_problem(resolved));
+	if (unlikely(resolved_is_sharded(resolved)))
+		check_no_sources(resolved);
+	else
+		problem_raise(resolved_problem(resolved));
 	for (int i = 0; i < resolved->nsources; i++)
 		codec_refuse(resolved->name, resolved->sources[i].name,
 					 resolved_source_problem(resolved, &resolved->sources[i]));

@@ -27,6 +27,13 @@ typedef struct ResolvedMetric
 	List *missing;
 } ResolvedMetric;
 
+/* Are the metric's rows in shards, and not in its table? */
+static inline bool
+resolved_is_sharded(const ResolvedMetric *resolved)
+{
+	return resolved->metric != NULL && resolved->metric->elsewhere;
+}
+
 extern List *resolve_all_names(void);
 extern bool resolve_needs_images(const Metric *metric);
 extern bool resolve_metric(const char *name, ResolvedMetric *resolved);

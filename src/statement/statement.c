@@ -186,14 +186,15 @@ reading_snapshot(Statement *statement)
  * is no such metric.
  */
 static StatementMetric *
-new_metric(Statement *statement, const char *name)
+new_metric(Statement *statement, const char *name, bool checks_rights)
 {
 	StatementMetric *metric = MemoryContextAllocZero(statement->context, sizeof(StatementMetric));
 	ResolvedMetric *resolved = &metric->resolved;
 
 	if (!resolve_metric(MemoryContextStrdup(statement->context, name), resolved))
 		return NULL;
-	rights_check_read(resolved);
+	if (checks_rights)
+		rights_check_read(resolved);
 	resolved_check(resolved);
 	if (resolved->nsources > 0)
 		resolved->sources =
@@ -205,11 +206,42 @@ new_metric(Statement *statement, const char *name)
 	metric->first.queued = !resolved->standby && !IsolationUsesXactSnapshot();
 	metric->viewpoint = &metric->first;
 	metric->name_length = strlen(name);
-	metric->allowed_user = GetUserId();
+	metric->allowed_user = checks_rights ? GetUserId() : InvalidOid;
 	metric->context = statement->context;
 	metric->next = statement->metrics;
 	statement->metrics = metric;
 	return metric;
+}
+
+/* Return a statement's view of a metric, if it has one already. */
+static inline StatementMetric *
+find_metric(const Statement *statement, const char *name)
+{
+	StatementMetric *metric = statement->metrics;
+
+	while (metric != NULL && (metric->redefined || strcmp(metric->resolved.name, name) != 0))
+		metric = metric->next;
+	return metric;
+}
+
+/* Return the current statement's view of a metric's part, or NULL.  This checks no rights. */
+StatementMetric *
+statement_part(const char *name)
+{
+	Statement *statement = current_statement();
+	StatementMetric *metric = find_metric(statement, name);
+
+	if (metric == NULL)
+		metric = new_metric(statement, name, false);
+	return metric != NULL && metric->resolved.metric != NULL ? metric : NULL;
+}
+
+/* Have the statement look a metric up again, as it has been redefined. */
+void
+statement_forget(StatementMetric *metric)
+{
+	metric->redefined = true;
+	ranking_epoch++;
 }
 
 /*
@@ -221,11 +253,9 @@ StatementMetric *
 statement_metric(const char *name, StatementStamp *stamp)
 {
 	Statement *statement = current_statement();
-	StatementMetric *metric = statement->metrics;
+	StatementMetric *metric = find_metric(statement, name);
 
-	while (metric != NULL && (metric->redefined || strcmp(metric->resolved.name, name) != 0))
-		metric = metric->next;
-	if (metric == NULL && (metric = new_metric(statement, name)) == NULL)
+	if (metric == NULL && (metric = new_metric(statement, name, true)) == NULL)
 		return NULL;
 	if (metric->allowed_user != GetUserId())
 	{
@@ -250,10 +280,20 @@ find_ranking(StatementMetric *metric, Label label)
 			   : NULL;
 }
 
-static Ranking *
-add_ranking(StatementMetric *metric, Label label)
+/* Return a board's state if the statement has one that is ready for ranks, or else NULL. */
+Ranking *
+statement_find_ranking(StatementMetric *metric, Label label)
 {
-	Ranking *ranking = ranking_create(metric, label, metric->context);
+	Ranking *ranking = find_ranking(metric, label);
+
+	return ranking != NULL && ranking->ready_for != READ_NOTHING ? ranking : NULL;
+}
+
+/* Add an empty state of a board, with room for so many boards.  It hides any earlier one. */
+Ranking *
+statement_add_ranking(StatementMetric *metric, Label label, int nboards)
+{
+	Ranking *ranking = ranking_create(metric, label, nboards, metric->context);
 
 	if (metric->rankings != NULL && metric->by_label == NULL)
 	{
@@ -280,13 +320,12 @@ statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpo
 	bool is_new = ranking == NULL;
 
 	if (label == NULL)
-		return ranking_create(metric, (Label){NULL, 0}, CurrentMemoryContext);
+		return ranking_create(metric, (Label){NULL, 0}, 0, CurrentMemoryContext);
 	if (is_new)
-		ranking = add_ranking(metric, *label);
+		ranking = statement_add_ranking(metric, *label, metric->resolved.nsources + 1);
 	if (ranking->ready_for < purpose && !ranking_load(ranking, purpose))
 	{
-		metric->redefined = true;
-		ranking_epoch++;
+		statement_forget(metric);
 		return NULL;
 	}
 	if (!is_new || ranking->entries > 0)

@@ -76,6 +76,26 @@ sql_begin_for_owner(Oid relid)
 	return session;
 }
 
+/* Become a table's owner in a restricted operation, without SPI, until sql_restore(). */
+SqlSession
+sql_become_owner(Oid relid)
+{
+	SqlSession session = {.guc_level = NewGUCNestLevel()};
+
+	GetUserIdAndSecContext(&session.user, &session.security);
+	SetUserIdAndSecContext(relation_owner(relid),
+						   session.security | AS_OWNER | SECURITY_NOFORCE_RLS);
+	return session;
+}
+
+/* Restore the user and the settings. */
+void
+sql_restore(SqlSession session)
+{
+	AtEOXact_GUC(false, session.guc_level);
+	SetUserIdAndSecContext(session.user, session.security);
+}
+
 /* Change a setting that any user may change, until sql_end(). */
 void
 sql_set(const char *name, const char *value)
@@ -88,8 +108,7 @@ void
 sql_end(SqlSession session)
 {
 	SPI_finish();
-	AtEOXact_GUC(false, session.guc_level);
-	SetUserIdAndSecContext(session.user, session.security);
+	sql_restore(session);
 }
 
 /* Add a parameter, which is not null, and return its number. */

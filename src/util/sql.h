@@ -30,6 +30,8 @@ typedef struct SqlSession
 extern SqlSession sql_begin(void);
 extern SqlSession sql_begin_as_owner(Oid relid);
 extern SqlSession sql_begin_for_owner(Oid relid);
+extern SqlSession sql_become_owner(Oid relid);
+extern void sql_restore(SqlSession session);
 extern void sql_set(const char *name, const char *value);
 extern void sql_end(SqlSession session);
 

@@ -26,6 +26,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "metric/parts.h"
 #include "saved/save.h"
 #include "saved/shutdown.h"
 #include "shared/control.h"
@@ -85,8 +86,8 @@ static List *visited;	/* the databases in which a builder has been asked to look
 static List *databases; /* those that have, or want, a worker */
 
 /* Fill in what all of our background workers have in common. */
-static void
-describe_worker(BackgroundWorker *worker, const char *type, const char *function)
+void
+launcher_describe_worker(BackgroundWorker *worker, const char *type, const char *function)
 {
 	*worker = (BackgroundWorker){.bgw_flags =
 									 BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
@@ -104,7 +105,7 @@ launcher_register(void)
 {
 	BackgroundWorker worker;
 
-	describe_worker(&worker, "approx_rank launcher", "approx_rank_launcher_main");
+	launcher_describe_worker(&worker, "approx_rank launcher", "approx_rank_launcher_main");
 	worker.bgw_restart_time = 1;
 	RegisterBackgroundWorker(&worker);
 }
@@ -166,7 +167,8 @@ survey_metric(SharedMetric *shared, MetricKey key, bool publishing, bool reloade
 	{
 		if (!settle_and_lock(shared, key, LW_EXCLUSIVE))
 			return false;
-		waiting = upkeep_inspect(shared, publishing && !schedule_is_followed(shared));
+		waiting =
+			upkeep_inspect(shared, parts_enabled || (publishing && !schedule_is_followed(shared)));
 		if (!waiting || slices == MAX_INSPECTION_SLICES)
 			break;
 		shared_unlock(shared);
@@ -240,9 +242,9 @@ start_worker(Database *database, WorkerKind kind)
 		database->unvisited = false;
 		return true;
 	}
-	describe_worker(&worker,
-					kind == WORKER_BUILDER ? "approx_rank builder" : "approx_rank publisher",
-					"approx_rank_worker_main");
+	launcher_describe_worker(
+		&worker, kind == WORKER_BUILDER ? "approx_rank builder" : "approx_rank publisher",
+		"approx_rank_worker_main");
 	memcpy(worker.bgw_extra, &orders, sizeof(orders));
 	worker.bgw_notify_pid = MyProcPid;
 	caller = MemoryContextSwitchTo(launcher_context);

@@ -247,7 +247,7 @@ upkeep_run(MetricKey key)
 	uint32 asked;
 	Label label;
 
-	if (!exists && settle_and_release(key))
+	if ((!exists || (metric != NULL && metric->elsewhere)) && settle_and_release(key))
 		return true;
 	if (metric == NULL || metric->problem.sqlstate != 0)
 	{
@@ -292,10 +292,10 @@ upkeep_enrol_metrics(void)
 	foreach(cell, names)
 	{
 		const Metric *metric = metric_find(lfirst(cell));
-		SharedMetric *shared =
-			metric != NULL && metric->defined && registry_find_or_add(metric->key) != NULL
-				? registry_lock(metric->key)
-				: NULL;
+		SharedMetric *shared = metric != NULL && metric->defined && !metric->elsewhere &&
+									   registry_find_or_add(metric->key) != NULL
+								   ? registry_lock(metric->key)
+								   : NULL;
 
 		if (shared == NULL)
 			continue;

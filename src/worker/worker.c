@@ -99,8 +99,9 @@ yield_tables(const TableSet *tables)
 				errmsg("canceling a build that holds up DDL"));
 }
 
-static void
-attend_to_signals(void)
+/* Between transactions: leave or reload the settings, if asked to. */
+void
+worker_attend_to_signals(void)
 {
 	CHECK_FOR_INTERRUPTS();
 	yield_database();
@@ -120,7 +121,7 @@ run_task(Task task, MetricKey key, const char *activity)
 {
 	volatile bool result = false;
 
-	attend_to_signals();
+	worker_attend_to_signals();
 	gave_way = task_failed = false;
 	SetCurrentStatementStartTimestamp();
 	pgstat_report_activity(STATE_RUNNING, activity);
@@ -404,7 +405,7 @@ run_publisher(void)
 			(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
 							 PUBLISHER_NAP_MS, PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
-		attend_to_signals();
+		worker_attend_to_signals();
 	}
 }
 

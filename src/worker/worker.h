@@ -8,6 +8,8 @@
 #ifndef APPROX_RANK_WORKER_H
 #define APPROX_RANK_WORKER_H
 
+#include "postmaster/bgworker.h"
+
 typedef enum WorkerKind
 {
 	WORKER_BUILDER,
@@ -25,7 +27,10 @@ typedef struct WorkerOrders
 } WorkerOrders;
 
 extern void launcher_register(void);
+extern void launcher_describe_worker(BackgroundWorker *worker, const char *type,
+									 const char *function);
 extern void worker_connect(Oid database);
+extern void worker_attend_to_signals(void);
 extern PGDLLEXPORT void approx_rank_launcher_main(Datum unused);
 extern PGDLLEXPORT void approx_rank_worker_main(Datum bulk);
 
