@@ -20,6 +20,9 @@ build_citus() (
 	quietly make -s -j "$(nproc)" install with_llvm=no DESTDIR="$2"
 )
 
+# The tests change directory.
+[[ -z ${CITUS_SOURCE:-} || $CITUS_SOURCE == /* ]] || CITUS_SOURCE=$PWD/$CITUS_SOURCE
+
 # Sets CITUS_FILES to a directory to lay over the installation, which is empty if that has Citus
 # already. Fails if Citus is not at hand. It is built once for each installation.
 find_citus() {
@@ -33,12 +36,14 @@ find_citus() {
 install_citus() {
 	[[ $CITUS_FILES ]] || return 0
 	make_pg_cache
-	if [[ ! -e $CITUS_FILES/complete ]]; then
+	(
+		flock 9
+		[[ ! -e $CITUS_FILES/complete ]] || exit 0
 		[[ -e $CITUS_SOURCE ]] || die "CITUS_SOURCE=$CITUS_SOURCE does not exist"
 		say "Building Citus in $CITUS_FILES, which takes some minutes"
 		rm -rf "$CITUS_FILES"
 		build_citus "$CITUS_SOURCE" "$CITUS_FILES/root" >&2
 		touch "$CITUS_FILES/complete"
-	fi
+	) 9>"$CITUS_FILES.lock"
 	cp -Rsn "$CITUS_FILES/root/." "${PG_BIN%"$("$PG_CONFIG" --bindir)"}"
 }
