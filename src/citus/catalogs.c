@@ -91,7 +91,8 @@ read_column(const Rows *rows, int row, const char *column)
 	Datum value = (Datum) 0;
 
 	if (number > 0 && row < list_length(rows->tuples))
-		value = heap_getattr(list_nth(rows->tuples, row), number, rows->descriptor, &is_null);
+		value = heap_getattr((HeapTuple) list_nth(rows->tuples, row), number, rows->descriptor,
+							 &is_null);
 	if (is_null)
 		elog(ERROR, "table %s of Citus has no value for \"%s\"", get_rel_name(rows->relid), column);
 	return value;

@@ -11,13 +11,16 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
+#include "access/htup_details.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "citus/answer.h"
 #include "citus/carrier.h"
@@ -158,6 +161,15 @@ find_plan(const Trip *trip)
 	return plan;
 }
 
+/* Can the current user open a connection to another node? */
+static bool
+may_log_in(void)
+{
+	HeapTuple role = SearchSysCacheCopy1(AUTHOID, ObjectIdGetDatum(GetUserId()));
+
+	return HeapTupleIsValid(role) && ((Form_pg_authid) GETSTRUCT(role))->rolcanlogin;
+}
+
 /*
  * Connect to SPI as the role that is to reach the shards.  That is the caller if it may,
  * as Citus shows a transaction its writes only under the role that made them.  A reader
@@ -174,7 +186,8 @@ transport_begin_session(const Distribution *distribution)
 				errmsg("the extension is too old for metric \"%s\", whose table Citus manages",
 					   definition->name),
 				errhint("Run ALTER EXTENSION approx_rank UPDATE on the coordinator."));
-	if (answer_is_allowed(definition->relid) && compat_may_execute(function, GetUserId()) &&
+	if (answer_is_allowed(definition->relid) && may_log_in() &&
+		compat_may_execute(function, GetUserId()) &&
 		compat_may_use_schema(catalog_schema(), GetUserId()))
 		return sql_begin();
 	return sql_begin_as_owner(catalogs_table());

@@ -36,6 +36,14 @@ refuse_below_list(const Ranking *ranking)
 		errhint("Use approx_rank_of() or approx_rank_around(), or track with a larger top_size."));
 }
 
+/* Raise an error for a ranking that has to ask its shards, which would pass for an empty one. */
+static inline void
+require_boards(const Ranking *ranking)
+{
+	if (unlikely(ranking->asks))
+		elog(ERROR, "metric \"%s\" must be read from its shards", ranking->metric->resolved.name);
+}
+
 /*
  * Lock a ranking's tables, for rows with one id if that is given, and pair them
  * with its snapshot and its board.  There are none if the board must do alone.
@@ -109,6 +117,7 @@ pages_find_entry(Ranking *ranking, BoardId id, BoardEntry *entry)
 	bool in_table;
 	BoardEntry own;
 
+	require_boards(ranking);
 	for (int i = 0; i < ranking->nboards; i++)
 	{
 		const Board *board = ranking->boards[i]->board;
@@ -189,6 +198,7 @@ pages_at(Ranking *ranking, int64 before, int count, bool counted)
 	Window window = {0};
 	PlaceSource source;
 
+	require_boards(ranking);
 	if (ranking->nboards == 0 || count == 0 || before >= BOARD_MAX_ENTRIES * ranking->nboards)
 		return window;
 	if (has_other_sources(ranking))
@@ -314,6 +324,7 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	bool listed = false;
 	int64 place;
 
+	require_boards(ranking);
 	*window = (Window){0};
 	if (ranking->nboards == 0)
 		return false;

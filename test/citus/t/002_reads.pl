@@ -116,6 +116,33 @@ ANALYZE n;
 SELECT count(*) = approx_rank_place('m', 4) FROM n WHERE n <= (approx_rank_place('m', 4)) AND n < 2}),
 	'f', 'a read while planning');
 
+is( sql($coordinator, q{
+CREATE TABLE local_rows AS SELECT generate_series(1, 9) AS n;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+CREATE TEMP VIEW v AS SELECT min(approx_rank_place('m', n + 0)) = min(approx_rank_place('m', n)),
+  min(approx_rank_count('levels', n)) FROM local_rows;
+EXPLAIN (COSTS OFF) TABLE v;
+TABLE v}) =~ /Gather.*\nt\|0\z/s, 1, 'and one in parallel mode');
+
+# Citus chooses among a shard's replicas.  A reference table has one on each node.
+sql($coordinator, qq{
+CREATE TABLE twice AS @{[ players_sql(1, 900) ]};
+CREATE TABLE copied AS TABLE twice;
+SET citus.shard_replication_factor = 2;
+SELECT create_distributed_table('twice', 'id', colocate_with => 'none');
+SELECT create_reference_table('copied');
+SELECT approx_rank_track(t, t::regclass, 'id', 'score', top_size => 9) FROM unnest('{twice,copied}'::text[]) AS t});
+reads_match(\@two, 'twice', 'twice', 'replicated shards', samples => 4);
+is(sql($coordinator, "SELECT ok, entries FROM approx_rank_verify('twice')"), 't|900', 'each counts once');
+is( sql($_, q{
+BEGIN;
+INSERT INTO copied VALUES (0, 0, 9999999);
+SELECT approx_rank_count('copied'), approx_rank_place('copied', 0);
+ROLLBACK}),
+	'901|1', 'own writes to a reference table count on ' . $_->name) for @two;
+
 # approx_rank.accelerate may serve a shard's query from its part, but never the table's from
 # the rows that are left on the coordinator.
 sql($coordinator, q{

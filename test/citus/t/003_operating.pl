@@ -4,6 +4,8 @@ use warnings FATAL => 'all';
 
 use ApproxRank::Citus qw(:all);
 use ApproxRank::Test qw(:all);
+use FindBin;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my @nodes = start_citus();
@@ -111,6 +113,8 @@ sql($coordinator, 'ALTER TABLE scores ENABLE ROW LEVEL SECURITY; ALTER TABLE sco
 fails_with($coordinator, "SET ROLE reader; $private", [ '42501', 'Row-level' ], 'row security binds');
 is(sql($coordinator, "SET ROLE reader; $public"), 't|1', 'public_read works with an owner who cannot log in');
 
+is(sql($coordinator, "SET ROLE keeper; $private"), 't|1', 'and that owner can read');
+
 # One shard loses its trigger.
 sql($worker, "SET citus.enable_manual_changes_to_shards = on; "
 	  . "ALTER TABLE scores_$shard DISABLE TRIGGER approx_rank_open_rows_$shard");
@@ -126,6 +130,12 @@ DO $$ BEGIN
 EXCEPTION WHEN object_not_in_prerequisite_state THEN
 END $$}, '');
 pass('and so are estimates');
+
+my ($section) = slurp_file("$FindBin::RealBin/../../../docs/several-servers.md") =~ /^## Citus$(.*?)^## /ms;
+my @examples = $section =~ /^```sql\n(.*?)^```$/msg;
+sql($coordinator, 'DROP EXTENSION approx_rank CASCADE; DROP TABLE scores');
+is(sql($coordinator, join 'INSERT INTO scores VALUES (2, 7), (4, 9);', @examples) =~ s/\A\n+//r,
+	'2|2', "the manual's examples work");
 
 stop_citus(@nodes);
 done_testing();

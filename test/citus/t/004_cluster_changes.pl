@@ -20,6 +20,9 @@ SELECT create_distributed_table('scores', 'id', shard_count => 6),
   create_distributed_table('levels', 'level', colocate_with => 'scores');
 INSERT INTO scores SELECT i, i % 4, sign(i) * (1000 + i * i % 997) FROM generate_series(-2000, 2000) AS i;
 INSERT INTO levels TABLE scores;
+CREATE TABLE copied AS TABLE scores;
+SELECT create_reference_table('copied');
+SELECT approx_rank_track('copied', 'copied', 'id', 'score');
 SELECT approx_rank_track('m', 'scores', 'id', 'score', top_size => 20),
   approx_rank_track('levels', 'levels', 'id', 'score', board_column => 'level', top_size => 20)});
 
@@ -63,7 +66,8 @@ is(sql($new, "SELECT approx_rank_count('m'), approx_rank_place('m', 0)"), '4001|
 sql($coordinator, "SELECT rebalance_table_shards(shard_transfer_mode => 'force_logical', "
 	  . "rebalance_strategy => 'by_shard_count')");
 is(sql($coordinator, "SELECT count(*) FROM citus_shards WHERE nodeport = @{[ $new->port ]}"),
-	4, 'the rebalance has moved shards to it');
+	5, 'the rebalance has moved shards to it');
+is(sql($new, "SELECT approx_rank_place('copied', 0)"), 2001, 'and copied a reference table');
 await_load();
 
 # Player 0's shard moves, splits in two, and then gives that player a shard of its own.
