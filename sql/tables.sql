@@ -27,6 +27,8 @@ CALL check_ranks('league');
 ALTER TABLE matches ADD played int GENERATED ALWAYS AS (wins + draws) VIRTUAL;
 DO $$ BEGIN
     ASSERT outcome($call$SELECT approx_rank_track('v', 'matches', 'id', 'played')$call$) = '42804';
+    ASSERT outcome($call$SELECT approx_rank_define('v',
+        'SELECT id, rank() OVER (ORDER BY wins) FROM matches WHERE played > 0')$call$) = '42804';
 END $$;
 \endif
 
