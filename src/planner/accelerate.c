@@ -12,7 +12,6 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "commands/extension.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/planner.h"
@@ -79,10 +78,6 @@ may_attempt(Attempt *attempt, const Visit *visit)
 					  problem->hint);
 	if (visit->rewrites >= MAX_NESTED_REWRITES)
 		return refuse(attempt, "It has served sub-selects inside served sub-selects.", NULL);
-
-	/* Citus turns queries back into text, and keeps a table's rows elsewhere. */
-	if (OidIsValid(get_extension_oid("citus", true)))
-		return refuse(attempt, "The database has the extension citus.", NULL);
 	return true;
 }
 

@@ -39,6 +39,24 @@ replace_count(Node *node, Replacement *replacement)
 	return expression_tree_mutator(node, replace_count, replacement);
 }
 
+/* Find an aggregate that is no plain count.  This comes first, to spare other queries the rest. */
+static bool
+is_other_aggregate(Node *node, void *unused)
+{
+	const Aggref *call = (Aggref *) node;
+
+	if (node != NULL && IsA(node, Aggref) && call->agglevelsup == 0)
+		return (call->aggfnoid != F_COUNT_ && call->aggfnoid != F_COUNT_ANY) ||
+			   call->aggorder != NIL || call->aggfilter != NULL;
+	return expression_tree_walker(node, is_other_aggregate, NULL);
+}
+
+static bool
+refuse_aggregate(Attempt *attempt)
+{
+	return refuse(attempt, "It has an aggregate or a window other than a plain count.", NULL);
+}
+
 /* Is the column of a count(DISTINCT x) unique?  If so, the question now depends on that. */
 static bool
 rely_on_unique(Match *match, const Aggref *count, Var *column)
@@ -53,15 +71,12 @@ rely_on_unique(Match *match, const Aggref *count, Var *column)
 	return OidIsValid(match->draft.question.unique_index);
 }
 
-/* Check that an aggregate counts rows.  count(x) counts those where x IS NOT NULL. */
+/* Check that a count is one of rows.  count(x) counts those where x IS NOT NULL. */
 static bool
 check_aggregate(Match *match, const Query *query, const Aggref *count)
 {
 	Node *argument;
 
-	if ((count->aggfnoid != F_COUNT_ && count->aggfnoid != F_COUNT_ANY) || count->aggorder != NIL ||
-		count->aggfilter != NULL)
-		return false;
 	if (count->aggfnoid == F_COUNT_)
 		return true;
 	argument = source_expression(query, (Node *) linitial_node(TargetEntry, count->args)->expr);
@@ -97,13 +112,14 @@ shape_count(Attempt *attempt, Query *query)
 	bool has_range;
 	Node *others;
 
+	if (query->hasWindowFuncs || is_other_aggregate((Node *) query->targetList, NULL))
+		return refuse_aggregate(attempt);
 	if (!match_begin(&match, attempt, query, QUESTION_COUNT))
 		return false;
 	outputs = (List *) replace_count((Node *) query->targetList, &replacement);
-	if (query->hasWindowFuncs || replacement.count == NULL ||
-		contain_aggs_of_level((Node *) outputs, 0) ||
+	if (replacement.count == NULL || contain_aggs_of_level((Node *) outputs, 0) ||
 		!check_aggregate(&match, query, replacement.count))
-		return refuse(attempt, "It has an aggregate or a window other than a plain count.", NULL);
+		return refuse_aggregate(attempt);
 	if (!match_clauses(&match))
 		return false;
 

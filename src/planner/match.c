@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "commands/extension.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -26,7 +27,7 @@ match_begin(Match *match, Attempt *attempt, Query *query, QuestionKind kind)
 	int32 typmod;
 	Oid collation;
 
-	*match = (Match){.attempt = attempt, .definition = definition};
+	*match = (Match){.attempt = attempt, .query = query, .definition = definition};
 	if (!source_read(attempt, query, &match->source))
 		return false;
 	question_begin(&match->draft, kind, attempt->metric);
@@ -232,7 +233,15 @@ match_clauses(Match *match)
 						  "Compare the column with = to a value of its own type.");
 		match->draft.board = lappend(match->draft.board, board[field]);
 	}
-	return proof_rows_are_entries(match);
+	if (!proof_rows_are_entries(match))
+		return false;
+	if (source_has_side_effects((Node *) match->query))
+		return refuse(match->attempt, "It has a volatile function, a row lock or TABLESAMPLE.",
+					  "Declare the function STABLE, or move that part to an outer query.");
+
+	/* Citus turns queries back into text, which a question has none of. */
+	return !OidIsValid(get_extension_oid("citus", true)) ||
+		   refuse(match->attempt, "The database has the extension citus.", NULL);
 }
 
 /* Refuse a metric in which unequal scores can share a key. */

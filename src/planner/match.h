@@ -14,6 +14,7 @@
 typedef struct Match
 {
 	Attempt *attempt;
+	Query *query;
 	const Definition *definition;
 	Source source;
 	Draft draft;

@@ -30,7 +30,8 @@ check_limits(Attempt *attempt, const Query *query)
 	if (IsA(offset, Const) &&
 		(offset->constisnull || DatumGetInt64(offset->constvalue) < MIN_OFFSET))
 		return refuse(attempt,
-					  psprintf("With an OFFSET below %d, it is fast as it is.", MIN_OFFSET), NULL);
+					  "With an OFFSET below " CppAsString2(MIN_OFFSET) ", it is fast as it is.",
+					  NULL);
 
 	/* WHERE CURRENT OF, and FETCH BACKWARD without SCROLL, work only with the ordinary plan. */
 	if (attempt->feeds_cursor)

@@ -186,25 +186,53 @@ prove_entry_clause(Match *match, Node *clause, List *premises)
 	return true;
 }
 
+/* Does a clause compare a column that the metric does not use?  That spares most other queries the
+ * proofs. */
+static bool
+tests_other_column(const Definition *definition, Node *clause)
+{
+	Comparison comparison;
+
+	if (!syntax_comparison(clause, &comparison) || !IsA(syntax_unlabelled(comparison.column), Var))
+		return false;
+	for (int kind = 0; kind < NUM_COLUMN_KINDS; kind++)
+		if (syntax_is_column(comparison.column, definition->columns[kind]))
+			return false;
+	return true;
+}
+
+static bool
+refuse_narrower(Match *match)
+{
+	return refuse(
+		match->attempt, "It has a condition that some of the board's entries may not meet.",
+		"Keep to the board, a range of the score and the metric's own condition, or define a metric with this one.");
+}
+
 /* Prove that the query's rows are the board's entries within the bounds.  This sets null_scores. */
 bool
 proof_rows_are_entries(Match *match)
 {
 	const Definition *definition = match->definition;
-	List *of_metric = condition_clauses(definition, definition->columns);
-	List *premises = normalize(match, match->source.clauses);
-	List *rest = normalize(match, match->rest);
+	List *of_metric;
+	List *premises;
+	List *rest;
 	ListCell *cell;
 
+	foreach(cell, match->rest)
+		if (tests_other_column(definition, lfirst(cell)))
+			return refuse_narrower(match);
+
+	of_metric = condition_clauses(definition, definition->columns);
+	premises = normalize(match, match->source.clauses);
 	foreach(cell, of_metric)
 		if (!prove_entry_clause(match, lfirst(cell), premises))
 			return false;
 
+	rest = normalize(match, match->rest);
 	premises = rest != NIL ? normalize(match, of_metric) : NIL;
 	foreach(cell, rest)
 		if (!follows(match, lfirst(cell), premises))
-			return refuse(
-				match->attempt, "It has a condition that some of the board's entries may not meet.",
-				"Keep to the board, a range of the score and the metric's own condition, or define a metric with this one.");
+			return refuse_narrower(match);
 	return true;
 }

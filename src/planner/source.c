@@ -241,11 +241,7 @@ bool
 source_read(Attempt *attempt, Query *query, Source *source)
 {
 	*source = (Source){0};
-	if (!read_level(attempt, query, query->hasAggs, source))
-		return false;
-	return !source_has_side_effects((Node *) query) ||
-		   refuse(attempt, "It has a volatile function, a row lock or TABLESAMPLE.",
-				  "Declare the function STABLE, or move that part to an outer query.");
+	return read_level(attempt, query, query->hasAggs, source);
 }
 
 /*

@@ -205,7 +205,8 @@ sub try_queries
 		my $query = draw_query($kind, $table);
 		my @values = draw_values($IDS);
 		my $text = with_values($query, @values);
-		my $fate = sql($s, 'BEGIN; ' . $SETTINGS{$setting}{sql}->($text, $table->{name}, $query, @values) . '; ROLLBACK');
+		my $steps = $SETTINGS{$setting}{sql}->($text, $table->{name}, $query, @values);
+		my $fate = eval { sql($s, "BEGIN; $steps; ROLLBACK") } // $@;
 
 		$served++ if $fate eq 'served';
 		push @wrong, "$text\n  $fate" if $fate !~ /^(?:not )?served$/;
