@@ -91,6 +91,26 @@ show_places() {
 	show "SELECT * FROM approx_rank_page_around('weekly', $player, 5)"
 }
 
+# timed MODE QUERY: runs a query twice, and prints the second time's result and milliseconds.
+timed() {
+	LC_ALL=C sql -At -c "SET approx_rank.accelerate = $1" -c "$2" -c '\timing on' -c "$2" |
+		tail -n 2 | sed -E 's/^Time: ([0-9.]+ ms).*/in \1/' | paste -sd ' '
+}
+
+# show_unchanged ASCENDING: queries that do not name the extension, before and after the setting.
+show_unchanged() {
+	local order=points query before after
+	[[ $1 == true ]] || order+=' DESC'
+	heading "Queries that an application already sends"
+	for query in "SELECT player_id FROM scores ORDER BY $order, player_id LIMIT 1 OFFSET $((PLAYERS / 2))" \
+		"SELECT rank FROM (SELECT player_id, rank() OVER (ORDER BY $order) FROM scores) r WHERE player_id = 1"; do
+		before=$(timed off "$query")
+		after=$(timed on "$query")
+		[[ ${before%% *} == "${after%% *}" ]] || die "approx_rank.accelerate turned $before into $after"
+		note "> $query;" "  as it is:                         $before" "  with approx_rank.accelerate = on: $after"
+	done
+}
+
 # The view shows only shared boards, and this connection has built none of its own.
 confirm_shared_memory() {
 	local sizes
@@ -117,6 +137,7 @@ play_event() {
 	compare_ranks "$1"
 	confirm_shared_memory
 	show_places "$1"
+	show_unchanged "$1"
 
 	heading "Ending the event with exact results"
 	show "SELECT approx_rank_finalize('weekly', 'weekly_results') AS rows_written"
