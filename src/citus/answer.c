@@ -165,8 +165,7 @@ reply_by_id(Errand *errand, Ranking *ranking)
 		reply_beside(errand, ranking, &entry);
 }
 
-/* Reply with a page.  One that would begin past the end is the last entry, which the asker can use.
- */
+/* Reply with a page.  Past the end that is the last entry, which can serve as a pivot. */
 static void
 reply_page(Errand *errand, Ranking *ranking)
 {
@@ -175,8 +174,7 @@ reply_page(Errand *errand, Ranking *ranking)
 	reply_window(errand, ranking, pages_at(ranking, before, errand->question->after, true));
 }
 
-/* Return the statement's state of the board that a question names, or NULL if the part has changed.
- */
+/* Return the statement's state of a question's board, or NULL if the part was redefined. */
 static Ranking *
 open_board(StatementMetric *metric, const Question *question)
 {

@@ -167,8 +167,7 @@ read_placements(Shard *shard, int32 own_group, Snapshot snapshot)
 		}
 }
 
-/* Return a table's Shards as they were at one moment, so that a split is seen whole or not at all.
- */
+/* Return a table's Shards as of one moment, so that no split is seen in half. */
 List *
 catalogs_shards(Oid relid, bool hashed)
 {

@@ -14,6 +14,7 @@
 #include "citus/carrier.h"
 #include "citus/citus.h"
 #include "citus/distribution.h"
+#include "citus/leftovers.h"
 #include "citus/sets.h"
 #include "citus/triggers.h"
 #include "citus/writes.h"
@@ -33,6 +34,7 @@ citus_install(void)
 	cache_limit *= CACHE_FACTOR;
 	metric_locate_hook = distribution_locate;
 	carrier_install_hook();
+	leftovers_install_hook();
 	triggers_install_hook();
 	writes_install_hooks();
 }

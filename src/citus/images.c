@@ -12,7 +12,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
-#include "utils/timestamp.h"
+#include "utils/memutils.h"
 
 #include "citus/images.h"
 #include "citus/inquiry.h"
@@ -20,6 +20,23 @@
 #include "read/cache.h"
 #include "sources/codec.h"
 #include "statement/statement.h"
+
+#define NUM_RECENT_SETS 8
+
+/*
+ * The backend's copies of a set that it has read lately, which spares a statement one
+ * look-up for each shard.  The cache holds their references, for as long as its epoch stays.
+ */
+typedef struct RecentSet
+{
+	uint64 version; /* of the set; zero if unused */
+	uint64 epoch;
+	int64 entries;
+	int nboards;
+	LocalBoard **boards;
+} RecentSet;
+
+static RecentSet recent_sets[NUM_RECENT_SETS];
 
 /* Read a shard's reply to ASK_IMAGE or ASK_TOP_IMAGE. */
 ShardImage
@@ -62,6 +79,14 @@ find_copy(const Ranking *ranking, int64 shard)
 	return local != NULL && local->origin.shard.id == shard ? local : NULL;
 }
 
+/* Add a board to a ranking, which takes a reference. */
+static void
+hold_board(Ranking *ranking, LocalBoard *local)
+{
+	ranking->boards[ranking->nboards++] = local_board_retain(local);
+	ranking->entries += board_entries(local->board);
+}
+
 /* Add a shard's board to a ranking: the backend's copy if that has the token, or else a new one. */
 static void
 add_board(Ranking *ranking, int64 shard, uint64 token, const Board *board)
@@ -75,7 +100,31 @@ add_board(Ranking *ranking, int64 shard, uint64 token, const Board *board)
 		local->origin.shard.token = token;
 		cache_store(CACHE_SHARD, cache_owner(ranking, shard), ranking->label, local);
 	}
-	ranking->boards[ranking->nboards++] = local_board_retain(local);
+	hold_board(ranking, local);
+}
+
+/* Give a ranking a set's boards, through the cache, and note them as recent. */
+static void
+copy_set(Ranking *ranking, const ImageSet *set, RecentSet *recent)
+{
+	const SetImage *images = sets_images(set);
+	uint64 epoch = cache_shard_epoch;
+	Size size = set->nimages * sizeof(LocalBoard *);
+
+	for (int i = 0; i < set->nimages; i++)
+		if (images[i].token != 0)
+			add_board(ranking, images[i].shard, images[i].token, memory_address(images[i].board));
+
+	/* If that pushed a board out of the cache, the old epoch leaves this to the next statement. */
+	recent->version = 0;
+	recent->boards =
+		(LocalBoard **) (recent->boards != NULL ? repalloc((void *) recent->boards, size)
+												: MemoryContextAlloc(TopMemoryContext, size));
+	memcpy((void *) recent->boards, (const void *) ranking->boards, size);
+	recent->nboards = ranking->nboards;
+	recent->entries = ranking->entries;
+	recent->epoch = epoch;
+	recent->version = set->version;
 }
 
 /* Return a ranking with the node's set of images, or NULL if it has none to serve. */
@@ -83,17 +132,23 @@ static Ranking *
 ranking_from_set(StatementMetric *metric, Label label)
 {
 	const ImageSet *set = sets_open(metric->resolved.metric, label);
-	const SetImage *images;
+	RecentSet *recent;
 	Ranking *ranking;
 
 	if (set == NULL)
 		return NULL;
-	images = sets_images(set);
+	recent = &recent_sets[set->hash % NUM_RECENT_SETS];
 	ranking = statement_add_ranking(metric, label, set->nimages);
 	ranking->as_of = set->as_of;
-	for (int i = 0; i < set->nimages; i++)
-		if (images[i].token != 0)
-			add_board(ranking, images[i].shard, images[i].token, memory_address(images[i].board));
+	if (recent->version != set->version || recent->epoch != cache_shard_epoch)
+		copy_set(ranking, set, recent);
+	else
+	{
+		for (; ranking->nboards < recent->nboards; ranking->nboards++)
+			ranking->boards[ranking->nboards] =
+				local_board_retain(recent->boards[ranking->nboards]);
+		ranking->entries = recent->entries;
+	}
 	sets_close();
 	return ranking;
 }
@@ -120,7 +175,7 @@ ranking_from_shards(StatementMetric *metric, Label label, int try)
 		if (local == NULL)
 			continue;
 		errands[i].argument = (int64) local->origin.shard.token;
-		held->boards[held->nboards++] = local_board_retain(local);
+		hold_board(held, local);
 	}
 	if (!transport_send(inquiry.target, errands, count, try))
 		return NULL;
@@ -131,7 +186,7 @@ ranking_from_shards(StatementMetric *metric, Label label, int try)
 		LocalBoard *same = image.changed ? NULL : images_board(held, image.shard, i);
 
 		if (same != NULL)
-			ranking->boards[ranking->nboards++] = local_board_retain(same);
+			hold_board(ranking, same);
 		else if (image.board != NULL)
 			add_board(ranking, image.shard, image.token, image.board);
 	}
@@ -151,8 +206,6 @@ images_ranking(StatementMetric *metric, Label label)
 		ranking = ranking_from_set(metric, label);
 	for (int try = 0; ranking == NULL; try++)
 		ranking = ranking_from_shards(metric, label, try);
-	for (int i = 0; i < ranking->nboards; i++)
-		ranking->entries += board_entries(ranking->boards[i]->board);
 	ranking->remote = true;
 	ranking->ready_for = READ_RANKS;
 	return ranking;

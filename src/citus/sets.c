@@ -36,16 +36,14 @@
 #define TOP_PERIOD (USECS_PER_SEC / 10)
 #define FULL_PERIOD USECS_PER_SEC
 
-/* Any other is refreshed seldom, to have something for when a node is down, and dropped in the end.
- */
+/* Any other is refreshed seldom, in case a node goes down, and is dropped in the end. */
 #define IDLE_PERIOD (10 * USECS_PER_SEC)
 #define IDLE_LIFE (600 * USECS_PER_SEC)
 
 /* The reads that end an idle time wait at most this long for the refresher. */
 #define WAKING_TIME (USECS_PER_SEC / 2)
 
-/* The cut lies so many places below top_size, for entries that leave the top between full rounds.
- */
+/* The cut is so many places below top_size, as entries may leave the top between full rounds. */
 #define CUT_SLACK 128
 
 typedef struct Sets
@@ -433,13 +431,13 @@ sets_store(const SetOrder *order, const ShardImage *images, int count, int top_s
 	}
 	PG_CATCH();
 	{
-		HOLD_INTERRUPTS();
 		free_images(set);
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
 	if (set != NULL)
 	{
+		set->version = changed ? control_new_identity() : set->version;
 		set->failing = false;
 		set->tried_at = began_at;
 		set->as_of = order->only_top ? set->as_of : began_at;
@@ -449,8 +447,7 @@ sets_store(const SetOrder *order, const ShardImage *images, int count, int top_s
 		sign_set(order, top_size, !order->only_top);
 }
 
-/* Note that a round has failed.  Without its images, the set's readers meet the error themselves.
- */
+/* Note that a round has failed.  Without images, readers meet the error themselves. */
 void
 sets_note_failure(const SetOrder *order, bool keep_images, TimestampTz began_at)
 {

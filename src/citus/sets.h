@@ -36,6 +36,7 @@ typedef struct ImageSet
 	bool failing; /* the last round could not reach a shard */
 	int nimages;  /* zero until the first round */
 	dsa_pointer images;
+	uint64 version;		  /* of the images; no other set has had it */
 	BoardKey cut;		  /* the whole board's top list ends above this */
 	TimestampTz as_of;	  /* all images were found current then, or later */
 	TimestampTz tried_at; /* when the last round began */

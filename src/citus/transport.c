@@ -76,8 +76,7 @@ transport_errands(Target target, const Question *question)
 	return errands;
 }
 
-/* Return an errand's shard.  The search begins at the previous one's, as they mostly come in order.
- */
+/* Return an errand's shard, searching from the previous one's, as they mostly come in order. */
 static const Shard *
 shard_of_errand(Target target, const Errand *errand, int *position)
 {

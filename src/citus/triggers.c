@@ -43,8 +43,7 @@ typedef struct Subject
 	const char *trigger;
 } Subject;
 
-/* Return the subject of a statement that drops, renames or switches a trigger, or renames a table.
- */
+/* Return the subject of a table's renaming, or of a trigger's drop, renaming or switching. */
 static Subject
 find_subject(const Node *statement)
 {

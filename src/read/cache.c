@@ -30,6 +30,7 @@ typedef struct CacheEntry
 } CacheEntry;
 
 Size cache_limit = (Size) 8 * 1024 * 1024;
+uint64 cache_shard_epoch = 0;
 
 static MemoryContext cache_context;
 static Map *entries[CACHE_IMAGE + 1];
@@ -42,6 +43,7 @@ evict(CacheEntry *entry)
 {
 	dlist_delete(&entry->link);
 	cached_bytes -= entry->bytes;
+	cache_shard_epoch += entry->kind == CACHE_SHARD;
 	entries_with_trees -= entry->local->has_tree;
 	map_remove(entries[entry->kind], entry->owner, entry->label);
 	local_board_release(entry->local);

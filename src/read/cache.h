@@ -21,6 +21,9 @@ typedef enum CacheKind
 /* How many bytes of boards a backend keeps.  Set it only at server start. */
 extern Size cache_limit;
 
+/* Rises whenever a board of the kind CACHE_SHARD leaves the cache. */
+extern uint64 cache_shard_epoch;
+
 /* Neither gives the caller a reference: the board lasts until the next store. */
 extern LocalBoard *cache_find(CacheKind kind, uint64 owner, Label label);
 extern LocalBoard *cache_store(CacheKind kind, uint64 owner, Label label, LocalBoard *local);

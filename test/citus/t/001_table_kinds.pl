@@ -107,6 +107,18 @@ sql($coordinator, 'ALTER TABLE parted DETACH PARTITION parted_1');
 is(sql($worker, "SELECT count(*) FROM approx_rank_page('parted', 5, 1, 1)"),
 	0, 'a detached partition takes its boards along');
 
+# A table's own boards and their images go when it is distributed.
+set_setting($coordinator, 'approx_rank.publish', 'on');
+create_table('published');
+fill('published');
+track('published');
+my $images = "SELECT count(*) FROM approx_rank_images WHERE metric = 'published'";
+wait_until($coordinator, $images, '2');
+sql($coordinator,
+	"SET citus.enable_unsafe_triggers = on; SELECT create_distributed_table('published', 'id')");
+is(wait_until($coordinator, $images, '0'), 0, "the leftover rows' image is withdrawn");
+set_setting($coordinator, 'approx_rank.publish', 'auto');
+
 # One metric through a table's whole life
 create_table('life');
 fill('life');
