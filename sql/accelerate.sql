@@ -175,6 +175,33 @@ SELECT * FROM unless('left alone', $$
     WITH r AS (SELECT id, rank() OVER (ORDER BY points DESC) FROM players) SELECT *, (SELECT max(rank) FROM r) FROM r WHERE id = 5
 $$);
 
+-- A player from a join's other side would have the window computed for each row, if it fell back.
+SELECT * FROM unless('left alone', $$
+    SELECT * FROM teams t, LATERAL (SELECT place FROM ranked WHERE id = t.id) r ORDER BY 1
+    SELECT * FROM teams t, LATERAL (SELECT * FROM (SELECT place FROM ranked WHERE id = t.id) s) r ORDER BY 1
+    SELECT * FROM teams t WHERE EXISTS (SELECT FROM ranked WHERE id = t.id AND place > 2000 LIMIT 1) ORDER BY 1
+$$);
+SELECT * FROM unless('served', $$
+    SELECT * FROM teams t, LATERAL (SELECT place FROM ranked WHERE id = t.id LIMIT 1) r ORDER BY 1
+    SELECT (SELECT place FROM (SELECT place FROM ranked WHERE id = t.id) r) FROM teams t ORDER BY id
+    SELECT * FROM teams t WHERE EXISTS (SELECT FROM ranked WHERE id = 5) ORDER BY 1
+$$);
+
+-- Nothing is evaluated that the planner would never come to, or more often than it may be.
+CREATE FUNCTION pick(luck float8 DEFAULT random()) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 777; END';
+SELECT * FROM unless('left alone', $$
+    SELECT CASE WHEN false THEN (SELECT count(*) FROM players WHERE points > 'x'::text::int) END
+    SELECT CASE WHEN false THEN (SELECT count(*) FROM players WHERE points > ('{x}'::text[]::int[])[1]) END
+    SELECT CASE WHEN false THEN (SELECT count(*) FROM players WHERE 'a' ~ '(') END
+    SELECT CASE WHEN false THEN (SELECT id FROM players ORDER BY points DESC LIMIT 1 OFFSET 1e30) END
+    SELECT count(*) FROM players WHERE points > pick()
+    WITH RECURSIVE r(x) AS (SELECT 1 UNION ALL (WITH last AS (SELECT x FROM r) SELECT * FROM (SELECT id FROM players WHERE points < (SELECT 500 + x FROM last) ORDER BY points DESC, id LIMIT 1 OFFSET 200) p)) SELECT * FROM r LIMIT 5
+$$);
+SELECT * FROM unless('served', $$
+    SELECT count(*) FROM players WHERE points > pick(0.5)
+    WITH RECURSIVE r(x) AS (SELECT 1::bigint UNION ALL SELECT (SELECT count(*) FROM players WHERE points > x) FROM r) SELECT * FROM r LIMIT 5
+$$);
+
 -- EXPLAIN names the metric.  The rest of a plan changes between versions.
 CREATE FUNCTION plan_lines(options text, query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE

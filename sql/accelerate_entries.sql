@@ -212,3 +212,21 @@ BEGIN
 END $$;
 SET client_min_messages = warning;
 CALL try_all();
+
+-- An index may take two boards' names for one.  A server without ICU tries "C".
+DO $$
+BEGIN
+    CREATE COLLATION any_case (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+EXCEPTION WHEN OTHERS THEN
+    CREATE COLLATION any_case FROM "C";
+END $$;
+CREATE TABLE cased (id int PRIMARY KEY, board text NOT NULL, points int NOT NULL);
+INSERT INTO cased SELECT i, CASE WHEN i % 2 = 0 THEN 'a' ELSE 'A' END, i FROM generate_series(1, 4000) i;
+CREATE INDEX ON cased (board COLLATE any_case, points);
+SELECT approx_rank_track('cased', 'cased', 'id', 'points', board_column => 'board', top_size => 10, low_max => 5);
+SELECT approx_rank_rebuild('cased') IS NOT NULL AS built;
+SELECT * FROM unless('served', $$
+    SELECT count(*) FROM cased WHERE board = 'a' AND points BETWEEN 2000 AND 2003
+    SELECT count(*) FROM cased WHERE board = 'a' AND points > 2001
+    SELECT * FROM (SELECT id, rank() OVER (ORDER BY points DESC) FROM cased WHERE board = 'a') r WHERE id = 2002
+$$);

@@ -28,6 +28,13 @@ GRANT SELECT (id) ON players TO regress_reader;
 SET ROLE regress_reader;
 SELECT three(), fate('SELECT count(*) FROM players') AS total;
 RESET ROLE;
+
+-- EXPLAIN ANALYZE would show how many rows have no score.
+BEGIN;
+ALTER TABLE players ALTER points DROP NOT NULL;
+SET ROLE regress_reader;
+SELECT fate('SELECT count(*) FROM players') AS total;
+ROLLBACK;
 GRANT SELECT (points) ON players TO regress_reader;
 BEGIN;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
@@ -52,6 +59,18 @@ SET ROLE regress_reader;
 SELECT three();
 RESET ROLE;
 ALTER TABLE players DISABLE ROW LEVEL SECURITY;
+
+-- A cursor outlives an index that only the board's count was using.
+CALL build();
+BEGIN;
+SET LOCAL approx_rank.accelerate = on;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+DECLARE counts CURSOR FOR SELECT (SELECT count(*) FROM players WHERE points > x) FROM unnest(ARRAY[3000, 3003]) x;
+FETCH counts;
+DROP INDEX players_points_idx;
+FETCH counts;
+ROLLBACK;
 
 -- Isolation levels
 BEGIN ISOLATION LEVEL REPEATABLE READ;

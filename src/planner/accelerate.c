@@ -31,13 +31,16 @@ typedef bool (*ShapeFunction)(Attempt *attempt, Query *query);
 typedef struct Visit
 {
 	ParamListInfo parameters;
-	int rewrites; /* the most that are nested in one of them */
-	bool tried;	  /* one of them read a tracked table, and had something of a shape */
+	int merged_levels; /* into how many outer queries the planner may merge this one */
+	bool in_recursion; /* it lies in a recursive WITH query */
+	bool may_recur;	   /* and below a WITH inside that, which may read the recursion's rows */
+	int rewrites;	   /* the most that are nested in one of them */
+	bool tried;		   /* one of them read a tracked table, and had something of a shape */
 } Visit;
 
 static planner_hook_type next_planner;
 
-static void visit_query(Visit *outer, Query *query, bool feeds_cursor);
+static void visit_query(Visit *outer, Query *query, bool feeds_cursor, bool merges);
 
 /* Return the metrics of a table that the statement has locked, the exact ones first. */
 static List *
@@ -78,6 +81,10 @@ may_attempt(Attempt *attempt, const Visit *visit)
 					  problem->hint);
 	if (visit->rewrites >= MAX_NESTED_REWRITES)
 		return refuse(attempt, "It has served sub-selects inside served sub-selects.", NULL);
+
+	/* Two copies of a sub-select would share the one scan of a recursion's rows. */
+	if (visit->may_recur)
+		return refuse(attempt, "It comes under a WITH inside a recursive query.", NULL);
 	return true;
 }
 
@@ -91,6 +98,7 @@ try_shape(Visit *visit, ShapeFunction shape, Query *query, const Query *reader, 
 	ListCell *cell;
 
 	attempt.parameters = visit->parameters;
+	attempt.merged_levels = visit->merged_levels;
 	foreach(cell, metrics)
 	{
 		Attempt *own = memcpy(palloc(sizeof(Attempt)), &attempt, sizeof(Attempt));
@@ -140,32 +148,61 @@ try_shapes(Visit *visit, Query *query, bool feeds_cursor)
 	return false;
 }
 
+/* Might the planner merge a query into the one that has it in FROM, WITH or IN? */
+static bool
+may_merge(const Query *query)
+{
+	return !query->hasAggs && !query->hasWindowFuncs && query->sortClause == NIL &&
+		   query->cteList == NIL && query->limitCount == NULL && query->limitOffset == NULL;
+}
+
 static bool
 visit_sublinks(Node *node, Visit *visit)
 {
-	if (node != NULL && IsA(node, Query))
+	if (node != NULL && IsA(node, SubLink))
 	{
-		visit_query(visit, (Query *) node, false);
-		return false;
+		const SubLink *link = (SubLink *) node;
+		Query *query = castNode(Query, link->subselect);
+
+		visit_query(visit, query, false,
+					link->subLinkType == EXISTS_SUBLINK ||
+						(link->subLinkType == ANY_SUBLINK && may_merge(query)));
+		return visit_sublinks(link->testexpr, visit);
 	}
 	return expression_tree_walker(node, visit_sublinks, visit);
 }
 
-/* Rewrite what can be served of a query.  "feeds_cursor" says that its rows are a cursor's. */
+/*
+ * Rewrite what can be served of a query.  "feeds_cursor" says that its rows are a
+ * cursor's, and "merges" that the planner may make it part of the outer query.
+ */
 static void
-visit_query(Visit *outer, Query *query, bool feeds_cursor)
+visit_query(Visit *outer, Query *query, bool feeds_cursor, bool merges)
 {
-	Visit visit = {.parameters = outer->parameters};
+	Visit visit = {.parameters = outer->parameters,
+				   .merged_levels = merges ? outer->merged_levels + 1 : 0,
+				   .in_recursion = outer->in_recursion,
+				   .may_recur = outer->may_recur || (outer->in_recursion && query->cteList != NIL)};
 	ListCell *cell;
 
 	check_stack_depth();
 	feeds_cursor &= !query->hasAggs && !query->hasWindowFuncs;
 	foreach(cell, query->rtable)
-		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
-			visit_query(&visit, lfirst_node(RangeTblEntry, cell)->subquery, feeds_cursor);
+	{
+		const RangeTblEntry *item = lfirst(cell);
+
+		if (item->rtekind == RTE_SUBQUERY)
+			visit_query(&visit, item->subquery, feeds_cursor, may_merge(item->subquery));
+	}
 	foreach(cell, query->cteList)
-		visit_query(&visit, castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery),
-					feeds_cursor);
+	{
+		const CommonTableExpr *with = lfirst(cell);
+		Query *inner = castNode(Query, with->ctequery);
+
+		visit.in_recursion |= with->cterecursive;
+		visit_query(&visit, inner, feeds_cursor, may_merge(inner));
+		visit.in_recursion = outer->in_recursion;
+	}
 	if (query->hasSubLinks)
 		(void) query_tree_walker(query, visit_sublinks, &visit, QTW_IGNORE_RC_SUBQUERIES);
 
@@ -181,7 +218,7 @@ visit_statement(Query *query, int cursor_options, ParamListInfo parameters)
 {
 	Visit visit = {.parameters = parameters};
 
-	visit_query(&visit, query, (cursor_options & CURSOR_OPT_FAST_PLAN) != 0);
+	visit_query(&visit, query, (cursor_options & CURSOR_OPT_FAST_PLAN) != 0, false);
 	if (setting_accelerate == ACCELERATE_CHECK && !visit.tried &&
 		query->commandType == CMD_SELECT && (query->hasWindowFuncs || query->sortClause != NIL))
 		(void) try_shape(&visit, shape_none, query, query, (Attempt){0});

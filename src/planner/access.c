@@ -18,6 +18,7 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "planner/accelerate.h"
 #include "planner/access.h"
@@ -79,6 +80,22 @@ check_session(Access *access)
 	return true;
 }
 
+/* Has an index that we count along been dropped?  The session can do that between two FETCHes. */
+static bool
+lost_index(const TableSet *tables)
+{
+	ListCell *cell;
+
+	foreach(cell, tables->leaves)
+	{
+		Oid index = ((const Table *) lfirst(cell))->indexes.by_score.oid;
+
+		if (OidIsValid(index) && !SearchSysCacheExists1(RELOID, ObjectIdGetDatum(index)))
+			return true;
+	}
+	return false;
+}
+
 /* Find the metric that the plan was made for.  While a board is held, its metric stands. */
 bool
 access_find_metric(Access *access)
@@ -88,8 +105,9 @@ access_find_metric(Access *access)
 
 	if (!check_session(access))
 		return false;
-	if (access->local != NULL)
+	if (access->local != NULL && !lost_index(access->tables))
 		return true;
+	access_release(access);
 	metric = access->metric = metric_find(question->metric);
 	if (metric == NULL || metric->problem.sqlstate != 0 || metric->key != question->key ||
 		metric->fingerprint != question->fingerprint)

@@ -11,6 +11,7 @@
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "planner/accelerate.h"
@@ -48,18 +49,58 @@ refusal_no_index(const Definition *definition)
 									  refusal_column(definition, COLUMN_SCORE))};
 }
 
-/* Would folding an expression call a function that might fail, such as a division? */
+/* Might folding a comparison or a cast raise an error?  One on a column is not called yet. */
+static bool
+call_may_fail(Node *call, Oid function)
+{
+	/* A constant such as 0.5 needs that cast to be compared with a real. */
+	return !contain_vars_of_level(call, 0) && function != F_FLOAT8_NUMERIC &&
+		   !get_func_leakproof(function);
+}
+
+/* Is an expression more than tests and comparisons that are sure to fold without an error? */
 static bool
 may_fail(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
-	if (IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc))
-		return true;
-	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcformat != COERCE_IMPLICIT_CAST)
-		return true;
-	if (IsA(node, OpExpr) && ((OpExpr *) node)->opresulttype != BOOLOID)
-		return true;
+	switch (nodeTag(node))
+	{
+		case T_FuncExpr:
+			if (((FuncExpr *) node)->funcformat != COERCE_IMPLICIT_CAST ||
+				call_may_fail(node, ((FuncExpr *) node)->funcid))
+				return true;
+			break;
+		case T_OpExpr:
+		case T_DistinctExpr:
+			if (((OpExpr *) node)->opresulttype != BOOLOID ||
+				call_may_fail(node, get_opcode(((OpExpr *) node)->opno)))
+				return true;
+			break;
+		case T_ScalarArrayOpExpr:
+			if (call_may_fail(node, get_opcode(((ScalarArrayOpExpr *) node)->opno)))
+				return true;
+			break;
+		case T_ArrayExpr:
+			if (((ArrayExpr *) node)->multidims)
+				return true;
+			break;
+		case T_List:
+		case T_Var:
+		case T_Const:
+		case T_Param:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
+		case T_CoalesceExpr:
+		case T_RelabelType:
+		case T_CollateExpr:
+		case T_ArrayCoerceExpr:
+		case T_CaseTestExpr:
+			break;
+		default:
+			return true;
+	}
 	return expression_tree_walker(node, may_fail, NULL);
 }
 

@@ -24,6 +24,7 @@ typedef struct Attempt
 	Metric *metric;
 	ParamListInfo parameters; /* NULL for a generic plan */
 	bool feeds_cursor;		  /* the query's rows are a cursor's, one for one */
+	int merged_levels;		  /* into how many outer queries the planner may merge the query */
 	Index item;				  /* for a player's rank: the window's place in the range table */
 	Refusal refusal;
 } Attempt;

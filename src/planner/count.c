@@ -12,8 +12,10 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/acl.h"
 #include "utils/fmgroids.h"
 
 #include "planner/shapes.h"
@@ -89,6 +91,15 @@ check_aggregate(Match *match, const Query *query, const Aggref *count)
 	return true;
 }
 
+/* May the user read the score?  A count of the whole board needs no right to it. */
+static bool
+may_read_score(const Definition *definition)
+{
+	return pg_class_aclcheck(definition->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+		   pg_attribute_aclcheck(definition->relid, definition->columns[COLUMN_SCORE], GetUserId(),
+								 ACL_SELECT) == ACLCHECK_OK;
+}
+
 /* Return the count as PostgreSQL would run it, as a sub-select. */
 static Node *
 ordinary_count(const Query *query, const Aggref *count)
@@ -122,6 +133,11 @@ shape_count(Attempt *attempt, Query *query)
 		return refuse_aggregate(attempt);
 	if (!match_clauses(&match))
 		return false;
+
+	/* EXPLAIN ANALYZE would show how many rows have no score. */
+	if (match.null_scores && !may_read_score(match.definition))
+		return refuse(attempt, "It counts rows with no score, and you may not read that column.",
+					  "Declare the score NOT NULL.");
 
 	has_range = match.draft.question.nbounds > 0;
 	others = match.null_scores ? syntax_null_test(match.score, IS_NULL) : match.tie;

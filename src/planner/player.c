@@ -135,6 +135,16 @@ player_scores(const Match *match, const Query *inner, Node *player)
 	return syntax_sublink(ARRAY_SUBLINK, scores);
 }
 
+/* Does a part of the sub-select use a query that the planner may join the window to? */
+static bool
+uses_joined_query(const Attempt *attempt, Node *node)
+{
+	for (int level = 1; level <= attempt->merged_levels; level++)
+		if (contain_vars_of_level(node, 1 + level))
+			return true;
+	return false;
+}
+
 bool
 shape_player(Attempt *attempt, Query *query)
 {
@@ -149,6 +159,12 @@ shape_player(Attempt *attempt, Query *query)
 		return refuse(attempt, "It does not ask the window for one player.",
 					  psprintf("Compare %s with = to a value, outside the window's sub-select.",
 							   refusal_column(&attempt->metric->definition, COLUMN_ID)));
+
+	/* The ordinary plan computes the window once.  Falling back, ours would for each outer row. */
+	if ((uses_joined_query(attempt, player) || uses_joined_query(attempt, (Node *) inner)) &&
+		!uses_joined_query(attempt, (Node *) player_subquery(query, attempt->item)))
+		return refuse(attempt, "It joins the window to another query's rows.",
+					  "Get each row's rank from a sub-select among the columns.");
 	if (inner->hasAggs || inner->limitCount != NULL || inner->limitOffset != NULL)
 		return refuse(attempt, "The window's sub-select has an aggregate, LIMIT or OFFSET.", NULL);
 	if (!match_begin(&match, attempt, inner, QUESTION_PLAYER) ||

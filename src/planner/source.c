@@ -10,12 +10,16 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "planner/source.h"
 
@@ -73,7 +77,7 @@ translate_column(const Query *query, const Var *var)
 }
 
 static Node *
-translate(Node *node, Translation *translation)
+translate_node(Node *node, Translation *translation)
 {
 	if (node == NULL)
 		return NULL;
@@ -90,7 +94,7 @@ translate(Node *node, Translation *translation)
 		return copyObject(node);
 	}
 	translation->failed |= IsA(node, WindowFunc);
-	return expression_tree_mutator(node, translate, translation);
+	return expression_tree_mutator(node, translate_node, translation);
 }
 
 /* Return a copy of a query's expression over the source, or NULL if it needs more than the table's
@@ -99,29 +103,49 @@ Node *
 source_expression(const Query *query, Node *expression)
 {
 	Translation translation = {.query = query};
-	Node *result = translate(expression, &translation);
+	Node *result = translate_node(expression, &translation);
 
 	return translation.failed ? NULL : result;
 }
 
+/* Does a call leave out arguments, of a function with a default that has side effects? */
 static bool
-locks_or_samples(Node *node, void *unused)
+has_volatile_default(const FuncExpr *call)
+{
+	HeapTuple function;
+	bool is_null;
+	Datum defaults;
+
+	if (list_length(call->args) >= get_func_nargs(call->funcid))
+		return false;
+	function = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(call->funcid));
+	if (!HeapTupleIsValid(function))
+		return true;
+	defaults = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_proargdefaults, &is_null);
+	return !is_null && source_has_side_effects(stringToNode(TextDatumGetCString(defaults)));
+}
+
+/* Find the side effects that contain_volatile_functions() does not. */
+static bool
+has_other_effects(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, FuncExpr) && has_volatile_default((FuncExpr *) node))
+		return true;
 	if (IsA(node, TableSampleClause))
 		return true;
 	if (IsA(node, Query))
 		return ((Query *) node)->rowMarks != NIL ||
-			   query_tree_walker((Query *) node, locks_or_samples, NULL, 0);
-	return expression_tree_walker(node, locks_or_samples, NULL);
+			   query_tree_walker((Query *) node, has_other_effects, NULL, 0);
+	return expression_tree_walker(node, has_other_effects, NULL);
 }
 
 /* Could it matter how often, or for which rows, a query or an expression is evaluated? */
 bool
 source_has_side_effects(Node *node)
 {
-	return contain_volatile_functions(node) || locks_or_samples(node, NULL);
+	return contain_volatile_functions(node) || has_other_effects(node, NULL);
 }
 
 /* Does a query's FROM give one row for each of its first item's? */

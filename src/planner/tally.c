@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "planner/syntax.h"
 #include "planner/tally.h"
 #include "table/scan.h"
 
@@ -57,6 +58,18 @@ tally_is_indexed(const Tally *tally)
 	return true;
 }
 
+/* Does the index find just the rows of one board?  A collation can take two names for one. */
+static bool
+finds_one_board(const Tally *tally, const Table *table)
+{
+	const IndexPath *path = &table->indexes.by_score;
+
+	for (int i = 0; i < path->prefix; i++)
+		if (!syntax_is_bytewise(path->keys[i].collation))
+			return false;
+	return indexed_fields(table) == all_fields(tally->tables);
+}
+
 /* Is each row that the index finds for the board and a range of scores an entry? */
 static bool
 finds_only_entries(const Tally *tally, const Table *table)
@@ -64,7 +77,7 @@ finds_only_entries(const Tally *tally, const Table *table)
 	const Definition *definition = &tally->tables->metric->definition;
 
 	return tally->ids_present && index_serves(&table->indexes.by_score, tally->snapshot) &&
-		   (table->one_board || indexed_fields(table) == all_fields(tally->tables)) &&
+		   (table->one_board || finds_one_board(tally, table)) &&
 		   (definition->columns[COLUMN_EXCLUDE] == InvalidAttrNumber ||
 			table->indexes.by_score.omits_excluded) &&
 		   (definition->condition == NULL || table->indexes.by_score.meets_condition);
