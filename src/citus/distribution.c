@@ -112,7 +112,7 @@ make_value(Oid type, int number, Datum *value)
 		case INT4OID:
 		case DATEOID:
 		case OIDOID:
-			*value = Int32GetDatum(number);
+			*value = UInt32GetDatum((uint32) number);
 			return true;
 		case INT8OID:
 		case TIMESTAMPOID:
@@ -250,9 +250,10 @@ distribution_of(Metric *metric)
 {
 	Metric *now = metric->current ? metric : metric_find(metric->definition.name);
 
+	/* This raises the error for a metric that is gone or broken. */
 	if (now == NULL || !now->elsewhere)
-		(void) metric_refresh(metric);
-	if (now == NULL || !now->elsewhere ||
+		now = metric_refresh(metric);
+	if (!now->elsewhere ||
 		(now != metric && !definition_equal(&now->definition, &metric->definition)))
 		problem_raise(metric_redefined_problem(metric));
 	if (now->location == NULL)

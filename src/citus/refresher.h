@@ -14,6 +14,6 @@ extern Size refresher_shmem_size(void);
 extern void refresher_shmem_init(void);
 extern bool refresher_is_running(void);
 extern void refresher_wake(void);
-extern PGDLLEXPORT void approx_rank_refresher_main(Datum unused);
+extern PGDLLEXPORT void approx_rank_refresher_main(Datum database);
 
 #endif

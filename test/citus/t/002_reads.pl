@@ -5,6 +5,7 @@ use warnings FATAL => 'all';
 
 use ApproxRank::Citus qw(:all);
 use ApproxRank::Test qw(:all);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my @nodes = start_citus();
@@ -68,6 +69,32 @@ SELECT approx_rank_define('dense', 'SELECT id, dense_rank() OVER (PARTITION BY t
 reads_match(\@two, $_, $_, "$_: a board of an enum and a text", board => 'ROW(car, track)', samples => 6)
   for qw(laps odd);
 reads_match(\@two, 'dense', 'laps', 'dense ranks on whole boards', board => 'track', rank => 'dense_rank');
+
+# Take real requests from a worker's log, and damage each of their bytes.
+my $logged = -s $worker->logfile;
+set_setting($worker, 'log_statement', 'all');
+sql($coordinator, q{
+SELECT approx_rank_page_around('skewed', lpad('ff', 32, '0'), 3);
+SELECT approx_rank_place('keys', 4), approx_rank('keys', 4), approx_rank_page('m', 3, 9000)});
+set_setting($worker, 'log_statement', 'none');
+my %requests = slurp_file($worker->logfile, $logged) =~ /ask_shard\('(\\x[0-9a-f]+)'.* FROM (\S+)/g;
+cmp_ok(scalar keys %requests, '>=', 4, 'requests of several kinds were sent');
+my $refused = 0;
+for my $request (sort keys %requests)
+{
+	$refused += sql($worker, qq{
+SET citus.enable_metadata_sync = off;
+CREATE FUNCTION pg_temp.refused(request bytea) RETURNS bool LANGUAGE plpgsql AS \$\$
+BEGIN
+  RETURN approx_rank_ask_shard(request, '$requests{$request}') IS NULL;
+EXCEPTION WHEN protocol_violation OR data_exception THEN
+  RETURN true;
+END \$\$;
+SELECT count(*) FILTER (WHERE pg_temp.refused(set_byte(r, i, get_byte(r, i) # flip)))
+FROM (SELECT '$request'::bytea) AS v(r), generate_series(0, least(length(r) - 1, 119)) AS i,
+  unnest('{1,128,255}'::int[]) AS flip});
+}
+cmp_ok($refused, '>', 100, 'damaged ones are answered or refused');
 
 # Writes over several connections to one node
 for my $node (@two)
