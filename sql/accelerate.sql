@@ -202,6 +202,19 @@ SELECT * FROM unless('served', $$
     WITH RECURSIVE r(x) AS (SELECT 1::bigint UNION ALL SELECT (SELECT count(*) FROM players WHERE points > x) FROM r) SELECT * FROM r LIMIT 5
 $$);
 
+-- A value that is computed twice must come out the same, also from a parallel scan.
+SELECT * FROM unless('left alone', $$
+    SELECT * FROM ranked WHERE id = (SELECT id FROM teams LIMIT 1)
+    SELECT * FROM ranked WHERE id = (SELECT id FROM teams ORDER BY league LIMIT 1)
+    SELECT * FROM ranked WHERE id = (SELECT DISTINCT ON (league) id FROM teams WHERE league = 1)
+    SELECT id FROM players ORDER BY points DESC, id LIMIT 1 OFFSET (SELECT id FROM teams LIMIT 1)
+    SELECT count(*) FROM players WHERE (points, id) > ((SELECT id FROM teams LIMIT 1), 5)
+$$);
+SELECT * FROM unless('served', $$
+    SELECT * FROM ranked WHERE id = (SELECT id FROM teams ORDER BY league, id LIMIT 1)
+    SELECT count(*) FROM players WHERE points > (SELECT id FROM teams LIMIT 1)
+$$);
+
 -- EXPLAIN names the metric.  The rest of a plan changes between versions.
 CREATE FUNCTION plan_lines(options text, query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE

@@ -146,6 +146,8 @@ shape_count(Attempt *attempt, Query *query)
 	if ((others != NULL || (has_range && !match.definition->shape.spec.exact)) &&
 		!match_index(&match))
 		return false;
+	if (others != NULL && !match_repeatable(&match))
+		return false;
 
 	if (others != NULL)
 		match.draft.others = syntax_count_rows(source_select(&match.source, others));

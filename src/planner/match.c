@@ -244,6 +244,47 @@ match_clauses(Match *match)
 		   refuse(match->attempt, "The database has the extension citus.", NULL);
 }
 
+/* Find a sub-select that keeps the first of its rows, while its order leaves open which those are.
+ */
+static bool
+picks_any_row(Node *node, void *unused)
+{
+	Query *query = (Query *) node;
+	ListCell *cell;
+
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, picks_any_row, NULL);
+
+	/* A rewritten query has an OFFSET of its own.  The query as it was lies below it. */
+	if ((query->limitCount != NULL || query->limitOffset != NULL || query->hasDistinctOn) &&
+		(query->rtable == NIL || question_of_item(linitial(query->rtable)) == NULL))
+		foreach(cell, query->targetList)
+		{
+			const TargetEntry *output = lfirst(cell);
+
+			if (get_sortgroupref_clause_noerr(output->ressortgroupref, query->sortClause) == NULL)
+				return true;
+		}
+	return query_tree_walker(query, picks_any_row, NULL, 0);
+}
+
+/*
+ * Refuse a finished draft whose values may come out differently each time, as from a
+ * parallel scan.  The question and the rest of the query each compute them for themselves.
+ */
+bool
+match_repeatable(Match *match)
+{
+	const Draft *draft = &match->draft;
+
+	return !picks_any_row(
+			   (Node *) list_make4(draft->board, draft->bounds, draft->place, draft->limit),
+			   NULL) ||
+		   refuse(match->attempt,
+				  "It takes a value from a sub-select that may pick any of its rows.",
+				  "Add the sub-select's columns to its ORDER BY, or remove its LIMIT.");
+}
+
 /* Refuse a metric in which unequal scores can share a key. */
 bool
 match_exact_scores(Match *match)

@@ -28,6 +28,7 @@ typedef struct Match
 extern bool match_begin(Match *match, Attempt *attempt, Query *query, QuestionKind kind);
 extern bool match_clauses(Match *match);
 extern bool match_exact_scores(Match *match);
+extern bool match_repeatable(Match *match);
 extern bool match_index(Match *match);
 extern int match_board_field(const Definition *definition, Node *expression);
 

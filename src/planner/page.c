@@ -86,6 +86,8 @@ shape_page(Attempt *attempt, Query *query)
 
 	match.draft.place = query->limitOffset;
 	match.draft.limit = query->limitCount;
+	if (!match_repeatable(&match))
+		return false;
 	if (match.null_scores)
 		match.draft.others = count_null_scores(&match, query);
 	narrow_query(query, &match.draft, ordering.score, NULL);

@@ -179,6 +179,8 @@ shape_player(Attempt *attempt, Query *query)
 
 	match.draft.question.reads_tie = ordering.reads_ties;
 	match.draft.place = player_scores(&match, inner, player);
+	if (!match_repeatable(&match))
+		return false;
 	if (match.null_scores && ordering.nulls_first)
 		match.draft.others =
 			syntax_count_rows(source_select(&match.source, syntax_null_test(match.score, IS_NULL)));
