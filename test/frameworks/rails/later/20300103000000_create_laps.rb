@@ -14,6 +14,9 @@ class CreateLaps < ActiveRecord::Migration[6.1]
           public_read => true);
         SELECT approx_rank_track('cars', 'laps', 'id', 'seconds', tie_break_column => 'driven_at',
           exact => true, board_columns => '{track,car}');
+        SELECT approx_rank_define('clean', $$
+          SELECT id, dense_rank() OVER (ORDER BY seconds, driven_at DESC) FROM laps
+          WHERE NOT banned AND car <> 'kart' ORDER BY 2, id DESC $$);
       SQL
     end
   end
