@@ -11,4 +11,5 @@ CREATE TABLE scores (
 -- For places below the top 1000.  Ranks alone do not need it.
 CREATE INDEX ON scores (week, points DESC, player COLLATE "C");
 
-SELECT approx_rank_track('weekly', 'scores', 'player', 'points', board_column => 'week');
+SELECT approx_rank_define('weekly', $$
+    SELECT player, rank() OVER (PARTITION BY week ORDER BY points DESC) FROM scores $$);

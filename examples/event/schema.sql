@@ -17,9 +17,10 @@ CREATE TABLE event_scores (
 
 -- For boards of a fixed size, leave out "exact", and
 -- CREATE INDEX ON event_scores (event_id, points DESC, reached_at, player_id);
-SELECT approx_rank_track('event', 'event_scores', 'player_id', 'points',
-    board_column => 'event_id', exclude_column => 'banned', tie_break_column => 'reached_at',
-    exact => true);
+SELECT approx_rank_define('event', $$
+    SELECT player_id, rank() OVER (PARTITION BY event_id ORDER BY points DESC)
+    FROM event_scores WHERE NOT banned
+    ORDER BY 2, reached_at $$, '{"exact": true}');
 
 CREATE TABLE tiers (
     tier       text PRIMARY KEY,
