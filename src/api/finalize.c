@@ -21,6 +21,7 @@
 #include "utils/rls.h"
 
 #include "api/arguments.h"
+#include "citus/catalogs.h"
 #include "citus/survey.h"
 #include "results/rows.h"
 #include "results/wait.h"
@@ -99,6 +100,7 @@ prepare_query(FunctionCallInfo fcinfo, const char *name)
 	FinalQuery query = {.definition = lock_definition(name),
 						.one_board = !PG_ARGISNULL(FINALIZE_BOARD)};
 
+	query.in_shards = argument_unlocked_metric(name)->elsewhere;
 	query.source = lock_source(fcinfo, query.definition);
 	if (!PG_ARGISNULL(FINALIZE_TIE_BREAK))
 		query.tie_break = NameStr(*PG_GETARG_NAME(FINALIZE_TIE_BREAK));
@@ -112,8 +114,15 @@ prepare_query(FunctionCallInfo fcinfo, const char *name)
 static ResultTable
 claim_result(FunctionCallInfo fcinfo, bool may_exist, const FinalQuery *query)
 {
-	return finalize_table_claim(text_to_cstring(PG_GETARG_TEXT_PP(FINALIZE_RESULT)), may_exist,
-								query->source);
+	ResultTable table = finalize_table_claim(text_to_cstring(PG_GETARG_TEXT_PP(FINALIZE_RESULT)),
+											 may_exist, query->source);
+
+	/* Citus cannot read the tuple store that new rows come from. */
+	if (OidIsValid(table.relid) && catalogs_have_table(table.relid))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot write results to table %s, which Citus manages", table.name),
+				errhint("Finalize into another table, and copy its rows with INSERT ... SELECT."));
+	return table;
 }
 
 /*

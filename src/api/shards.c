@@ -37,6 +37,23 @@ check_rights(Oid relid, QuestionKind kind)
 		rights_check_owner(relid);
 }
 
+/*
+ * Require EXECUTE on the function for which a question is asked.  The answers about one
+ * board need none, as they show nothing that a SELECT would not.
+ */
+static void
+check_function(FunctionCallInfo fcinfo, QuestionKind kind)
+{
+	if (kind == ASK_STATE || kind == ASK_SERVING)
+		argument_require_execute(fcinfo, "approx_rank_list_metrics", 0);
+	else if (kind == ASK_BOARDS)
+		argument_require_execute(fcinfo, "approx_rank_list_boards", 0);
+	else if (kind == ASK_VERIFY)
+		argument_require_execute(fcinfo, "approx_rank_verify", 1);
+	else if (kind == ASK_REBUILD)
+		argument_require_execute(fcinfo, "approx_rank_rebuild", 1);
+}
+
 /* Answer a question about a whole part, unless that has gone. */
 static void
 answer_whole(const char *name, Oid relid, Errand *errand)
@@ -106,6 +123,7 @@ approx_rank_ask_shard_v1(PG_FUNCTION_ARGS)
 		Errand *errand = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
+		check_function(fcinfo, errand->question->kind);
 		answer(&request, errand);
 		if (errand->answered)
 			message_add_reply(&replies, errand);

@@ -17,6 +17,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -35,20 +36,39 @@
 
 static planner_hook_type previous_hook;
 
-/* Return the function's oid, or InvalidOid if the extension's SQL objects are older. */
+/*
+ * Return the function's oid, or InvalidOid if the extension's SQL objects are older.
+ * A user may then have taken its name, but only a superuser can create a C function.
+ */
 Oid
 carrier_function(void)
 {
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(CARRIER_FUNCTION),
-						   PointerGetDatum(buildoidvector((Oid[]){BYTEAOID, REGCLASSOID}, 2)),
-						   ObjectIdGetDatum(catalog_schema()));
+	HeapTuple tuple =
+		SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum(CARRIER_FUNCTION),
+						PointerGetDatum(buildoidvector((Oid[]){BYTEAOID, REGCLASSOID}, 2)),
+						ObjectIdGetDatum(catalog_schema()));
+	const FormData_pg_proc *proc;
+	Oid function;
+
+	if (!HeapTupleIsValid(tuple))
+		return InvalidOid;
+	proc = (Form_pg_proc) GETSTRUCT(tuple);
+	function = proc->prolang == ClanguageId ? proc->oid : InvalidOid;
+	ReleaseSysCache(tuple);
+	return function;
 }
 
-/* Return the function's name for SQL. */
+/*
+ * Return the function's call, given SQL for the request.  Both arguments have their exact
+ * types, or a user's overload in the same schema could be chosen, and run by a superuser.
+ */
 const char *
-carrier_function_name(void)
+carrier_call(const char *request)
 {
-	return quote_qualified_identifier(get_namespace_name(catalog_schema()), CARRIER_FUNCTION);
+	return psprintf(
+		"%s(%s::pg_catalog.bytea, NULL::pg_catalog.regclass)",
+		quote_qualified_identifier(get_namespace_name(catalog_schema()), CARRIER_FUNCTION),
+		request);
 }
 
 /* Return the function's call if a query is a carrier, and otherwise NULL. */
@@ -58,11 +78,11 @@ find_call(const Query *query)
 	FuncExpr *call;
 
 	if (query->commandType != CMD_SELECT || list_length(query->targetList) != 1 ||
-		list_length(query->rtable) != 1 ||
-		linitial_node(RangeTblEntry, query->rtable)->rtekind != RTE_RELATION)
+		query->rtable == NIL)
 		return NULL;
 	call = (FuncExpr *) linitial_node(TargetEntry, query->targetList)->expr;
 	if (!IsA(call, FuncExpr) || call->funcresulttype != BYTEAOID || list_length(call->args) != 2 ||
+		!IsA(lsecond(call->args), Const) || !lsecond_node(Const, call->args)->constisnull ||
 		!(IsA(linitial(call->args), Const) || IsA(linitial(call->args), Param)))
 		return NULL;
 	return call->funcid == carrier_function() ? call : NULL;
@@ -97,6 +117,13 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 
 	if (likely(call == NULL))
 		return plan(query, text, options, parameters);
+
+	/* A view in a shard's place would have its functions run by whoever asks, even a superuser. */
+	if (list_length(query->rtable) != 1 ||
+		linitial_node(RangeTblEntry, query->rtable)->rtekind != RTE_RELATION)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("a request to a shard must select from one table"),
+				errhint("Leave approx_rank_ask_shard() to the extension, and shards to Citus."));
 	relid = linitial_node(RangeTblEntry, query->rtable)->relid;
 	if (part_number(get_rel_name(relid)) != 0 && !catalogs_have_table(relid))
 	{

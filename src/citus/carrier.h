@@ -12,7 +12,7 @@
 #define CARRIER_FUNCTION "approx_rank_ask_shard"
 
 extern Oid carrier_function(void);
-extern const char *carrier_function_name(void);
+extern const char *carrier_call(const char *request);
 extern void carrier_install_hook(void);
 
 #endif

@@ -45,6 +45,8 @@ static const Lookup tables = {"pg_dist_partition", "pg_dist_partition_logical_re
 							  "logicalrelid", F_OIDEQ};
 static const Lookup shards = {"pg_dist_shard", "pg_dist_shard_logical_relid_index", "logicalrelid",
 							  F_OIDEQ};
+static const Lookup shard_ids = {"pg_dist_shard", "pg_dist_shard_shardid_index", "shardid",
+								 F_INT8EQ};
 static const Lookup placements = {"pg_dist_placement", "pg_dist_placement_shardid_index", "shardid",
 								  F_INT8EQ};
 static const Lookup local_group = {"pg_dist_local_group"};
@@ -127,11 +129,17 @@ catalogs_have_table(Oid relid)
 	return catalogs_exist() && find_rows(&tables, ObjectIdGetDatum(relid), NULL).tuples != NIL;
 }
 
-/* Is this table a shard that Citus knows? */
+/*
+ * Is this table a shard that Citus knows?  Its function fails while Citus awaits ALTER
+ * EXTENSION UPDATE, which must not fail a read of "scores_2030", so it is asked last.
+ */
 bool
 catalogs_have_shard(Oid relid)
 {
-	return part_number(get_rel_name(relid)) != 0 && catalogs_exist() &&
+	int64 number = part_number(get_rel_name(relid));
+
+	return number != 0 && catalogs_exist() &&
+		   find_rows(&shard_ids, Int64GetDatum(number), NULL).tuples != NIL &&
 		   DatumGetBool(
 			   OidFunctionCall1(find_function("relation_is_a_known_shard", 1, (Oid[]){REGCLASSOID}),
 								ObjectIdGetDatum(relid)));

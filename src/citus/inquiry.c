@@ -12,16 +12,31 @@
 
 #include <math.h>
 
+#include "utils/guc.h"
+
 #include "citus/inquiry.h"
+#include "util/sql.h"
 
 /* A shard's share of some entries is seldom more than so many standard deviations over the mean. */
 #define DEVIATIONS 4
 
-/* Return a label as a question has it. */
+/* Return a label as a question has it: as text that reads back the same under any DateStyle. */
 const text *
 inquiry_board(const LabelType *type, Label label)
 {
-	return type->kind != VALUE_NONE ? label_to_text(type, label) : NULL;
+	bool has_date = false;
+	const text *board;
+	int level;
+
+	for (int i = 0; i < type->nfields; i++)
+		has_date |= type->fields[i] == VALUE_DATE;
+	if (!has_date)
+		return type->kind != VALUE_NONE ? label_to_text(type, label) : NULL;
+	level = NewGUCNestLevel();
+	sql_set("DateStyle", "ISO");
+	board = label_to_text(type, label);
+	AtEOXact_GUC(false, level);
+	return board;
 }
 
 /* Begin a try, counted from 0. */

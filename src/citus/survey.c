@@ -121,6 +121,7 @@ survey_replicas(Metric *metric, QuestionKind kind)
 	Errand *errands = transport_errands(target_of_table(distribution), &question);
 	SqlArguments arguments = {0};
 	List *answered = NIL;
+	const bytea *request;
 	SqlSession session;
 
 	if (!distribution->replicated || writes_may_exist())
@@ -129,16 +130,15 @@ survey_replicas(Metric *metric, QuestionKind kind)
 		errands[i].carrier = errands[i].shard;
 	session = transport_begin_session(distribution);
 	sql_bind(&arguments, REGCLASSOID, ObjectIdGetDatum(metric->definition.relid));
-	sql_bind(&arguments, TEXTOID, CStringGetTextDatum(carrier_function_name()));
-	sql_bind(
-		&arguments, BYTEAOID,
-		PointerGetDatum(message_write_request(metric->definition.name, distribution->shape_hash,
-											  errands, distribution->nshards)));
+	request = message_write_request(metric->definition.name, distribution->shape_hash, errands,
+									distribution->nshards);
+	sql_bind(&arguments, TEXTOID,
+			 CStringGetTextDatum(carrier_call(quote_literal_cstr(
+				 DatumGetCString(DirectFunctionCall1(byteaout, PointerGetDatum(request)))))));
 	sql_set("search_path", "pg_catalog, pg_temp");
-	sql_write(
-		"SELECT shardid, success, result FROM run_command_on_placements($1, "
-		"replace(format('SELECT %s(%L, NULL) FROM ', $2, $3), '%', '%%') || '%s') ORDER BY shardid",
-		&arguments);
+	sql_write("SELECT shardid, success, result FROM run_command_on_placements($1, "
+			  "'SELECT ' || replace($2, '%', '%%') || ' FROM %s') ORDER BY shardid",
+			  &arguments);
 	for (uint64 i = 0; i < SPI_processed; i++)
 	{
 		MemoryContext spi_context = MemoryContextSwitchTo(caller);

@@ -15,6 +15,7 @@
 #include "catalog/pg_authid.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
+#include "storage/lock.h"
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -145,8 +146,7 @@ find_plan(const Trip *trip)
 
 	if (distribution->plans[trip->route] != NULL)
 		return distribution->plans[trip->route];
-	query =
-		psprintf("SELECT %s($1, NULL) FROM %s", carrier_function_name(), catalog_table_name(relid));
+	query = psprintf("SELECT %s FROM %s", carrier_call("$1"), catalog_table_name(relid));
 	if (trip->route != ROUTE_ALL)
 		query = psprintf("%s WHERE %s OPERATOR(pg_catalog.=) %s", query,
 						 quote_identifier(get_attname(relid, distribution->column, false)),
@@ -209,6 +209,11 @@ run_trip(void *argument)
 	/* Otherwise a query from within a function costs a BEGIN and a COMMIT on each node. */
 	if (!trip->sees_writes)
 		sql_set("citus.select_opens_transaction_block", "off");
+
+	/* Citus sends the column's value as text, and the other node has its own DateStyle. */
+	if (distribution->type == DATEOID || distribution->type == TIMESTAMPOID ||
+		distribution->type == TIMESTAMPTZOID)
+		sql_set("DateStyle", "ISO");
 	if (trip->allow_nested)
 		sql_set("citus.allow_nested_distributed_execution", "on");
 	if (SPI_execute_plan(find_plan(trip), values, NULL, true, 0) != SPI_OK_SELECT)
@@ -245,15 +250,30 @@ explain_error(ErrorData *error, const char *metric)
 	ReThrowError(error);
 }
 
+/* Has this transaction run DDL on a table?  It has then done so on every node. */
+static bool
+has_altered(Oid relid)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	return compat_lock_held(&tag, ShareRowExclusiveLock) ||
+		   compat_lock_held(&tag, AccessExclusiveLock);
+}
+
 /*
  * Send errands through Citus.  Inside a shard's task that is allowed only for what
- * cannot miss the transaction's writes: this node's own shard, or estimates.
+ * cannot miss the transaction's writes: this node's own shard, or estimates.  Those
+ * go over new connections, which after DDL would wait for our own locks, and Citus
+ * would see no deadlock.
  */
 static void
 send_through_citus(Target target, Errand *errands, int count)
 {
 	QuestionKind kind = errands[0].question->kind;
-	bool estimates = kind == ASK_IMAGE && !distribution_keeps_boards_whole(target.distribution);
+	bool estimates =
+		kind == ASK_IMAGE && !distribution_keeps_boards_whole(target.distribution) &&
+		!(is_internal_backend() && has_altered(target.distribution->metric->definition.relid));
 	Trip trip = {.distribution = target.distribution,
 				 .errands = errands,
 				 .count = count,

@@ -24,6 +24,7 @@
 #include "catalog/namespace.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
+#include "parser/parse_func.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/guc.h"
@@ -119,10 +120,12 @@ prepare_change(const Node *statement)
 static bool
 creates_ours(const Node *statement)
 {
-	return IsA(statement, CreateTrigStmt) &&
-		   strcmp(strVal(llast(((const CreateTrigStmt *) statement)->funcname)),
-				  TRIGGER_FUNCTION) == 0 &&
-		   catalogs_exist();
+	Oid function;
+
+	if (!IsA(statement, CreateTrigStmt) || !catalogs_exist())
+		return false;
+	function = LookupFuncName(((const CreateTrigStmt *) statement)->funcname, 0, NULL, true);
+	return OidIsValid(function) && function == catalog_trigger_function();
 }
 
 /* Return a copy of a CREATE TRIGGER without TRUNCATE.  Refuse a shard, unless Citus sent it. */

@@ -213,11 +213,8 @@ condition_text(const Expr *expr, Oid relid, const char *alias)
 	List *context = deparse_context_for(alias != NULL ? alias : get_rel_name(relid), relid);
 	char *text;
 
-	sql_set("DateStyle", "ISO");
-	sql_set("IntervalStyle", "postgres");
+	sql_set_portable_output();
 	sql_set("TimeZone", "UTC");
-	sql_set("extra_float_digits", "3");
-	sql_set("bytea_output", "hex");
 	text = deparse_expression((Node *) unconstify(Expr *, expr), context, alias != NULL, false);
 	AtEOXact_GUC(false, level);
 	return text;

@@ -228,12 +228,16 @@ finalize_query_build(FinalQuery *query)
  * view is an error.  A condition's lists are printed as arrays, which may hold NULL.
  */
 SqlSession
-finalize_query_connect(void)
+finalize_query_connect(const FinalQuery *query)
 {
 	SqlSession session = sql_begin();
 
 	sql_set("row_security", "off");
 	sql_set("array_nulls", "on");
+
+	/* Citus prints the query's constants under our settings, and they are read under others. */
+	if (query->in_shards)
+		sql_set_portable_output();
 	return session;
 }
 
@@ -244,7 +248,7 @@ finalize_query_connect(void)
 void
 finalize_query_check_rights(FinalQuery *query)
 {
-	SqlSession session = finalize_query_connect();
+	SqlSession session = finalize_query_connect(query);
 
 	sql_write(psprintf("%s AND false", query->text), &query->arguments);
 	sql_end(session);

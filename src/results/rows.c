@@ -42,7 +42,7 @@ typedef struct NewRows
 uint64
 finalize_rows_create(const ResultTable *table, FinalQuery *query)
 {
-	SqlSession session = finalize_query_connect();
+	SqlSession session = finalize_query_connect(query);
 	uint64 count =
 		sql_write(psprintf("CREATE TABLE %s AS %s", table->name, query->text), &query->arguments);
 
@@ -59,7 +59,7 @@ read_rows(FinalQuery *query)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	NewRows rows = {.store = tuplestore_begin_heap(false, false, work_mem)};
-	SqlSession session = finalize_query_connect();
+	SqlSession session = finalize_query_connect(query);
 	SqlArguments *arguments = &query->arguments;
 	Portal cursor = SPI_cursor_open_with_args(NULL, query->text, arguments->count, arguments->types,
 											  arguments->values, NULL, false, CURSOR_OPT_NO_SCROLL);

@@ -103,6 +103,16 @@ sql_set(const char *name, const char *value)
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+/* Have values printed so that they read back the same under any settings, until sql_end(). */
+void
+sql_set_portable_output(void)
+{
+	sql_set("DateStyle", "ISO");
+	sql_set("IntervalStyle", "postgres");
+	sql_set("extra_float_digits", "3");
+	sql_set("bytea_output", "hex");
+}
+
 /* Disconnect, which frees what was allocated meanwhile, and restore the user and the settings. */
 void
 sql_end(SqlSession session)

@@ -33,6 +33,7 @@ extern SqlSession sql_begin_for_owner(Oid relid);
 extern SqlSession sql_become_owner(Oid relid);
 extern void sql_restore(SqlSession session);
 extern void sql_set(const char *name, const char *value);
+extern void sql_set_portable_output(void);
 extern void sql_end(SqlSession session);
 
 extern int sql_bind(SqlArguments *arguments, Oid type, Datum value);

@@ -104,6 +104,11 @@ sub request
 cmp_ok(sql($worker, 'SET ROLE reader; ' . request(9, '', 0)), '>', 8, 'a reader may ask a shard');
 fails_with($worker, 'SET ROLE stranger; ' . request(9, '', 0), '42501', 'public_read does not allow that');
 fails_with($worker, 'SET ROLE reader; ' . request(11, '', 0), '42501', 'nor may a reader rebuild one');
+fails_with(
+	$worker, "BEGIN; REVOKE EXECUTE ON FUNCTION approx_rank_$_->[1] FROM PUBLIC; SET ROLE reader; "
+	  . request($_->[0], '', 0),
+	[ '42501', "function approx_rank_$_->[1]" ], "a REVOKE on $_->[1] holds for a shard too")
+  for [ 8, 'list_metrics' ], [ 9, 'list_boards' ], [ 10, 'verify' ], [ 11, 'rebuild' ], [ 13, 'list_metrics' ];
 is(sql($worker, request(7, '', 1)), 0, 'a question for another shape gets no reply');
 fails_with($worker, $_, '08P01', 'a malformed request is refused')
   for request(99, '', 0), request(7, '', 2**31), request(7, '', 1) =~ s/..'(?=,)/'/r,
