@@ -17,6 +17,7 @@
 #include "api/arguments.h"
 #include "api/shards.h"
 #include "citus/answer.h"
+#include "citus/distribution.h"
 #include "metric/parts.h"
 #include "results/wait.h"
 #include "shared/control.h"
@@ -95,7 +96,8 @@ answer(const Request *request, Errand *errand)
 	session = sql_become_owner(part->definition.relid);
 	if (errand->question->kind < ASK_STATE)
 		answer_read(name, request->shape_hash, errand);
-	else
+	else if (errand->question->kind != ASK_VERIFY ||
+			 distribution_shape_hash(&part->definition) == request->shape_hash)
 		answer_whole(name, part->definition.relid, errand);
 	sql_restore(session);
 }

@@ -203,7 +203,8 @@ answer_read(const char *part, uint32 shape_hash, Errand *errand)
 	StatementMetric *metric = statement_part(part);
 	Ranking *ranking;
 
-	if (metric == NULL || distribution_shape_hash(&metric->resolved.shape) != shape_hash ||
+	if (metric == NULL ||
+		distribution_shape_hash(&metric->resolved.metric->definition) != shape_hash ||
 		(ranking = open_board(metric, question)) == NULL)
 		return;
 	initStringInfo(&errand->reply);

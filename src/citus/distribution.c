@@ -9,6 +9,7 @@
 
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "pgstat.h"
 #include "storage/latch.h"
 #include "utils/builtins.h"
@@ -52,16 +53,42 @@ distribution_locate(const Metric *metric, bool *elsewhere)
 	return (Problem){0};
 }
 
+/*
+ * Add up the hashes of a condition's times and floats.  Citus copies a trigger as text,
+ * and under some settings another node reads those as other values.
+ */
+static bool
+hash_constants(Node *node, uint32 *hash)
+{
+	const Const *constant = (const Const *) node;
+
+	if (node != NULL && IsA(node, Const) && !constant->constisnull)
+	{
+		Oid element = get_element_type(constant->consttype);
+		Oid type = OidIsValid(element) ? element : constant->consttype;
+
+		if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID ||
+			type == INTERVALOID || type == FLOAT4OID || type == FLOAT8OID)
+			*hash += DatumGetUInt32(FunctionCall1(
+				&lookup_type_cache(constant->consttype, TYPECACHE_HASH_PROC_FINFO)->hash_proc_finfo,
+				constant->constvalue));
+	}
+	return expression_tree_walker(node, hash_constants, hash);
+}
+
 /* Return a hash of what two nodes must agree on to read each other's entries. */
 uint32
-distribution_shape_hash(const Shape *shape)
+distribution_shape_hash(const Definition *definition)
 {
+	const Shape *shape = &definition->shape;
 	const int32 facts[] = {shape->score_type,	  shape->scale,			shape->id_type,
 						   shape->label_type,	  shape->ranked_ties,	shape->id_descending,
 						   shape->spec.ascending, shape->spec.top_size, shape->spec.exact,
 						   shape->spec.dense};
 	uint32 hash = 0;
 
+	if (definition->condition != NULL)
+		(void) hash_constants((Node *) definition->condition->expr, &hash);
 	for (Size i = 0; i < lengthof(facts); i++)
 		hash = hash_combine(hash, murmurhash32(facts[i]));
 	for (int i = 0; i < MAX_TIE_COLUMNS; i++)
@@ -221,7 +248,7 @@ load_distribution(const Metric *metric)
 
 	list_sort(shards, compare_shards);
 	distribution->metric = metric;
-	distribution->shape_hash = distribution_shape_hash(&definition->shape);
+	distribution->shape_hash = distribution_shape_hash(definition);
 	distribution->nshards = list_length(shards);
 	distribution->shards = MemoryContextAlloc(metric->context, list_length(shards) * sizeof(Shard));
 	for (int i = 0; i < distribution->nshards; i++)

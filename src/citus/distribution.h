@@ -52,7 +52,7 @@ typedef struct Target
 extern Problem distribution_locate(const Metric *metric, bool *elsewhere);
 extern Distribution *distribution_of(Metric *metric);
 extern Distribution *distribution_for_try(Metric *metric, int try);
-extern uint32 distribution_shape_hash(const Shape *shape);
+extern uint32 distribution_shape_hash(const Definition *definition);
 extern bool distribution_keeps_boards_whole(const Distribution *distribution);
 extern void distribution_check_ranks(const Distribution *distribution);
 

@@ -313,11 +313,14 @@ answer_here(Target target, Errand *errands, int count)
 void
 transport_report_missing(const Distribution *distribution, int64 shard)
 {
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("shard " INT64_FORMAT " does not have the triggers of metric \"%s\"", shard,
-				   distribution->metric->definition.name),
-			errhint("Untrack the metric with the setting of citus.enable_ddl_propagation that it "
-					"was tracked with, and track it again with that on."));
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("shard " INT64_FORMAT " does not have the triggers of metric \"%s\"", shard,
+			   distribution->metric->definition.name),
+		errdetail(
+			"They are missing, or the shard was copied under a DateStyle or IntervalStyle that changed their condition."),
+		errhint("Untrack the metric with the setting of citus.enable_ddl_propagation that it "
+				"was tracked with, and track it again with that on."));
 }
 
 /*

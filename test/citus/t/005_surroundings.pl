@@ -39,6 +39,21 @@ is( sql($coordinator, qq{$european;
 SELECT approx_rank_finalize('early', 'a'), approx_rank_finalize('scores', 'b', board => date '2030-01-02')}),
 	'30|30', 'finalize sends its dates as every node reads them');
 
+# Citus copies a condition to a moved shard as text.
+sql($coordinator, q{
+CREATE TABLE moved AS TABLE scores;
+SELECT create_distributed_table('moved', 'id', shard_count => 2, colocate_with => 'none');
+SELECT approx_rank_define('moved',
+  $$SELECT id, rank() OVER (ORDER BY score DESC) FROM moved WHERE day IN ('2030-01-02', '2031-01-02')$$)});
+is(sql($coordinator, "SELECT approx_rank_place('moved', 1)"), 30, 'a list of dates reaches the shards');
+sql($coordinator, qq{$european;
+SELECT citus_move_shard_placement(shardid, here.nodeid, there.nodeid, 'block_writes')
+FROM pg_dist_placement JOIN pg_dist_node AS here USING (groupid), pg_dist_node AS there
+WHERE shardid = get_shard_id_for_distribution_column('moved', 1) AND there.groupid NOT IN (0, here.groupid)});
+fails_with($coordinator, "SELECT $_", [ '55000', 'DateStyle' ], "a shard with other dates is refused: $_")
+  for "approx_rank_place('moved', 1)", "approx_rank_verify('moved')";
+sql($coordinator, 'DROP TABLE moved');
+
 sql($coordinator, "SELECT create_distributed_table('b', 'id')");
 fails_with($coordinator, "SELECT approx_rank_finalize('scores', 'b', $_ => true)",
 	[ '0A000', 'Citus manages' ], "$_ refuses a result table that has been distributed")
