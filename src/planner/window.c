@@ -12,7 +12,6 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/typcache.h"
@@ -110,22 +109,36 @@ take_call(Match *match, const Query *query, const WindowClause *window, Oid func
 	return true;
 }
 
+/* List a query's own calls of window functions.  The planner's walker expects no sub-selects. */
+static bool
+list_calls(Node *node, List **calls)
+{
+	if (node != NULL && IsA(node, WindowFunc))
+		*calls = lappend(*calls, node);
+	return expression_tree_walker(node, list_calls, calls);
+}
+
 /* Check all of a query's window functions. */
 bool
 window_take_all(Match *match, const Query *query, Ordering *ordering)
 {
-	const WindowFuncLists *calls =
-		find_window_functions((Node *) query->targetList, list_length(query->windowClause));
+	List *calls = NIL;
 	ListCell *cell;
 
+	(void) list_calls((Node *) query->targetList, &calls);
 	foreach(cell, query->windowClause)
 	{
 		const WindowClause *window = lfirst(cell);
-		ListCell *call;
+		ListCell *other;
 
-		foreach(call, calls->windowFuncs[window->winref])
-			if (!take_call(match, query, window, lfirst_node(WindowFunc, call)->winfnoid, ordering))
+		foreach(other, calls)
+		{
+			const WindowFunc *call = lfirst(other);
+
+			if (call->winref == window->winref &&
+				!take_call(match, query, window, call->winfnoid, ordering))
 				return false;
+		}
 	}
 	return true;
 }
