@@ -15,7 +15,7 @@
 
 #include "load.h"
 
-#define COMMAND_ROOM 512
+#define COMMAND_ROOM 8192
 
 static void
 redis_open(Connection *connection, const char *address)

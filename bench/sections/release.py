@@ -9,7 +9,7 @@ from harness import tables
 from harness.context import Context
 from harness.figures import Figure, Result, at_least, at_most, rate_ratio
 from harness.postgres import Postgres, postgres
-from harness.race import meanwhile, one_update, race, statement
+from harness.race import THEN, meanwhile, one_update, race, statement
 
 RELEASE, COMMIT = "0.2.0", "8ba5ddd"
 TARGET = at_least(0.97)
@@ -59,6 +59,17 @@ def read_figures(context: Context, servers: list[Postgres], when: str) -> list[F
     return figures
 
 
+def commit_and_read_figures(context: Context, servers: list[Postgres]) -> list[Figure]:
+    """Each read has a commit to apply, and with one connection the scheduler plays no part."""
+    figures = []
+    for name, words in reads(context.scale.rows).items():
+        updates = ((server, one_update(server, "scores", context.scale.rows)) for server in servers)
+        both = (statement(server, *update.words, THEN, *words) for server, update in updates)
+        new, old = race(context, *both)
+        figures.append(rate_ratio(f"{name} after a commit, against {RELEASE}", new, old, TARGET))
+    return figures
+
+
 def write_figures(context: Context, servers: list[Postgres]) -> list[Figure]:
     figures = []
     for name, table, clients in (
@@ -81,6 +92,7 @@ def run(context: Context) -> Result:
         for server in servers:
             load(server, context.scale.rows)
         figures = read_figures(context, servers, "")
+        figures += commit_and_read_figures(context, servers)
 
         # Each server has its writer all the time, so both readers compete with the same load.
         with ExitStack() as writers:
