@@ -90,7 +90,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", metavar="section", help="default: all")
     scales = parser.add_mutually_exclusive_group()
     for scale, meaning in (
-        (BRIEF, "the full sizes with fewer and shorter rounds: about 17 minutes for all"),
+        (BRIEF, "the full sizes with fewer and shorter rounds: about 20 minutes for all"),
         (QUICK, "small tables too; the targets are meant for the full sizes"),
     ):
         scales.add_argument(

@@ -9,13 +9,16 @@ COLUMNS = [f"score{n}" for n in range(10)]
 TIMED = 20  # of the first metrics, and of the last
 
 
-def scans_after_crash(context: Context, server: Postgres) -> Figure:
+def scans_after_crash(context: Context, server: Postgres, read_at_once: bool) -> Figure:
+    """The worker shares one scan between the metrics, but no reader waits for another's rows."""
     rows = context.scale.rows
     tables.create(server.sql, "wide", rows, tables.log_normal_columns(COLUMNS))
     for column in COLUMNS:
         tables.track(server.sql, "wide", metric=column, column=column)
     server.sql.run("CHECKPOINT")
     server.restart(crash=True)  # which also zeroes the statistics
+    if not read_at_once:
+        server.sql.wait_until("SELECT bool_and(state = 'ready') FROM approx_rank_metrics")
     for column in COLUMNS:
         server.sql.run(f"SELECT approx_rank_count('{column}')")
 
@@ -30,7 +33,9 @@ def scans_after_crash(context: Context, server: Postgres) -> Figure:
         raise RuntimeError("the statistics show no scan after the crash")
     server.sql.run("DROP TABLE wide")
     label = f"Table scans for {len(COLUMNS)} metrics after a crash"
-    return Figure(label, [rows_read / rows], "", at_most(1))
+    if read_at_once:
+        return Figure(f"{label}, each read at once", [rows_read / rows], "")
+    return Figure(f"{label}, left to the worker", [rows_read / rows], "", at_most(1))
 
 
 def tracking(context: Context, server: Postgres) -> Figure:
@@ -48,4 +53,5 @@ def tracking(context: Context, server: Postgres) -> Figure:
 
 def run(context: Context) -> Result:
     with postgres(context) as server:
-        return Result([scans_after_crash(context, server), tracking(context, server)])
+        scans = [scans_after_crash(context, server, at_once) for at_once in (False, True)]
+        return Result([*scans, tracking(context, server)])

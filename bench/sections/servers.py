@@ -158,6 +158,7 @@ def many_sources(context: Context, server: Postgres) -> Figure:
 
 
 def follow(reader: Connection, name: str, shard: Postgres) -> None:
+    reader.run("SET client_min_messages = error")  # reads warn until the first image has come
     shard.sql.run("CREATE PUBLICATION ranks FOR TABLE approx_rank_images")
     reader.run(f"CREATE SUBSCRIPTION from_{name} CONNECTION '{shard.address}' PUBLICATION ranks")
     reader.run(f"SELECT approx_rank_attach('scores', '{name}')")
