@@ -160,6 +160,19 @@ check_creation(const CreateTrigStmt *create)
 		distribution_check_ranks(distribution_of(metric));
 }
 
+/*
+ * Return a query's text with only one of its statements, in its old position.  Citus sends
+ * the whole text to the shards, which refuse it if there are two, as from pg_restore.
+ */
+static const char *
+own_text(const PlannedStmt *plan, const char *query)
+{
+	int start = Max(plan->stmt_location, 0);
+	char *text = plan->stmt_len > 0 ? pnstrdup(query, start + plan->stmt_len) : pstrdup(query);
+
+	return memset(text, ' ', start);
+}
+
 /* The ProcessUtility hook, which runs outside Citus's */
 static void
 process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
@@ -175,6 +188,7 @@ process_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 		plan = prepare_creation(plan);
 	if (creates || prepare_change(plan->utilityStmt))
 	{
+		query = own_text(plan, query);
 		guc_level = NewGUCNestLevel();
 		sql_set("citus.enable_unsafe_triggers", "on");
 	}

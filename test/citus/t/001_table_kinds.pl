@@ -141,19 +141,30 @@ for my $step (
 	reads_match([$coordinator], 'life', 'life', substr($step, -50), samples => 3);
 }
 
-# A dump's triggers, restored into a table that is distributed by then
-my $triggers = sql($coordinator,
-	"SELECT string_agg(pg_get_triggerdef(oid), '; ') FROM pg_trigger WHERE tgrelid = 'life'::regclass");
-ok($triggers =~ s/ ON public.life FOR EACH STATEMENT/ OR TRUNCATE$&/,
-	'a dump from a server without Citus has TRUNCATE');
-sql($coordinator, qq{
-SELECT approx_rank_untrack('life');
-SELECT create_distributed_table('life', 'id');
-$triggers;
-ALTER TABLE life ENABLE ALWAYS TRIGGER approx_rank_life_definition;
-ALTER TABLE life ENABLE ALWAYS TRIGGER approx_rank_life_rows});
-change('life');
-reads_match(\@two, 'life', 'life', 'restored', samples => 3);
+sql($coordinator, "SET citus.enable_unsafe_triggers = on; SELECT create_distributed_table('life', 'id')");
+
+# A dump from a server without Citus, whose table is distributed before its rows and triggers come
+my $plain = new_node('plain');
+my $dump = $plain->basedir . '/dump';
+$plain->start;
+sql($plain, qq{
+CREATE EXTENSION IF NOT EXISTS approx_rank;
+CREATE TABLE dumped AS @{[ players_sql(1, 600) ]};
+ALTER TABLE dumped ADD PRIMARY KEY (id);
+SELECT approx_rank_track('tracked', 'dumped', 'id', 'score');
+SELECT approx_rank_define('defined',
+  'SELECT id, rank() OVER (ORDER BY score DESC, level) FROM dumped WHERE level > 0')});
+$plain->command_ok([ 'pg_dump', '-Fc', '-t', 'dumped', '-f', $dump, 'postgres' ], 'pg_dump');
+my @restore = ('pg_restore', '--exit-on-error', '-d', 'postgres');
+$coordinator->command_ok([ @restore, '--section=pre-data', $dump ], 'the table is restored');
+sql($coordinator, "SELECT create_distributed_table('dumped', 'id')");
+$coordinator->command_ok([ @restore, '--section=data', '--section=post-data', $dump ],
+	'and then its rows and triggers');
+change('dumped');
+reads_match(\@two, 'tracked', 'dumped', 'restored', samples => 3);
+reads_match(\@two, 'defined', 'dumped', 'restored with a condition',
+	samples => 3, where => 'level > 0', order => 'score DESC, level');
+stop_clean($plain);
 
 # Metrics from before Citus came, whose triggers mention TRUNCATE
 my $old = start_citus_node('old');
