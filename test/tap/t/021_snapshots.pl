@@ -119,7 +119,15 @@ is( read_around($reader, "approx_rank_count('m', 0)",
 $reader->query("BEGIN; @{[ lead(9) ]}; DECLARE early CURSOR FOR TABLE all_differences; @{[ lead(10) ]}");
 sql($node, lead(11));
 is($reader->query('TABLE all_differences'), '', 'own changes go on top');
-is($reader->query('FETCH early'), '', 'a cursor has the state of its DECLARE, not that of the cached boards');
+is($reader->query('FETCH early'), '', 'a cursor has only those from before its DECLARE');
+$reader->query('COMMIT');
+
+# The second read leaves a copy with the new row, and nothing happens to the metric afterwards.
+my $count = "SELECT approx_rank_count('m', 0) - (SELECT count(*) FROM scores WHERE board = 0)";
+$reader->query("BEGIN; DECLARE early CURSOR FOR $count");
+sql($node, "INSERT INTO scores VALUES (0, -1, 1); $settle");
+is($reader->query($count), 0, 'a later statement counts a new row');
+is($reader->query('FETCH early'), 0, 'a cursor has the state of its DECLARE, not that of the cached boards');
 $reader->query('COMMIT');
 
 for my $level ('REPEATABLE READ', 'SERIALIZABLE')
