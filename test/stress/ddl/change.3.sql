@@ -1,6 +1,10 @@
 \set change random(1, 6)
 \set commits random(0, 1)
 BEGIN;
+\if :change = 1 OR :change = 2 OR :change = 4
+-- These lock a partition and then read the table, while others lock the table first.
+LOCK ONLY seasons IN ACCESS SHARE MODE;
+\endif
 \if :change = 1
 TRUNCATE late;
 \elif :change = 2

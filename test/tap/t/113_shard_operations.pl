@@ -47,14 +47,20 @@ CREATE SUBSCRIPTION from_eu CONNECTION '@{[ $eu->connstr ]} dbname=postgres' PUB
 comes_to_match($us, 'm', 'a new subscription catches up', from => '(' . scores_sql(51, 300) . ') s');
 
 # A publisher stays for a few seconds after a write, and then there is nobody else.
-my $force = 'SET ROLE keeper; DROP DATABASE game WITH (FORCE)';
-sql($eu, 'CREATE ROLE keeper; CREATE DATABASE game OWNER keeper');
-sql([ $eu, 'game' ], 'CREATE EXTENSION approx_rank');
+# On a busy machine it may have left before the DROP, which then succeeds, so try again.
 my $admin = session($eu);
-tracked_scores([ $eu, 'game' ], scores_sql(1, 10));
-wait_until($admin, q{
+my $error = '';
+sql($eu, 'CREATE ROLE keeper');
+for (1 .. 10)
+{
+	sql($eu, 'CREATE DATABASE game OWNER keeper');
+	sql([ $eu, 'game' ], 'CREATE EXTENSION approx_rank');
+	tracked_scores([ $eu, 'game' ], scores_sql(1, 10));
+	wait_until($admin, q{
 SELECT array_agg(backend_type) FROM pg_stat_activity WHERE datname = 'game'}, '{"approx_rank publisher"}');
-fails_with($admin, $force, [ '42501', 'terminate' ], "a database's owner cannot force out a worker");
+	last if $eu->psql('postgres', 'SET ROLE keeper; DROP DATABASE game WITH (FORCE)', stderr => \$error);
+}
+like($error, qr/ERROR:  .*terminate/s, "a database's owner cannot force out a worker");
 sql($admin, 'DROP DATABASE game');
 is(sql($admin, "SELECT count(*) FROM pg_database WHERE datname = 'game'"), 0, 'which leaves without FORCE');
 $admin->quit;
