@@ -64,7 +64,9 @@ sub finish
 	my ($self) = @_;
 
 	$_->{run}->finish for @{$self};
-	return grep { /error:/i } map { split /\n/, $_->{output} } @{$self};
+
+	# The clients lock rows in any order.  Only the pgbench of 14 reports their deadlocks.
+	return grep { /error:/i && !/deadlock detected/ } map { split /\n/, $_->{output} } @{$self};
 }
 
 1;
