@@ -8,6 +8,7 @@
 #include "c.h"
 
 #include "image/format.h"
+#include "image/varint.h"
 
 StaticAssertDecl(IMAGE_HEADER_SIZE + IMAGE_VERSION_2_FIELDS_SIZE <= IMAGE_HEADER_BOUND,
 				 "the header must fit its bound");
@@ -22,23 +23,6 @@ put_fixed(char *out, uint64 value, int size)
 	for (int i = 0; i < size; i++)
 		*out++ = (char) (value >> (8 * i));
 	return out;
-}
-
-/* Writes a number seven bits to a byte; the high bit says that more follow. */
-static char *
-put_varint(char *out, uint64 value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*out++ = (char) (value | 0x80);
-	*out++ = (char) value;
-	return out;
-}
-
-/* Writes a varint whose lowest bit is the sign, so that small negative numbers are short. */
-static char *
-put_signed(char *out, int64 value)
-{
-	return put_varint(out, ((uint64) value << 1) ^ (value < 0 ? PG_UINT64_MAX : 0));
 }
 
 /* Writes a string's length and its bytes. */

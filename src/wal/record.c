@@ -12,6 +12,7 @@
 
 #include "utils/memutils.h"
 
+#include "image/varint.h"
 #include "wal/record.h"
 
 #define RECORD_MAGIC "\xA7rnk"
@@ -47,27 +48,10 @@ typedef struct Input
 	bool bad;
 } Input;
 
-/* Write seven bits to a byte, the lowest first. */
-static char *
-put_number(char *out, uint64 number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*out++ = (char) (number | 0x80);
-	*out++ = (char) number;
-	return out;
-}
-
-/* Write a number in two's complement, with its sign moved to the lowest bit. */
-static char *
-put_signed(char *out, uint64 number)
-{
-	return put_number(out, (number << 1) ^ (0 - (number >> 63)));
-}
-
 static char *
 put_bytes(char *out, const char *bytes, uint32 length)
 {
-	out = put_number(out, length);
+	out = put_varint(out, length);
 	if (length > 0)
 		memcpy(out, bytes, length);
 	return out + length;
@@ -107,9 +91,9 @@ put_change(char *out, const Change *change, Previous *previous)
 		flags |= SAME_LABEL;
 
 	*out++ = (char) flags;
-	out = put_signed(out, entry.key - previous->entry.key);
+	out = put_signed(out, (int64) (entry.key - previous->entry.key));
 	if (change->tie == TIE_STORED)
-		out = put_signed(out, entry.tie.value - previous->entry.tie.value);
+		out = put_signed(out, (int64) (entry.tie.value - previous->entry.tie.value));
 	if (!(flags & SAME_ID))
 		out = put_signed(out, entry.id.number);
 	if (flags & ID_HAS_BYTES)
@@ -141,12 +125,12 @@ record_encode(const Record *record, char *bytes)
 	*out++ = RECORD_VERSION;
 	*out++ = (char) record->kind;
 	if (record->kind == RECORD_MARKER)
-		out = put_number(out, record->since);
+		out = put_varint(out, record->since);
 	else if (record->kind != RECORD_OFF)
-		out = put_number(put_number(out, metric_key_database(record->key)),
+		out = put_varint(put_varint(out, metric_key_database(record->key)),
 						 metric_key_trigger(record->key));
 	for (int i = 0; i < record->nrunning; i++)
-		out = put_number(put_number(out, XidFromFullTransactionId(record->running[i].xid)),
+		out = put_varint(put_varint(out, XidFromFullTransactionId(record->running[i].xid)),
 						 record->running[i].database);
 	for (Size offset = 0; offset < record->length;)
 	{
