@@ -137,7 +137,7 @@ fixes_score(const Match *match, Node *clause)
 static bool
 take_tie_by_or(Match *match, const BoolExpr *clause)
 {
-	BooleanTest *outside = makeNode(BooleanTest);
+	Expr *bound = NULL;
 	List *ties = NIL;
 	Comparison comparison;
 	StrategyNumber strategy;
@@ -148,17 +148,16 @@ take_tie_by_or(Match *match, const BoolExpr *clause)
 		if (fixes_score(match, lfirst(cell)))
 			ties = lappend(ties, lfirst(cell));
 		else
-			outside->arg = lfirst(cell);
+			bound = lfirst(cell);
 	}
 	if (list_length(ties) != list_length(clause->args) - 1)
 		return false;
-	strategy = clause_strategy(match, (Node *) outside->arg, &comparison);
+	strategy = clause_strategy(match, (Node *) bound, &comparison);
 	if (strategy == InvalidStrategy || !add_bound(match, strategy, comparison.value))
 		return false;
-	outside->booltesttype = IS_NOT_TRUE;
-	outside->location = -1;
-	match->tie = make_and_qual(
-		list_length(ties) > 1 ? (Node *) make_orclause(ties) : linitial(ties), (Node *) outside);
+	match->tie =
+		make_and_qual(list_length(ties) > 1 ? (Node *) make_orclause(ties) : linitial(ties),
+					  (Node *) condition_is_not_true(bound));
 	return true;
 }
 
