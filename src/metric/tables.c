@@ -612,3 +612,13 @@ tables_changed_here(const TableSet *tables, CommandId since)
 	snapshot_release(&snapshot);
 	return changed;
 }
+
+/* Has this transaction written to a table?  The lock is kept for as long as the rows. */
+bool
+tables_written_here(Oid relid)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	return compat_lock_held(&tag, RowExclusiveLock);
+}

@@ -62,6 +62,7 @@ extern bool tables_are_wanted(const TableSet *set);
 extern void tables_relation_changed(Oid relid);
 extern bool tables_known_before(const TableSet *set, Snapshot snapshot);
 extern bool tables_match_snapshot(const TableSet *set, Snapshot snapshot);
+extern bool tables_written_here(Oid relid);
 extern bool tables_changed_here(const TableSet *tables, CommandId since);
 
 #endif

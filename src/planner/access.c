@@ -16,7 +16,6 @@
 #include "access/xlog.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
-#include "storage/lock.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
@@ -128,14 +127,9 @@ access_find_metric(Access *access)
 static bool
 log_may_lag(Oid relid, Snapshot snapshot)
 {
-	LOCKTAG tag;
-
 	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) || snapshot->curcid == FirstCommandId)
 		return false;
-
-	/* A write keeps this lock for as long as its rows. */
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	if (!compat_lock_held(&tag, RowExclusiveLock))
+	if (!tables_written_here(relid))
 		return false;
 	return order_is_holding() || SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA ||
 		   AfterTriggerPendingOnRel(relid);

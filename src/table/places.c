@@ -16,7 +16,6 @@
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
-#include "storage/lock.h"
 #include "utils/memutils.h"
 
 #include "table/places.h"
@@ -33,16 +32,6 @@
 
 /* Without a board, all entries are one segment. */
 static const BoardSegment whole_list = {.ceiling = PG_UINT64_MAX, .floor = 0};
-
-/* Has this transaction written to a table?  The lock is kept for as long as the rows. */
-static bool
-is_written_here(Oid relid)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	return compat_lock_held(&tag, RowExclusiveLock);
-}
 
 /*
  * Should a place be counted up from its segment's floor?  "above" and "below" are
@@ -70,7 +59,7 @@ should_count_from_floor(const PlaceSource *source, int64 above, int64 below)
 	{
 		Oid relid = ((const Table *) lfirst(cell))->relid;
 
-		if (is_written_here(relid) &&
+		if (tables_written_here(relid) &&
 			(above - below < MIN_SAVING || AfterTriggerPendingOnRel(relid)))
 			return false;
 	}
