@@ -1,4 +1,4 @@
-# Reads the SQL of docs/recipes.md, and runs it beside writers at every isolation level.
+# Reads the SQL of docs/recipes.md and examples/derived, and runs it beside writers at every isolation level.
 package ApproxRank::Recipes;
 
 use strict;
@@ -11,11 +11,12 @@ use File::Basename qw(dirname);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT_OK = qw(@LEVELS recipe start_writers while_writing wait_blocked);
+our @EXPORT_OK = qw(@LEVELS recipe script_steps sample_table start_writers while_writing wait_blocked);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
 our @LEVELS = ('read committed', 'repeatable read', 'serializable');
 
+my $ROOT = dirname(__FILE__) . '/../../..';
 my $WRITES_PER_ROUND = 150;
 my ($observer, @writers);
 
@@ -23,11 +24,30 @@ my ($observer, @writers);
 sub recipe
 {
 	my ($heading) = @_;
-	my $page = slurp_file(dirname(__FILE__) . '/../../../docs/recipes.md');
+	my $page = slurp_file("$ROOT/docs/recipes.md");
 	my ($text) = $page =~ /^[#]+ \Q$heading\E\n(.*?)(?=^[#]+ |\z)/ms
 	  or croak "no recipe is called $heading";
 
 	return $text =~ /^```sql\n(.*?)^```$/msg;
+}
+
+# Gives the SQL of each step of a script in examples/derived, without the comment that opens it.
+sub script_steps
+{
+	my ($name) = @_;
+	my (undef, @steps) = split /^-- Step \d+:.*\n(?:--.*\n)*/m, slurp_file("$ROOT/examples/derived/$name.sql");
+
+	return @steps ? @steps : croak "$name.sql has no steps";
+}
+
+# Gives the SQL that makes and fills one of the tables that those scripts start from.
+sub sample_table
+{
+	my ($name) = @_;
+	my ($sql) = slurp_file("$ROOT/examples/derived/tables.sql") =~ /^(CREATE TABLE \Q$name\E .*?)(?:\n\n|\z)/ms
+	  or croak "no sample table is called $name";
+
+	return $sql;
 }
 
 # Opens the writers' sessions, and makes pick(n), which draws a number from 1 to n.

@@ -1,5 +1,5 @@
-# Runs the "Derived scores" of docs/recipes.md, as they stand on the page, beside
-# concurrent writers, and compares each metric with the aggregate that it stands for.
+# Runs the scripts of examples/derived, step by step, beside concurrent
+# writers, and compares each metric with the aggregate that it stands for.
 use strict;
 use warnings FATAL => 'all';
 
@@ -11,8 +11,8 @@ my $node = start_node('main');
 my ($admin, $one, $other) = map { session($node) } 1 .. 3;
 
 start_writers($node);
-sql($admin, (recipe('Recipes'))[0]);
-sql($admin, "SELECT setseed(0); INSERT INTO players SELECT i, i FROM generate_series(7, 200) i");
+sql($admin, sample_table('players'));
+sql($admin, "SELECT setseed(0); INSERT INTO players SELECT i, i FROM generate_series(4, 200) i");
 
 # A query that counts the rows in which a metric's pages differ from the truth.
 sub differences
@@ -137,10 +137,10 @@ my $two_runs = "DELETE FROM runs WHERE player_id = 100; $add_run VALUES (100, 't
 my $delete_best = "DELETE FROM runs WHERE player_id = 100 AND lap = '10 s'";
 
 {
-	my ($source, $trigger, $backfill) = recipe("Each player's best run");
+	my ($trigger, $backfill) = script_steps('best_run');
 	my $check = laps_check('true');
 
-	sql($admin, "$source; $add_run SELECT pick(199), $any_lap FROM generate_series(1, 1000)");
+	sql($admin, sample_table('runs') . "$add_run SELECT pick(199), $any_lap FROM generate_series(1, 1000)");
 
 	# A snapshot from before the trigger sees a run that is gone, and takes it for the best.
 	sql($admin, "$add_run VALUES (200, 't1', '1 s')");
@@ -172,11 +172,11 @@ my $delete_best = "DELETE FROM runs WHERE player_id = 100 AND lap = '10 s'";
 }
 
 {
-	my ($source, $copy) = recipe('A ban in another table');
+	my ($copy) = script_steps('bans');
 	my $check = laps_check('NOT banned');
 	my $toggle = 'UPDATE players SET banned = NOT banned WHERE player_id =';
 
-	sql($admin, "$source; UPDATE players SET banned = true WHERE player_id % 7 = 0");
+	sql($admin, 'UPDATE players SET banned = true WHERE player_id % 7 = 0');
 	install_under_writes('bans', [ @run_writes, "$toggle (SELECT pick(20))" ], $check, $copy);
 	race('a ban or pardon, and a first run on a track',
 		$check, "$two_runs; DELETE FROM best_runs WHERE player_id = 100 AND track = 't2'",
@@ -198,7 +198,7 @@ my @event_writes = (
 	"DELETE FROM events WHERE $some_event",
 	"UPDATE events SET (points, at) = ($any_gain) WHERE $some_event",
 	"UPDATE events SET player_id = pick(20) WHERE $some_event");
-my ($events, @sums) = recipe('Sums of events');
+my $events = sample_table('events');
 my $ranked_sums = 'row_number() OVER (w ORDER BY sum(points) DESC, player_id),
 	rank() OVER (w ORDER BY sum(points) DESC), player_id::text, sum(points)';
 
@@ -210,7 +210,7 @@ my @totals = (
 		differences(
 			"SELECT * FROM approx_rank_page('all_time', 1000)",
 			"SELECT $ranked_sums FROM events GROUP BY player_id WINDOW w AS ()"),
-		@sums
+		script_steps('sums')
 	],
 	[
 		'seven days', 'recent',
@@ -218,7 +218,7 @@ my @totals = (
 			"SELECT day, p.* FROM $days, approx_rank_page('seven_days', 1000, 1, day) p",
 			"SELECT day, $ranked_sums FROM $days JOIN events ON (at AT TIME ZONE 'UTC')::date BETWEEN day - 6 AND day
 			GROUP BY day, player_id WINDOW w AS (PARTITION BY day)"),
-		recipe('The last seven days')
+		script_steps('seven_days')
 	]);
 
 sql($admin, "SET timezone = 'Pacific/Kiritimati'");
@@ -250,7 +250,7 @@ for my $recipe (@totals)
 }
 
 {
-	my ($generated, $plain) = recipe('A computed score');
+	my ($generated) = recipe('A computed score');
 	my $rate = 'round(wins::numeric / games, 4)';
 	my $check = differences(
 		"SELECT metric, rank, id FROM unnest('{win_rate,net_wins}'::text[]) metric, approx_rank_page(metric, 1000)",
@@ -265,7 +265,7 @@ for my $recipe (@totals)
 			ON CONFLICT (player_id) DO UPDATE SET wins = d.wins + excluded.wins, games = d.games + 1',
 			'DELETE FROM duels WHERE player_id = (SELECT pick(20))'
 		],
-		$check, $plain);
+		$check, join '', script_steps('computed'));
 }
 
 stop_clean($node);

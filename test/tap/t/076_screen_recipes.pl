@@ -9,7 +9,7 @@ use Test::More;
 my $node = start_node('main');
 my $reader = session($node);
 my ($scrolling) = recipe('Scrolling');
-my ($top_tenth) = map { s/;\s*\z//r } recipe('The score that makes the top 10%');
+my ($top_tenth) = map { s/;\s*\z//r } recipe('Reward borders');
 
 start_writers($node);
 sql($reader, join ';', recipe('Recipes'), $scrolling);
