@@ -4,7 +4,8 @@
  *	  Reading images, which may hold anything at all.
  *
  * The cursor remembers the first fault and yields zeros after it, so a function
- * can read several fields and check once.
+ * can read several fields and check once.  A board's size is checked against the
+ * bytes that are left before any memory is set aside for it.
  *
  *-------------------------------------------------------------------------
  */
