@@ -76,7 +76,7 @@ executor_run(QueryDesc *query, ScanDirection direction, uint64 count COMPAT_RUN_
 	has_more = (count > 0 && query->estate->es_processed == count) ||
 			   !ScanDirectionIsForward(direction) ||
 			   (ActivePortal->cursorOptions & CURSOR_OPT_SCROLL) != 0;
-	statement_ran(query->snapshot, has_more ? ActivePortal->resowner : NULL);
+	statement_ran(query->snapshot, ActivePortal->resowner, has_more);
 	nesting_end_if_outermost();
 }
 

@@ -5,7 +5,8 @@
  *
  * A statement is known by its snapshot, so that a call behaves like a sub-select:
  * a STABLE function shares its caller's state, each statement of a VOLATILE one
- * has its own, and a cursor keeps its state between fetches.
+ * has its own, and a cursor keeps its state between fetches.  Cursors that a STABLE
+ * function opens have its caller's snapshot, so one statement can have several.
  *
  * Every statement gets its own copy of a snapshot, but addresses are reused and
  * contents may be equal.  So we stamp the copy.  A statement's state goes when its
@@ -34,8 +35,9 @@
 typedef struct Statement
 {
 	dlist_node link;
-	Snapshot snapshot;	  /* only to compare: it may be gone */
-	ResourceOwner portal; /* likewise; the owner of its portal, while that has rows left to fetch */
+	Snapshot snapshot; /* only to compare: it may be gone */
+	List *portals;	   /* likewise; the resource owners of those that have rows left to fetch */
+	bool in_caller;	   /* the last of them ran inside a query that shares the snapshot */
 	uint32 number;
 	CommandId command;
 	Snapshot fresh; /* its state, if the transaction's snapshot is too old for that */
@@ -70,7 +72,7 @@ free_statement(Statement *statement)
 		MemoryContextReset(spare_context = statement->context);
 }
 
-/* Free a dropped portal's statement. */
+/* Free a dropped portal's statement, unless another portal or a caller still needs it. */
 static void
 owner_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *unused)
 {
@@ -82,7 +84,10 @@ owner_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, vo
 	{
 		Statement *statement = dlist_container(Statement, link, iterator.cur);
 
-		if (statement->portal == CurrentResourceOwner)
+		if (!list_member_ptr(statement->portals, CurrentResourceOwner))
+			continue;
+		statement->portals = list_delete_ptr(statement->portals, CurrentResourceOwner);
+		if (statement->portals == NIL && !statement->in_caller)
 			free_statement(statement);
 	}
 }
@@ -345,17 +350,28 @@ statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpo
 }
 
 /*
- * Note that a portal has run the query with this snapshot.  If it can be fetched
- * from again, "portal" is its resource owner.  Otherwise its statement has ended.
+ * Note that a portal, known by its resource owner, has run the query with this snapshot.
+ * The statement ends when none of its portals can be fetched from again.
  */
 void
-statement_ran(Snapshot snapshot, ResourceOwner portal)
+statement_ran(Snapshot snapshot, ResourceOwner portal, bool has_more)
 {
-	Statement *statement = compat_snapshot_is_shared(snapshot) ? NULL : find_statement(snapshot);
+	bool in_caller = compat_snapshot_is_shared(snapshot);
+	Statement *statement = in_caller && !has_more ? NULL : find_statement(snapshot);
 
-	if (statement != NULL && portal != NULL)
-		statement->portal = portal;
-	else if (statement != NULL)
+	if (statement == NULL)
+		return;
+	statement->in_caller = in_caller;
+	if (has_more)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(statement->context);
+
+		statement->portals = list_append_unique_ptr(statement->portals, portal);
+		MemoryContextSwitchTo(caller);
+	}
+	else if (statement->portals != NIL)
+		statement->portals = list_delete_ptr(statement->portals, portal);
+	if (statement->portals == NIL)
 		free_statement(statement);
 }
 
@@ -373,7 +389,7 @@ statement_end_finished(void)
 	{
 		Statement *statement = dlist_container(Statement, link, iterator.cur);
 
-		if (statement->portal == NULL &&
+		if (statement->portals == NIL &&
 			!(ActiveSnapshotSet() && statement->snapshot == GetActiveSnapshot() &&
 			  compat_snapshot_is_shared(statement->snapshot)))
 			free_statement(statement);

@@ -44,7 +44,7 @@ extern StatementMetric *statement_part(const char *name);
 extern void statement_forget(StatementMetric *metric);
 extern Ranking *statement_find_ranking(StatementMetric *metric, Label label);
 extern Ranking *statement_add_ranking(StatementMetric *metric, Label label, int nboards);
-extern void statement_ran(Snapshot snapshot, ResourceOwner portal);
+extern void statement_ran(Snapshot snapshot, ResourceOwner portal, bool has_more);
 extern void statement_end_finished(void);
 extern void statement_end_transaction(void);
 
