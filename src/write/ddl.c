@@ -210,6 +210,18 @@ is_generated(Oid relid, int column)
 	return HeapTupleIsValid(tuple) && ((Form_pg_attribute) GETSTRUCT(tuple))->attgenerated != '\0';
 }
 
+/*
+ * Make the current command later than that of any snapshot so far.  A transaction's
+ * second TRUNCATE empties the table in place and writes no catalog row, so a cursor
+ * could not otherwise tell that it came later.
+ */
+static void
+begin_new_command(void)
+{
+	(void) GetCurrentCommandId(true);
+	CommandCounterIncrement();
+}
+
 /* TRUNCATE calls the hook before it has the table's lock, so we look again before commit. */
 static void
 table_truncated(Oid relid)
@@ -219,6 +231,8 @@ table_truncated(Oid relid)
 	if (get_rel_relispartition(relid))
 		truncated = list_append_unique_oid(truncated, relid);
 	MemoryContextSwitchTo(caller);
+	if (catalog_table_triggers(relid, true) != NIL)
+		begin_new_command();
 	ddl_invalidate_table(relid, ROWS_GO);
 }
 
