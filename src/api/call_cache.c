@@ -115,7 +115,10 @@ call_ranking(CallCache *call, FunctionCallInfo fcinfo, ReadPurpose purpose)
 	Ranking *ranking;
 
 	if (call->fixed != NULL && call->fixed->ready_for >= purpose)
+	{
+		call->fixed->answered = true;
 		return call->fixed;
+	}
 	if (PG_ARGISNULL(number) && kind != VALUE_NONE &&
 		(call->board_given = call->board_given || !board_is_left_out(fcinfo)))
 		return NULL;

@@ -345,7 +345,7 @@ pages_around(Ranking *ranking, BoardId id, Span span, Window *window)
 	viewpoint = ranking->viewpoint;
 	source = open_for_span(ranking, &id, span);
 
-	/* A ranking that has moved on has let go of the board in "whole". */
+	/* If the ranking has moved on, "whole" has the old snapshot, and perhaps a freed board. */
 	if (ranking->viewpoint != viewpoint)
 		return pages_around(ranking, id, span, window);
 	if (!find_in_source(ranking->shape, &source, id, &entry))

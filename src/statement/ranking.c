@@ -52,32 +52,70 @@ load_sources(Ranking *ranking)
 												 ranking->boards[i]->origin.image.as_of));
 }
 
+/* Would a ranking have the same entries at a later viewpoint? */
+static bool
+is_same_at(Ranking *ranking, Viewpoint *later)
+{
+	BoardRequest request = {
+		.metric = ranking->metric->resolved.metric, .label = ranking->label, .viewpoint = later};
+	bool same;
+
+	if (ranking->ready_for == READ_NOTHING)
+		return true;
+
+	/* Ranks from an image or a stale board go by no viewpoint.  Places beside them do. */
+	if (ranking->own == NULL)
+		return ranking->ready_for < READ_PLACES;
+	same = read_board(&request, &ranking->loading) == READ_DONE &&
+		   board_digest(ranking->loading->board) == board_digest(ranking->own->board);
+	local_board_replace(&ranking->loading, NULL);
+	return same;
+}
+
+static void
+refuse_second_state(const StatementMetric *metric, ReadResult why)
+{
+	bool ours = why == READ_BEFORE_OWN_DDL;
+
+	ereport(
+		ERROR, errcode(ours ? ERRCODE_OBJECT_IN_USE : ERRCODE_T_R_SERIALIZATION_FAILURE),
+		errmsg("could not read metric \"%s\" at one state", metric->resolved.name),
+		errdetail(
+			"DDL on its table has put the statement's state out of reach, and a board that the statement has read has changed since."),
+		ours ? errhint("Finish reading the metric before this transaction changes its table.")
+			 : errhint("Run the statement again."));
+}
+
 /*
- * Give a ranking a later viewpoint.  The metric's other boards follow, unless they
- * have been read already, so that all that moves on shares one state.
+ * Give a ranking's metric a later viewpoint, as the present one cannot be read.
+ *
+ * What the statement has answered must hold there too.  So each board that it has
+ * answered from must be unchanged, and is then kept.  Otherwise the call fails, and
+ * the statement stays where it is.
  */
 static void
 move_on(Ranking *ranking, ReadResult why)
 {
 	StatementMetric *metric = ranking->metric;
-	const Viewpoint *old = ranking->viewpoint;
+	const Viewpoint *old = metric->viewpoint;
 	MemoryContext caller = MemoryContextSwitchTo(metric->context);
+	Viewpoint *later = palloc(sizeof(Viewpoint));
 
-	if (metric->viewpoint == old)
-	{
-		Viewpoint *later = palloc(sizeof(Viewpoint));
-
-		*later =
-			viewpoint_at(snapshot_take(), old->may_move && list_length(metric->later) < MAX_MOVES);
-		if (why != READ_BEFORE_OWN_DDL)
-			later->snapshot->curcid = old->snapshot->curcid;
-		metric->later = lappend(metric->later, later);
-		metric->viewpoint = later;
-	}
+	*later = viewpoint_at(snapshot_take(), old->may_move && list_length(metric->later) < MAX_MOVES);
+	if (why != READ_BEFORE_OWN_DDL)
+		later->snapshot->curcid = old->snapshot->curcid;
+	metric->later = lappend(metric->later, later);
 	MemoryContextSwitchTo(caller);
-	ranking->viewpoint = metric->viewpoint;
-	ranking_release(ranking);
+
 	ranking_epoch++;
+	if (!ranking->answered)
+		ranking_release(ranking);
+	for (Ranking *read = metric->rankings; read != NULL; read = read->next)
+		if (!is_same_at(read, later))
+			refuse_second_state(metric, why);
+	for (Ranking *read = metric->rankings; read != NULL; read = read->next)
+		read->viewpoint = later;
+	metric->viewpoint = later;
 }
 
 /* Get the boards that a ranking lacks for a purpose. */
@@ -154,10 +192,7 @@ ranking_load(Ranking *ranking, ReadPurpose purpose)
 
 	/* An earlier try may have ended in an error that was caught. */
 	if (ranking->ready_for == READ_NOTHING)
-	{
 		ranking_release(ranking);
-		ranking->viewpoint = metric->viewpoint;
-	}
 	while ((result = load_boards(ranking, purpose)) != READ_DONE ||
 		   (result = lock_early(ranking, purpose)) != READ_DONE)
 	{
@@ -179,8 +214,8 @@ ranking_load(Ranking *ranking, ReadPurpose purpose)
  * query, the locks stay to the end of the transaction.
  *
  * DDL may have come between the ranking's viewpoint and this lock.  A board that
- * lists all of its entries then does without its tables, and gets NULL.  Any other
- * has given no place yet, and is read again at a later viewpoint.
+ * lists all of its entries then does without its tables, and gets NULL.  For any
+ * other, the metric moves on.
  */
 TableSet *
 ranking_lock_tables(Ranking *ranking, const BoardId *id)

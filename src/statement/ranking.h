@@ -19,7 +19,7 @@
 typedef struct StatementMetric
 {
 	ResolvedMetric resolved;
-	Viewpoint *viewpoint; /* for the boards that it has yet to read */
+	Viewpoint *viewpoint; /* that of all its rankings */
 	Viewpoint first;
 	List *later;   /* the viewpoints after that; each holds its snapshot */
 	bool answered; /* a call has had a board of it */
@@ -50,8 +50,9 @@ typedef struct Ranking
 	const Shape *shape;
 	Label label;
 	ReadPurpose ready_for;
-	bool remote; /* the rows are in shards, and the boards are their images */
-	bool asks;	 /* it is remote and has no boards, so nothing here can answer from it */
+	bool answered; /* a call before the present one has had it */
+	bool remote;   /* the rows are in shards, and the boards are their images */
+	bool asks;	   /* it is remote and has no boards, so nothing here can answer from it */
 	int64 entries;
 	TimestampTz as_of;
 	Viewpoint *viewpoint;

@@ -328,6 +328,7 @@ statement_ranking(StatementMetric *metric, const Label *label, ReadPurpose purpo
 		return ranking_create(metric, (Label){NULL, 0}, 0, CurrentMemoryContext);
 	if (is_new)
 		ranking = statement_add_ranking(metric, *label, metric->resolved.nsources + 1);
+	ranking->answered = ranking->ready_for != READ_NOTHING;
 	if (ranking->ready_for < purpose && !ranking_load(ranking, purpose))
 	{
 		statement_forget(metric);

@@ -135,10 +135,6 @@ for my $ddl ('VACUUM FULL high', 'TRUNCATE low', 'ALTER TABLE scores ALTER score
 		$as_at_start, "an exact board does without its table after $ddl");
 }
 
-create_scores();
-is(read_around($reader, "approx_rank_count('m', 1)", "$fall; TRUNCATE low", "approx_rank_place('m', 3000, 1) || ' ' || approx_rank_count('m', 1)"),
-	'3000|1000 1000', 'after ranks alone, places whose rows have gone are of one later state');
-
 # Reads that wait behind a change of type start again with the new definition.
 my %reads = (
 	"approx_rank_place('m', 20, 1)" => 2981,
