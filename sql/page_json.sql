@@ -50,6 +50,19 @@ TABLE differences;
 SELECT team, approx_rank_page_json('teams', 3, 1, team)::jsonb = (SELECT jsonb_agg(p) FROM approx_rank_page('teams', 3, 1, team) p) AS agrees
 FROM generate_series(0, 2) team;
 
+-- A result stays whole while later calls replace the kept text that it came from.
+CREATE FUNCTION rename_and_read() RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    FOR round IN 1..3 LOOP
+        UPDATE scores SET name = 'p' || round || '000' WHERE name = (SELECT id FROM approx_rank_page('name_points', 1, 2));
+        PERFORM approx_rank_page_json('name_points', 20);
+    END LOOP;
+    RETURN true;
+END $$;
+SELECT approx_rank_page_json('name_points', 20)::text AS before \gset
+SELECT json_build_array(approx_rank_page_json('name_points', 20), rename_and_read()) ->> 0 = :'before' AS whole;
+SELECT approx_rank_page_json('name_points', 20)::text <> :'before' AS replaced;
+
 SELECT call, outcome('SELECT approx_rank_page_json' || call)
 FROM unnest(ARRAY[$$('teams')$$, $$('id_points', -1)$$, $$('id_points', 100001)$$, $$('id_points', 1, 0)$$,
                   $$('id_points', NULL)$$, $$(NULL)$$, $$('nothing')$$]) call;

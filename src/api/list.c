@@ -30,10 +30,10 @@ PG_FUNCTION_INFO_V1(approx_rank_page_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_json_v1);
 PG_FUNCTION_INFO_V1(approx_rank_page_around_v1);
 
-/* Return a row of rank, id and score, led by the place unless that is zero.  The id is plain. */
+/* Return a row of rank, id and score, led by the place unless that is zero. */
 static void
-put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
-		  const BoardEntry *entry)
+put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank, BoardId id,
+		  BoardKey key)
 {
 	ResultRow row;
 
@@ -41,64 +41,28 @@ put_entry(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
 	if (place > 0)
 		row_add(&row, Int64GetDatum(place));
 	row_add(&row, Int64GetDatum(rank));
-	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, entry->id)));
-	row_add(&row, score_from_key(shape, entry->key));
+	row_add(&row, PointerGetDatum(value_to_text(shape->id_type, id)));
+	row_add(&row, score_from_key(shape, key));
 	rows_put(fcinfo, &row);
-}
-
-/* Return a copy of a window's entries, with their ids as the table has them. */
-static const BoardEntry *
-restore_ids(const Shape *shape, const Window *window)
-{
-	BoardEntry *entries = palloc(window->count * sizeof(BoardEntry));
-
-	for (int64 i = 0; i < window->count; i++)
-		entries[i] =
-			(BoardEntry){.key = window->entries[i].key, .id = entry_id(shape, &window->entries[i])};
-	return entries;
-}
-
-/* Return a window's entries as they are shown. */
-static inline const BoardEntry *
-shown_entries(const Shape *shape, const Window *window)
-{
-	return likely(order_ids_are_plain(shape)) ? window->entries : restore_ids(shape, window);
-}
-
-/* Return the exact rank of each of a window's entries. */
-static const int64 *
-window_ranks(const Shape *shape, const Window *window)
-{
-	const BoardEntry *entries = window->entries;
-	int64 *ranks = palloc(window->count * sizeof(int64));
-	bool by_score = shape_ranks_by_score(shape);
-	int64 rank = window->better + 1;
-
-	for (int64 i = 0; i < window->count; i++)
-	{
-		if (i > 0 && (by_score ? entries[i - 1].key != entries[i].key
-							   : !board_same_rank(&shape->spec, &entries[i - 1], &entries[i])))
-			rank = shape->spec.dense ? rank + 1 : window->before + i + 1;
-		ranks[i] = rank;
-	}
-	return ranks;
 }
 
 /* Return a window's entries, with their exact ranks. */
 static void
 put_window(FunctionCallInfo fcinfo, const Shape *shape, const Window *window, bool with_places)
 {
-	const BoardEntry *shown = shown_entries(shape, window);
-	const int64 *ranks = window_ranks(shape, window);
+	int64 rank = 0;
 
 	for (int64 i = 0; i < window->count; i++)
 	{
+		const BoardEntry *entry = &window->entries[i];
+		BoardId id = entry_id(shape, entry);
 		int64 place = window->before + i + 1;
 		int64 shown_place = with_places ? place : 0;
 
+		rank = pages_rank_at(shape, window, i, rank);
 		if (place > MAX_KEPT_PLACE ||
-			!top_rows_put(fcinfo, shape, shown_place, ranks[i], &shown[i]))
-			put_entry(fcinfo, shape, shown_place, ranks[i], &shown[i]);
+			!top_rows_put(fcinfo, shape, shown_place, rank, id, entry->key))
+			put_entry(fcinfo, shape, shown_place, rank, id, entry->key);
 	}
 }
 
@@ -177,7 +141,6 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 	int each_side = (int) count_argument(fcinfo, 2, "n", 0, MAX_ROWS);
 	Ranking *ranking = call_ranking(call, fcinfo, READ_BY_ID);
 	const Ranking *estimates;
-	const BoardEntry *shown;
 	Window window;
 	BoardId id;
 
@@ -191,10 +154,9 @@ approx_rank_around_v1(PG_FUNCTION_ARGS)
 		put_window(fcinfo, ranking->shape, &window, false);
 		return (Datum) 0;
 	}
-	shown = shown_entries(ranking->shape, &window);
-	for (int64 i = 0; i < window.count; i++)
-		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(estimates, &window.entries[i]),
-				  &shown[i]);
+	for (const BoardEntry *entry = window.entries; entry < window.entries + window.count; entry++)
+		put_entry(fcinfo, ranking->shape, 0, ranking_rank_of(estimates, entry),
+				  entry_id(ranking->shape, entry), entry->key);
 	return (Datum) 0;
 }
 
@@ -227,11 +189,9 @@ approx_rank_page_json_v1(PG_FUNCTION_ARGS)
 	argument_require_execute(fcinfo, "approx_rank_page", PG_NARGS());
 	ranking = call_ranking(call_open(fcinfo), fcinfo, READ_PLACES);
 	if (ranking == NULL)
-		PG_RETURN_TEXT_P(page_text(NULL, 0, 0, NULL, NULL));
+		PG_RETURN_TEXT_P(page_text(NULL, &(Window){0}));
 	window = reads_page(ranking, from_place - 1, count, true);
-	PG_RETURN_TEXT_P(page_text(ranking->shape, window.before, (int) window.count,
-							   shown_entries(ranking->shape, &window),
-							   window_ranks(ranking->shape, &window)));
+	PG_RETURN_TEXT_P(page_text(ranking->shape, &window));
 }
 
 Datum

@@ -19,6 +19,7 @@
 #include "utils/numeric.h"
 
 #include "api/page_text.h"
+#include "types/order.h"
 #include "types/score.h"
 #include "types/value.h"
 
@@ -27,31 +28,17 @@
 #define MAX_KEPT_PLACE 1000
 #define MAX_KEPT_BYTES 16384
 
-/* All that a page's text is made from is these, and then a RowOrigin and the id's bytes for each
- * row. */
-typedef struct PageOrigin
-{
-	int64 before;
-	int32 scale;
-	uint8 score_type;
-	uint8 id_type;
-	uint16 ascending;
-} PageOrigin;
-
-typedef struct RowOrigin
-{
-	int64 rank;
-	BoardKey key;
-	int64 id; /* a number id, or the length of a byte id */
-} RowOrigin;
-
+/* A text, and all that it was made from.  The ids' bytes and the text follow the entries. */
 typedef struct KeptPage
 {
-	text *json; /* NULL if the place is free; the origin follows it in the same allocation */
-	int origin_length;
+	int references; /* kept_pages has one, and so has each result that is still in use */
+	text *json;
+	Shape shape;
+	Window window;
+	BoardEntry entries[FLEXIBLE_ARRAY_MEMBER];
 } KeptPage;
 
-static KeptPage kept_pages[KEPT_PAGES];
+static KeptPage *kept_pages[KEPT_PAGES];
 
 static void
 append_integer(StringInfo json, const char *before, int64 value)
@@ -76,23 +63,26 @@ append_score(StringInfo json, const Shape *shape, BoardKey key)
 }
 
 static text *
-make_text(const Shape *shape, int64 before, int count, const BoardEntry *entries,
-		  const int64 *ranks)
+make_text(const Shape *shape, const Window *window)
 {
+	int64 rank = 0;
 	StringInfoData json;
 
 	initStringInfo(&json);
 	appendStringInfoSpaces(&json, VARHDRSZ);
 	appendStringInfoChar(&json, '[');
-	for (int i = 0; i < count; i++)
+	for (int64 i = 0; i < window->count; i++)
 	{
+		const BoardEntry *entry = &window->entries[i];
+
 		CHECK_FOR_INTERRUPTS();
-		append_integer(&json, i > 0 ? ",{\"place\":" : "{\"place\":", before + i + 1);
-		append_integer(&json, ",\"rank\":", ranks[i]);
+		rank = pages_rank_at(shape, window, i, rank);
+		append_integer(&json, i > 0 ? ",{\"place\":" : "{\"place\":", window->before + i + 1);
+		append_integer(&json, ",\"rank\":", rank);
 		appendStringInfoString(&json, ",\"id\":");
-		escape_json(&json, text_to_cstring(value_to_text(shape->id_type, entries[i].id)));
+		escape_json(&json, text_to_cstring(value_to_text(shape->id_type, entry_id(shape, entry))));
 		appendStringInfoString(&json, ",\"score\":");
-		append_score(&json, shape, entries[i].key);
+		append_score(&json, shape, entry->key);
 		appendStringInfoChar(&json, '}');
 	}
 	appendStringInfoChar(&json, ']');
@@ -100,77 +90,108 @@ make_text(const Shape *shape, int64 before, int count, const BoardEntry *entries
 	return (text *) json.data;
 }
 
-/* Write down a page's origin, or return false if its ids are too long for it to be kept. */
-static bool
-write_origin(StringInfo origin, const Shape *shape, int64 before, int count,
-			 const BoardEntry *entries, const int64 *ranks)
+static inline bool
+same_entry(const BoardEntry *a, const BoardEntry *b)
 {
-	PageOrigin page = {.before = before,
-					   .scale = shape->scale,
-					   .score_type = shape->score_type,
-					   .id_type = shape->id_type,
-					   .ascending = shape->spec.ascending};
-	Size id_bytes = 0;
-	char *out;
+	return a->key == b->key && a->id.number == b->id.number && a->id.length == b->id.length &&
+		   a->tie.value == b->tie.value && a->tie.is_null == b->tie.is_null &&
+		   (a->id.length == 0 || memcmp(a->id.bytes, b->id.bytes, a->id.length) == 0);
+}
 
-	for (int i = 0; i < count; i++)
-		id_bytes += entries[i].id.length;
-	if (id_bytes > MAX_KEPT_BYTES)
+static bool
+was_made_from(const KeptPage *kept, const Shape *shape, const Window *window)
+{
+	if (kept->window.count != window->count || kept->window.before != window->before ||
+		kept->window.better != window->better || !shape_equal(&kept->shape, shape))
 		return false;
-	origin->len = (int) (sizeof(PageOrigin) + count * sizeof(RowOrigin) + id_bytes);
-	origin->data = palloc(origin->len);
-	memcpy(origin->data, &page, sizeof(page));
-	out = origin->data + sizeof(page);
-	for (int i = 0; i < count; i++)
-	{
-		BoardId id = entries[i].id;
-		RowOrigin row = {
-			.rank = ranks[i], .key = entries[i].key, .id = id.length > 0 ? id.length : id.number};
-
-		memcpy(out, &row, sizeof(row));
-		if (id.length > 0)
-			memcpy(out + sizeof(row), id.bytes, id.length);
-		out += sizeof(row) + id.length;
-	}
+	for (int64 i = 0; i < window->count; i++)
+		if (!same_entry(&kept->entries[i], &window->entries[i]))
+			return false;
 	return true;
 }
 
-/* Put a copy of a text, and its origin, in place of a kept one. */
-static void
-keep(KeptPage *kept, const text *json, const StringInfoData *origin)
+/* Return a lasting copy of a text and its window, with one reference. */
+static KeptPage *
+new_kept_page(const text *json, const Shape *shape, const Window *window)
 {
-	char *copy = MemoryContextAlloc(TopMemoryContext, VARSIZE(json) + origin->len);
+	Size text_at = offsetof(KeptPage, entries) + window->count * sizeof(BoardEntry);
+	Size size = text_at + VARSIZE(json);
+	KeptPage *kept;
+	char *ids;
 
-	memcpy(copy, json, VARSIZE(json));
-	memcpy(copy + VARSIZE(json), origin->data, origin->len);
-	if (kept->json != NULL)
-		pfree(kept->json);
-	*kept = (KeptPage){.json = (text *) copy, .origin_length = origin->len};
+	for (int64 i = 0; i < window->count; i++)
+		size += window->entries[i].id.length;
+	kept = MemoryContextAlloc(TopMemoryContext, size);
+	kept->references = 1;
+	kept->json = memcpy((char *) kept + text_at, json, VARSIZE(json));
+	kept->shape = *shape;
+	kept->window = *window;
+	kept->window.entries =
+		memcpy(kept->entries, window->entries, window->count * sizeof(BoardEntry));
+	ids = (char *) kept->json + VARSIZE(json);
+	for (int64 i = 0; i < window->count; i++)
+	{
+		BoardId *id = &kept->entries[i].id;
+
+		if (id->length > 0)
+			id->bytes = memcpy(ids, id->bytes, id->length);
+		ids += id->length;
+	}
+	return kept;
 }
 
-/* Return an array with an object for each entry, after the first so many.  The ids are plain. */
-text *
-page_text(const Shape *shape, int64 before, int count, const BoardEntry *entries,
-		  const int64 *ranks)
+static void
+release(void *page)
 {
-	StringInfoData origin;
-	KeptPage *kept;
+	KeptPage *kept = page;
+
+	if (--kept->references == 0)
+		pfree(kept);
+}
+
+/* Return a kept text itself.  It lasts as long as a copy in the current context would. */
+static text *
+lend(KeptPage *kept)
+{
+	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
+
+	*callback = (MemoryContextCallback){.func = release, .arg = kept};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+	kept->references++;
+	return kept->json;
+}
+
+/* Return where a page that is not empty would be kept.  Its first entry tells boards apart. */
+static KeptPage **
+find_place(const Shape *shape, const Window *window)
+{
+	uint64 hash = board_entry_digest(&window->entries[0]) + window->count * MAX_KEPT_PLACE +
+				  window->before + shape->score_type;
+
+	return &kept_pages[murmurhash32((uint32) hash) % KEPT_PAGES];
+}
+
+/* Return an array with an object for each of a window's entries.  The caller must not free it. */
+text *
+page_text(const Shape *shape, const Window *window)
+{
+	KeptPage **place;
+	KeptPage *old;
 	text *json;
 
-	if (count == 0 || before + count > MAX_KEPT_PLACE ||
-		!write_origin(&origin, shape, before, count, entries, ranks))
-		return make_text(shape, before, count, entries, ranks);
-
-	/* The first row tells boards apart well enough. */
-	kept = &kept_pages[(hash_bytes((const unsigned char *) origin.data,
-								   sizeof(PageOrigin) + sizeof(RowOrigin)) +
-						count) %
-					   KEPT_PAGES];
-	if (kept->json != NULL && kept->origin_length == origin.len &&
-		memcmp((const char *) kept->json + VARSIZE(kept->json), origin.data, origin.len) == 0)
-		return memcpy(palloc(VARSIZE(kept->json)), kept->json, VARSIZE(kept->json));
-	json = make_text(shape, before, count, entries, ranks);
-	if (VARSIZE(json) <= MAX_KEPT_BYTES)
-		keep(kept, json, &origin);
+	if (window->count == 0)
+		return cstring_to_text("[]");
+	if (window->before + window->count > MAX_KEPT_PLACE)
+		return make_text(shape, window);
+	place = find_place(shape, window);
+	old = *place;
+	if (old != NULL && was_made_from(old, shape, window))
+		return lend(old);
+	json = make_text(shape, window);
+	if (VARSIZE(json) > MAX_KEPT_BYTES)
+		return json;
+	*place = new_kept_page(json, shape, window);
+	if (old != NULL)
+		release(old);
 	return json;
 }

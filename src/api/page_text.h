@@ -10,7 +10,6 @@
 
 #include "statement/pages.h"
 
-extern text *page_text(const Shape *shape, int64 before, int count, const BoardEntry *entries,
-					   const int64 *ranks);
+extern text *page_text(const Shape *shape, const Window *window);
 
 #endif

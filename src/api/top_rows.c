@@ -72,30 +72,34 @@ find_place(const RowOrigin *origin)
  * return false.
  */
 bool
-top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
-			 const BoardEntry *entry)
+top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank, BoardId id,
+			 BoardKey key)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	RowOrigin origin = {place,			 rank,
-						entry->key,		 entry->id.number,
-						shape->scale,	 shape->score_type,
-						shape->id_type,	 shape->spec.ascending,
-						entry->id.length};
+	RowOrigin origin = {place,
+						rank,
+						key,
+						id.number,
+						shape->scale,
+						shape->score_type,
+						shape->id_type,
+						shape->spec.ascending,
+						id.length};
 	KeptRow *kept;
 
 	/* Only these ids have the same text whatever the settings and the catalogs. */
 	if ((shape->id_type != VALUE_INT && !value_is_text(shape->id_type) &&
 		 shape->id_type != VALUE_UUID) ||
-		entry->id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != (place > 0 ? 4 : 3))
+		id.length > MAX_KEPT_ID_BYTES || result->setDesc->natts != (place > 0 ? 4 : 3))
 		return false;
-	if (entry->id.length > 0)
-		memcpy(origin.id_bytes, entry->id.bytes, entry->id.length);
+	if (id.length > 0)
+		memcpy(origin.id_bytes, id.bytes, id.length);
 	kept = find_place(&origin);
 	if (kept->tuple == NULL || memcmp(&kept->origin, &origin, sizeof(RowOrigin)) != 0)
 	{
 		Datum values[] = {Int64GetDatum(place), Int64GetDatum(rank),
-						  PointerGetDatum(value_to_text(shape->id_type, entry->id)),
-						  score_from_key(shape, entry->key)};
+						  PointerGetDatum(value_to_text(shape->id_type, id)),
+						  score_from_key(shape, key)};
 		bool nulls[lengthof(values)] = {false};
 		MemoryContext caller = MemoryContextSwitchTo(kept_context);
 		HeapTuple tuple = heap_form_tuple(result->setDesc, values + (place == 0), nulls);

@@ -13,6 +13,6 @@
 #include "image/image.h"
 
 extern bool top_rows_put(FunctionCallInfo fcinfo, const Shape *shape, int64 place, int64 rank,
-						 const BoardEntry *entry);
+						 BoardId id, BoardKey key);
 
 #endif

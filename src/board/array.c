@@ -16,8 +16,8 @@
 #define DEAD ((uint32) 1 << 31)
 
 /* Returns the entry in a place.  A byte id points into the heap. */
-BoardEntry
-board_array_entry(const Board *board, uint32 place)
+static inline BoardEntry
+entry_at(const Board *board, uint32 place)
 {
 	const ListEntry *item = &board_array(board)[place];
 	BoardEntry entry = {.key = item->key};
@@ -33,6 +33,20 @@ board_array_entry(const Board *board, uint32 place)
 	else
 		entry.id.number = item->id.number;
 	return entry;
+}
+
+/* Reads so many entries, from a place on.  The usual kind of list gets a loop without tests. */
+void
+board_array_read(const Board *board, uint32 first, int count, BoardEntry *out)
+{
+	const ListEntry *items = board_array(board) + first;
+
+	if (board->spec.tie_break || board->spec.byte_ids)
+		for (int i = 0; i < count; i++)
+			out[i] = entry_at(board, first + i);
+	else
+		for (int i = 0; i < count; i++)
+			out[i] = (BoardEntry){.key = items[i].key, .id.number = items[i].id.number};
 }
 
 /* How many listed entries have a better key. */
@@ -59,7 +73,7 @@ place_for(const Board *board, const BoardEntry *entry, bool after_equal)
 	while (first < end)
 	{
 		uint32 middle = first + (end - first) / 2;
-		BoardEntry other = board_array_entry(board, middle);
+		BoardEntry other = entry_at(board, middle);
 
 		if (board_entry_compare(&other, entry) < (after_equal ? 1 : 0))
 			first = middle + 1;
@@ -78,7 +92,7 @@ board_array_before(const Board *board, const BoardEntry *entry, bool *found)
 	*found = false;
 	if (place < board->listed)
 	{
-		BoardEntry next = board_array_entry(board, place);
+		BoardEntry next = entry_at(board, place);
 
 		*found = board_entry_compare(&next, entry) == 0;
 	}

@@ -258,7 +258,7 @@ extern uint32 board_heap_room(const BoardSpec *spec, Size ids, Size id_bytes);
 extern void board_lay_out(Board *board, const BoardSpec *spec, BoardRoom room);
 
 /* array.c */
-extern BoardEntry board_array_entry(const Board *board, uint32 place);
+extern void board_array_read(const Board *board, uint32 first, int count, BoardEntry *out);
 extern uint32 board_array_better(const Board *board, BoardKey key);
 extern uint32 board_array_before(const Board *board, const BoardEntry *entry, bool *found);
 extern Size board_array_id_bytes(const Board *board);

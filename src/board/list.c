@@ -27,10 +27,7 @@ board_list_read(const Board *board, int64 first, int count, BoardEntry *out)
 {
 	Assert(first >= 0 && count >= 0 && first + count <= board->listed);
 	if (!board->room.tree)
-	{
-		for (int i = 0; i < count; i++)
-			out[i] = board_array_entry(board, (uint32) first + i);
-	}
+		board_array_read(board, (uint32) first, count, out);
 	else if (count > 0)
 		tree_read(board_tree(board), (uint32) first, count, out);
 }

@@ -33,7 +33,7 @@ refuse_below_list(const Ranking *ranking)
 		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		errmsg("metric \"%s\" counts other servers' entries, and has places only in its top list",
 			   resolved->name),
-		errhint("Use approx_rank_of() or approx_rank_around(), or track with a larger top_size."));
+		errhint("Use approx_rank_of(), or track with a larger top_size."));
 }
 
 /* Raise an error for a ranking that has to ask its shards, which would pass for an empty one. */

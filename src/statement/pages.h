@@ -26,4 +26,15 @@ extern Window pages_beside(Ranking *ranking, const BoardEntry *entry, int before
 extern void pages_span_places(Span span, int64 place, int64 entries, int64 *first, int64 *end);
 extern bool pages_around(Ranking *ranking, BoardId id, Span span, Window *window);
 
+/* Return the exact rank of a window's entry, given that of the one before, if there is one. */
+static inline int64
+pages_rank_at(const Shape *shape, const Window *window, int64 at, int64 previous)
+{
+	if (at == 0)
+		return window->better + 1;
+	if (board_same_rank(&shape->spec, &window->entries[at - 1], &window->entries[at]))
+		return previous;
+	return shape->spec.dense ? previous + 1 : window->before + at + 1;
+}
+
 #endif
