@@ -115,8 +115,10 @@ add_part(StringInfo reply, bool has_whole_boards, Status *status)
 		build_stats_set_error(stats, error);
 }
 
-/* Add up the shards, or return why they cannot be asked.  Boards that span shards count as in a
- * clone. */
+/*
+ * Add up the shards, or return why they cannot be asked.  Boards that span shards
+ * count as in a clone.
+ */
 static const char *
 read_shards(Metric *metric, Status *status)
 {

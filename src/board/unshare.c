@@ -12,8 +12,7 @@
 /* How many entries are read from the old tree at once */
 #define STEP 256
 
-/* Replaces a local board's tree by a copy with no shared node.  False, unchanged, without memory.
- */
+/* Replaces a local board's tree by an unshared copy.  False, and unchanged, without memory. */
 bool
 board_unshare(Board *board)
 {

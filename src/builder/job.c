@@ -28,8 +28,7 @@
  */
 #define RETRY_FACTOR 10
 
-/* Return the label that is asked for.  All boards of a metric without board columns are just one.
- */
+/* Return the label that is asked for.  Without board columns, all boards are just one. */
 static const Label *
 label_for(const Metric *metric, const Label *label)
 {

@@ -60,8 +60,10 @@ image_token(const Ranking *ranking)
 	return local != NULL ? hash_combine64(board_digest(local->board), local->version.block) | 1 : 0;
 }
 
-/* Reply with the board's token and then, unless it is empty, its image; or with nothing if
- * unchanged. */
+/*
+ * Reply with the board's token and then, unless it is empty, its image; or with
+ * nothing if unchanged.
+ */
 static void
 reply_image(Errand *errand, const Ranking *ranking)
 {

@@ -86,8 +86,10 @@ read_span(const Inquiry *inquiry, BoardId id, Span span, int32 before, int32 aft
 			   : OUTCOME_TOO_NARROW;
 }
 
-/* Read a span with its entries: first from each shard's likely share, then from all that it could
- * have. */
+/*
+ * Read a span with its entries: first from each shard's likely share, then from all
+ * that it could have.
+ */
 static Outcome
 read_entries(const Inquiry *inquiry, BoardId id, Span span, Window *window)
 {

@@ -27,8 +27,10 @@
 /* How many entries a guess may be off in one shard, and still settle the page */
 #define MARGIN 32
 
-/* A page this near the pivot is read beside it.  That doubles in each later round, to outrun
- * writes. */
+/*
+ * A page this near the pivot is read beside it.  That doubles in each
+ * later round, to outrun writes.
+ */
 #define NEAR_PIVOT 128
 #define ROUNDS_BEFORE_DOUBLING 6
 #define MAX_ROUNDS 64
@@ -65,8 +67,10 @@ typedef enum Progress
 	PAGE_MOVED /* a shard has gone */
 } Progress;
 
-/* Guess from the images.  Each shard gets its share of the tie or the step in which the page
- * begins. */
+/*
+ * Guess from the images.  Each shard gets its share of the tie or the
+ * step in which the page begins.
+ */
 static void
 guess_from_images(PageSearch *search, const Ranking *images)
 {

@@ -293,8 +293,10 @@ order_if_due(ImageSet *set, TimestampTz now)
 	return order;
 }
 
-/* Return SetOrders for this database's sets that are due, and drop the unread.  *any says if some
- * stay. */
+/*
+ * Return SetOrders for this database's sets that are due, and drop the unread.  *any
+ * says if some stay.
+ */
 List *
 sets_due(TimestampTz now, bool *any)
 {
@@ -379,8 +381,10 @@ fill_image(SetImage *image, const ShardImage *from)
 	return true;
 }
 
-/* Replace a set's images that have changed, or all if the order had none.  False if there is no
- * room. */
+/*
+ * Replace a set's images that have changed, or all if the order had
+ * none.  False if there is no room.
+ */
 static bool
 replace_images(ImageSet *set, const SetOrder *order, const ShardImage *images, int count)
 {

@@ -28,8 +28,7 @@ typedef struct Metric
 	List *tables;			  /* all that have a trigger with its name */
 	uint64 fingerprint;		  /* of its two triggers' versions */
 	TransactionId changed_by; /* a transaction of ours that the fingerprint reflects */
-	bool excludes_writers;	  /* that transaction has changed every partition's trigger, so has it
-								 locked */
+	bool excludes_writers;	  /* it has changed every partition's trigger, and so locked them all */
 
 	bool current;		/* no invalidation has concerned it */
 	Oid allowed_reader; /* a role whose right to read is known */

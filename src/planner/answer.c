@@ -162,8 +162,7 @@ count_range(Work *work, KeyRange range, int64 *count)
 	return true;
 }
 
-/* Compare a count from the board with the table's.  If they differ, report a fault and return
- * false. */
+/* Compare a board's count with the table's.  If they differ, report a fault and return false. */
 static bool
 agrees(Work *work, int64 of_board, int64 of_table)
 {
@@ -229,8 +228,7 @@ narrow_to_nothing(Work *work, Answer *answer)
 	return true;
 }
 
-/* Get how many rows with no score come before a page, or return false if it may have some of them.
- */
+/* Count the rows with no score before a page, or return false if it may have some of them. */
 static bool
 count_unscored(Work *work, int64 offset, int64 limit, int64 *before)
 {
@@ -245,8 +243,10 @@ count_unscored(Work *work, int64 offset, int64 limit, int64 *before)
 					 "Leave those out, or declare the score NOT NULL.");
 }
 
-/* Return the worst key of a segment that the board estimates to have at most so many entries above
- * it. */
+/*
+ * Return the worst key of a segment that the board estimates to have
+ * at most so many entries above it.
+ */
 static BoardKey
 estimate_key(const Board *board, BoardSegment segment, int64 above)
 {

@@ -75,8 +75,7 @@ board_value(const Definition *definition, Node *clause, int *field)
 	return comparison.value;
 }
 
-/* Return how a comparison bounds the score, or InvalidStrategy.  An integer may be cast to numeric.
- */
+/* Return how a comparison bounds the score, perhaps cast to numeric, or InvalidStrategy. */
 static StrategyNumber
 score_strategy(const Match *match, const Comparison *comparison)
 {
@@ -204,8 +203,10 @@ take_bound(Match *match, Node *clause)
 	return IsA(clause, RowCompareExpr) && take_tie_by_row(match, (RowCompareExpr *) clause);
 }
 
-/* Sort the source's clauses into the board, the bounds and the rest, and prove that they fit the
- * metric. */
+/*
+ * Sort the source's clauses into the board, the bounds and the rest, and prove that
+ * they fit the metric.
+ */
 bool
 match_clauses(Match *match)
 {
@@ -243,8 +244,7 @@ match_clauses(Match *match)
 		   refuse(match->attempt, "The database has the extension citus.", NULL);
 }
 
-/* Find a sub-select that keeps the first of its rows, while its order leaves open which those are.
- */
+/* Find a sub-select that keeps only its first rows, while its order leaves open which. */
 static bool
 picks_any_row(Node *node, void *unused)
 {

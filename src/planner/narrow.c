@@ -71,8 +71,10 @@ narrowed_branch(Query *query, const Draft *draft, Node *score, Node *clause)
 	return branch;
 }
 
-/* Return the branch that runs if it does not.  Inside the query, the test would rule out parallel
- * plans. */
+/*
+ * Return the branch that runs if it does not.  Inside the query, the test would rule
+ * out parallel plans.
+ */
 static Query *
 ordinary_branch(Query *query, const Draft *draft)
 {
@@ -112,8 +114,10 @@ union_all(Query *first, Query *second)
 	return query;
 }
 
-/* Rewrite a query in place.  "score" is as it spells that, and "clause", if given, narrows it
- * further. */
+/*
+ * Rewrite a query in place.  "score" is as it spells that, and "clause", if given,
+ * narrows it further.
+ */
 void
 narrow_query(Query *query, const Draft *draft, Node *score, Node *clause)
 {

@@ -30,8 +30,10 @@ static set_rel_pathlist_hook_type next_hook;
 static const CustomScanMethods plan_methods = {.CustomName = NODE_NAME,
 											   .CreateCustomScanState = node_create_state};
 
-/* Make the plan node.  Its tuple has the columns of the answer, and its expressions are the
- * question's row. */
+/*
+ * Make the plan node.  Its tuple has the columns of the answer, and its expressions
+ * are the question's row.
+ */
 static Plan *
 create_plan_node(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *outputs,
 				 List *clauses, List *children)
@@ -58,8 +60,10 @@ create_plan_node(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List
 static const CustomPathMethods path_methods = {.CustomName = NODE_NAME,
 											   .PlanCustomPath = create_plan_node};
 
-/* Make our node the only way to read a question.  A parallel worker lacks the transaction's
- * changes. */
+/*
+ * Make our node the only way to read a question.  A parallel worker lacks the
+ * transaction's changes.
+ */
 static void
 set_question_path(RelOptInfo *relation)
 {

@@ -186,8 +186,10 @@ prove_entry_clause(Match *match, Node *clause, List *premises)
 	return true;
 }
 
-/* Does a clause compare a column that the metric does not use?  That spares most other queries the
- * proofs. */
+/*
+ * Does a clause compare a column that the metric does not use?  That spares most
+ * other queries the proofs.
+ */
 static bool
 tests_other_column(const Definition *definition, Node *clause)
 {

@@ -97,8 +97,10 @@ translate_node(Node *node, Translation *translation)
 	return expression_tree_mutator(node, translate_node, translation);
 }
 
-/* Return a copy of a query's expression over the source, or NULL if it needs more than the table's
- * row. */
+/*
+ * Return a copy of a query's expression over the source, or NULL if it needs more
+ * than the table's row.
+ */
 Node *
 source_expression(const Query *query, Node *expression)
 {

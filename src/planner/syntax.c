@@ -53,8 +53,10 @@ syntax_is_column(Node *expression, AttrNumber column)
 	return var != NULL && IsA(var, Var) && var->varlevelsup == 0 && var->varattno == column;
 }
 
-/* Take apart an operator, or return false unless just one of its two sides is the same for all
- * rows. */
+/*
+ * Take apart an operator, or return false unless just one of its two sides is the
+ * same for all rows.
+ */
 bool
 syntax_comparison(Node *clause, Comparison *comparison)
 {
@@ -129,8 +131,7 @@ syntax_null_test(Node *expression, NullTestType type)
 	return (Node *) test;
 }
 
-/* Call a built-in function of two bigints.  An operator would do, but has no constant for its oid.
- */
+/* Call a built-in function of two bigints.  Their operators have no constants for their oids. */
 Node *
 syntax_bigint_call(Oid function, Node *left, Node *right)
 {

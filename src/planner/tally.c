@@ -116,8 +116,10 @@ tally_table(const Tally *tally, const Table *table, KeyRange range, Datum low, D
 	return count;
 }
 
-/* Return how many of the board's entries the snapshot finds in a range.  Without an index, that is
- * slow. */
+/*
+ * Return how many of the board's entries the snapshot finds in a range.  Without an
+ * index, that is slow.
+ */
 int64
 tally_entries(const Tally *tally, KeyRange range)
 {

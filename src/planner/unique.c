@@ -60,8 +60,7 @@ index_is_fixed(Oid oid, List *equalities)
 	return true;
 }
 
-/* Return an index by which some Comparisons leave at most one row of a locked table, or InvalidOid.
- */
+/* Return an index by which Comparisons leave at most one row of a locked table, or InvalidOid. */
 static Oid
 fixed_index(Oid relid, List *equalities)
 {

@@ -78,8 +78,7 @@ commits_seen(const Metric *metric, Viewpoint *viewpoint)
 		!settle_for_snapshot(shared, metric->key, viewpoint->snapshot, NULL, NULL))
 		return 0;
 
-	/* While saved boards wait to be loaded, commits stay in the queue, and the history lacks them.
-	 */
+	/* Until saved boards are loaded, commits stay in the queue, and the history lacks them. */
 	sees_all =
 		!shared_is_loading(shared) && history_undo_late(&shared->history, viewpoint->snapshot, NULL,
 														&viewpoint->seen_through, NULL);

@@ -137,8 +137,10 @@ typedef struct SharedMetric
 	OpaqueState upkeep;
 	OpaqueState publisher;
 
-	/* For approx_rank_status.  Every such query writes one, so they are away from what readers
-	 * poll. */
+	/*
+	 * For approx_rank_status.  Every such query writes one, so they are
+	 * away from what readers poll.
+	 */
 	pg_atomic_uint64 queries_served;
 	pg_atomic_uint64 queries_fell_back;
 
