@@ -58,7 +58,8 @@ condition_clauses(const Definition *definition, const AttrNumber *columns)
 	for (int kind = 0; kind < COLUMN_CONDITION; kind++)
 		if (needs_value(kind) && columns[kind] != InvalidAttrNumber)
 			clauses = list_append_unique(
-				clauses, condition_is_not_null(column_var(definition, columns, kind)));
+				clauses,
+				condition_null_test((Node *) column_var(definition, columns, kind), IS_NOT_NULL));
 	if (columns[COLUMN_EXCLUDE] != InvalidAttrNumber)
 		clauses = lappend(clauses,
 						  condition_is_not_true(column_var(definition, columns, COLUMN_EXCLUDE)));

@@ -140,16 +140,16 @@ condition_holds(Condition *condition, const AttrNumber *columns, TupleTableSlot 
 	return !is_null && DatumGetBool(result);
 }
 
-/* Make "value IS NOT NULL", for a value that is not composite. */
-NullTest *
-condition_is_not_null(Expr *value)
+/* Make "IS NULL" or "IS NOT NULL" of a copy of a value.  A composite's fields are not tested. */
+Node *
+condition_null_test(Node *value, NullTestType type)
 {
 	NullTest *test = makeNode(NullTest);
 
-	test->arg = value;
-	test->nulltesttype = IS_NOT_NULL;
+	test->arg = (Expr *) copyObject(value);
+	test->nulltesttype = type;
 	test->location = -1;
-	return test;
+	return (Node *) test;
 }
 
 /* Make "value IS NOT TRUE". */
@@ -185,7 +185,7 @@ spell_out_node(Node *node, void *unused)
 	/* The two kinds of node have the same fields. */
 	NodeSetTag(node, T_OpExpr);
 	foreach(cell, ((OpExpr *) node)->args)
-		not_null = lappend(not_null, condition_is_not_null(copyObjectImpl(lfirst(cell))));
+		not_null = lappend(not_null, condition_null_test(lfirst(cell), IS_NOT_NULL));
 	return (Node *) make_andclause(
 		list_make2(condition_is_not_true((Expr *) node), make_orclause(not_null)));
 }

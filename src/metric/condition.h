@@ -41,7 +41,7 @@ extern Condition *condition_copy(const Condition *condition, MemoryContext conte
 extern bool condition_equal(const Condition *a, const Condition *b);
 extern Expr *condition_renumber(const Condition *condition, const AttrNumber *columns);
 extern bool condition_holds(Condition *condition, const AttrNumber *columns, TupleTableSlot *tuple);
-extern NullTest *condition_is_not_null(Expr *value);
+extern Node *condition_null_test(Node *value, NullTestType type);
 extern BooleanTest *condition_is_not_true(Expr *value);
 extern Expr *condition_spell_out(const Expr *expr);
 extern char *condition_text(const Expr *expr, Oid relid, const char *alias);

@@ -87,7 +87,8 @@ check_aggregate(Match *match, const Query *query, const Aggref *count)
 	if (argument == NULL || !IsA(argument, Var) ||
 		(count->aggdistinct != NIL && !rely_on_unique(match, count, (Var *) argument)))
 		return false;
-	match->source.clauses = lappend(match->source.clauses, syntax_null_test(argument, IS_NOT_NULL));
+	match->source.clauses =
+		lappend(match->source.clauses, condition_null_test(argument, IS_NOT_NULL));
 	return true;
 }
 
@@ -140,7 +141,7 @@ shape_count(Attempt *attempt, Query *query)
 					  "Declare the score NOT NULL.");
 
 	has_range = match.draft.question.nbounds > 0;
-	others = match.null_scores ? syntax_null_test(match.score, IS_NULL) : match.tie;
+	others = match.null_scores ? condition_null_test(match.score, IS_NULL) : match.tie;
 	if (has_range && !match_exact_scores(&match))
 		return false;
 	if ((others != NULL || (has_range && !match.definition->shape.spec.exact)) &&

@@ -67,7 +67,7 @@ narrowed_branch(Query *query, const Draft *draft, Node *score, Node *clause)
 	if (branch->limitOffset != NULL)
 		branch->limitOffset = syntax_bigint_call(F_INT8MI, branch->limitOffset,
 												 question_answer(draft, ANSWER_ROWS, BRANCH_LEVEL));
-	syntax_add_clause(branch, syntax_null_test(best, IS_NOT_NULL));
+	syntax_add_clause(branch, condition_null_test(best, IS_NOT_NULL));
 	return branch;
 }
 
@@ -83,8 +83,8 @@ ordinary_branch(Query *query, const Draft *draft)
 
 	IncrementVarSublevelsUp((Node *) ordinary, BRANCH_LEVEL + 1, 1);
 	branch->targetList = pass_on(query, 1);
-	syntax_add_clause(branch,
-					  syntax_null_test(question_answer(draft, ANSWER_BEST, BRANCH_LEVEL), IS_NULL));
+	syntax_add_clause(
+		branch, condition_null_test(question_answer(draft, ANSWER_BEST, BRANCH_LEVEL), IS_NULL));
 	return branch;
 }
 

@@ -58,7 +58,7 @@ is_ordered_by_window(const Query *query)
 static Node *
 count_null_scores(const Match *match, const Query *query)
 {
-	Query *rows = source_select(&match->source, syntax_null_test(match->score, IS_NULL));
+	Query *rows = source_select(&match->source, condition_null_test(match->score, IS_NULL));
 	Node *offset = copyObject(query->limitOffset);
 
 	IncrementVarSublevelsUp(offset, 1, 1);

@@ -182,8 +182,8 @@ shape_player(Attempt *attempt, Query *query)
 	if (!match_repeatable(&match))
 		return false;
 	if (match.null_scores && ordering.nulls_first)
-		match.draft.others =
-			syntax_count_rows(source_select(&match.source, syntax_null_test(match.score, IS_NULL)));
+		match.draft.others = syntax_count_rows(
+			source_select(&match.source, condition_null_test(match.score, IS_NULL)));
 	narrow_query(inner, &match.draft, ordering.score, ordering.reads_ties ? NULL : player);
 	*player_subquery(query, attempt->item) = *inner;
 	return true;

@@ -53,7 +53,7 @@ spell_test(Match *match, Node *x, bool value, bool or_null)
 
 	if (!or_null || rely_on_not_null(match, x))
 		return test;
-	return (Node *) make_orclause(list_make2(test, syntax_null_test(x, IS_NULL)));
+	return (Node *) make_orclause(list_make2(test, condition_null_test(x, IS_NULL)));
 }
 
 /* Respell "x", or with "value" false "NOT x", if x is COALESCE(y, constant). */

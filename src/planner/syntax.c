@@ -120,17 +120,6 @@ syntax_compare(Node *left, StrategyNumber strategy, Node *right, Oid base_type)
 		(Expr *) syntax_as_type(left, base_type), (Expr *) right, InvalidOid, InvalidOid);
 }
 
-Node *
-syntax_null_test(Node *expression, NullTestType type)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = (Expr *) copyObject(expression);
-	test->nulltesttype = type;
-	test->location = -1;
-	return (Node *) test;
-}
-
 /* Call a built-in function of two bigints.  Their operators have no constants for their oids. */
 Node *
 syntax_bigint_call(Oid function, Node *left, Node *right)

@@ -31,7 +31,6 @@ extern bool syntax_is_bytewise(Oid collation);
 extern Node *syntax_bigint(int64 value);
 extern Node *syntax_as_type(Node *expression, Oid base_type);
 extern Node *syntax_compare(Node *left, StrategyNumber strategy, Node *right, Oid base_type);
-extern Node *syntax_null_test(Node *expression, NullTestType type);
 extern Node *syntax_bigint_call(Oid function, Node *left, Node *right);
 extern Node *syntax_sublink(SubLinkType type, Query *query);
 extern void syntax_add_clause(Query *query, Node *clause);
