@@ -29,6 +29,8 @@ SELECT query, attempt(query) FROM (
     SELECT unnest(ARRAY['', ';', '-- nothing', 'DELETE FROM t', 'VALUES (1, 2)', 'TABLE t', 'SELECT', 'SELECT FROM t',
         'SELECT 1, rank() OVER (ORDER BY 1)', 'SELECT id FROM t', 'SELECT *, rank() OVER (ORDER BY a) FROM t',
         'SELECT rank() OVER (ORDER BY a), id FROM t', 'SELECT id + 1, rank() OVER (ORDER BY a) FROM t',
+        'SELECT amount, rank() OVER (ORDER BY a) FROM t', 'SELECT id, rank() OVER (ORDER BY at) FROM t',
+        'SELECT id, rank() OVER (PARTITION BY tags ORDER BY a) FROM t', 'SELECT id, rank() OVER (ORDER BY a) FROM t ORDER BY 2, doc',
         'SELECT ctid, rank() OVER (ORDER BY a) FROM t', 'SELECT id, rank() OVER (ORDER BY a), b FROM t',
         'SELECT DISTINCT id, rank() OVER (ORDER BY a) FROM t', 'SELECT DISTINCT ON (id) id, rank() OVER (ORDER BY a) FROM t',
         'SELECT id, rank() OVER (ORDER BY a) INTO u FROM t', 'SELECT id, rank() OVER w FROM t WINDOW w AS (ORDER BY a)',

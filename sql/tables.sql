@@ -28,7 +28,9 @@ ALTER TABLE matches ADD played int GENERATED ALWAYS AS (wins + draws) VIRTUAL;
 DO $$ BEGIN
     ASSERT outcome($call$SELECT approx_rank_track('v', 'matches', 'id', 'played')$call$) = '42804';
     ASSERT outcome($call$SELECT approx_rank_define('v',
-        'SELECT id, rank() OVER (ORDER BY wins) FROM matches WHERE played > 0')$call$) = '42804';
+        'SELECT id, rank() OVER (ORDER BY wins) FROM matches WHERE played > 0')$call$) = '0A000';
+    ASSERT outcome($call$SELECT approx_rank_define('v',
+        'SELECT id, rank() OVER (ORDER BY played) FROM matches')$call$) = '0A000';
 END $$;
 \endif
 

@@ -212,16 +212,28 @@ enter_table(ParseState *state, const WindowQuery *query)
 	relation_close(table, NoLock);
 }
 
-/* Make a column the definition's one of some kind, unless it has the wrong type. */
+/* Refuse the definition's column of some kind if it is not stored, or has the wrong type. */
+static void
+check_column(const Reading *reading, ColumnKind kind, int location)
+{
+	const Definition *definition = reading->definition;
+	char generated = get_attgenerated(definition->relid, definition->columns[kind]);
+	Problem problem;
+
+	if (generated != '\0' && generated != ATTRIBUTE_GENERATED_STORED)
+		refuse_at(reading->state, location, "a virtual generated column", WAY_COMPUTED);
+	problem = definition_check_column(definition, kind);
+	if (problem.sqlstate == ERRCODE_DATATYPE_MISMATCH)
+		refuse_type(reading->state, location, problem);
+	problem_raise(problem);
+}
+
+/* Make a column the definition's one of some kind, or refuse it. */
 static void
 set_column(const Reading *reading, ColumnKind kind, const Var *column)
 {
-	ParseCallbackState position;
-
 	reading->definition->columns[kind] = column->varattno;
-	setup_parser_errposition_callback(&position, reading->state, column->location);
-	problem_raise(definition_check_column(reading->definition, kind));
-	cancel_parser_errposition_callback(&position);
+	check_column(reading, kind, column->location);
 }
 
 /* Return what COLLATE "C" applies to, or else the node itself.  Text ids and boards compare so. */
@@ -442,6 +454,8 @@ read_condition(const Reading *reading, Node *where)
 		setup_parser_errposition_callback(&position, reading->state, exprLocation(where));
 		problem_raise(definition_set_condition(reading->definition, make_ands_explicit(clauses)));
 		cancel_parser_errposition_callback(&position);
+		for (int i = 0; i < list_length(reading->definition->condition->vars); i++)
+			check_column(reading, COLUMN_CONDITION + i, exprLocation(where));
 	}
 }
 

@@ -93,6 +93,15 @@ refuse_at(ParseState *state, int location, const char *what, WayOut way)
 			parser_errposition(state, location));
 }
 
+/* Refuse a column for its type.  The problem's hint lists the types that would do. */
+void
+refuse_type(ParseState *state, int location, Problem problem)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg_internal("%s", problem.message),
+			errdetail("%s", problem.hint), errhint("%s", hints[WAY_COMPUTED]),
+			parser_errposition(state, location));
+}
+
 /* Return where the first part of a raw tree that knows its position begins, in *location. */
 static bool
 find_location(Node *node, void *location)

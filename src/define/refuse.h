@@ -10,6 +10,8 @@
 
 #include "parser/parse_node.h"
 
+#include "metric/definition.h"
+
 /* What a refusal's hint suggests */
 typedef enum WayOut
 {
@@ -26,6 +28,7 @@ typedef enum WayOut
 
 extern WayOut refuse_way_out(const Node *node, WayOut otherwise);
 extern void refuse_at(ParseState *state, int location, const char *what, WayOut way);
+extern void refuse_type(ParseState *state, int location, Problem problem);
 extern void refuse_node(ParseState *state, const Node *node, const char *what, WayOut otherwise);
 
 #endif
