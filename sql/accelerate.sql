@@ -238,10 +238,19 @@ UPDATE copied c SET team = (SELECT count(*) + 1 FROM players p WHERE p.points > 
 RESET approx_rank.accelerate;
 SELECT count(*), bool_and(team = place) AS right_ranks FROM copied JOIN ranked USING (id);
 
--- "check" says why a query is not served.
+-- "check" says why a query is not served.  It is silent on writes, on a foreign key's look-ups, and on
+-- a look-up beside a served sub-select.
 SET approx_rank.accelerate = 'check';
 SELECT count(*) > 0 FROM players WHERE points > 777;
 SELECT name FROM players WHERE id = 5;
+SELECT count(*) > 0 FROM teams t JOIN players p ON t.id = p.team;
+WITH everybody AS (TABLE players) SELECT count(*) > 0 FROM everybody a JOIN players b USING (id);
+SELECT (SELECT count(*) > 0 FROM players p WHERE p.points > me.points) FROM players me WHERE id = 5;
+BEGIN;
+CREATE TABLE fans (player int REFERENCES players);
+INSERT INTO fans VALUES (5);
+UPDATE players SET name = 'five' WHERE id = 5;
+ROLLBACK;
 SELECT count(*) > 0 FROM players WHERE team = 1;
 SELECT count(*) > 0 FROM players p JOIN teams t ON t.id = p.team;
 SELECT FROM players ORDER BY points LIMIT 1 OFFSET 200;

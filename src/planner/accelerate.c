@@ -27,15 +27,22 @@
 
 typedef bool (*ShapeFunction)(Attempt *attempt, Query *query);
 
+/* Under "check", the oids of a statement's tables, so that no tracked one goes unmentioned */
+typedef struct Coverage
+{
+	List *read;	 /* by a SELECT */
+	List *tried; /* for a shape, which has either served or said why not */
+} Coverage;
+
 /* A walk over one query's sub-selects */
 typedef struct Visit
 {
+	Coverage *coverage; /* NULL unless under "check" */
 	ParamListInfo parameters;
 	int merged_levels; /* into how many outer queries the planner may merge this one */
 	bool in_recursion; /* it lies in a recursive WITH query */
 	bool may_recur;	   /* and below a WITH inside that, which may read the recursion's rows */
 	int rewrites;	   /* the most that are nested in one of them */
-	bool tried;		   /* one of them read a tracked table, and had something of a shape */
 } Visit;
 
 static planner_hook_type next_planner;
@@ -97,13 +104,14 @@ try_shape(Visit *visit, ShapeFunction shape, Query *query, const Query *reader, 
 	List *refused = NIL;
 	ListCell *cell;
 
+	if (visit->coverage != NULL)
+		visit->coverage->tried = list_append_unique_oid(visit->coverage->tried, relid);
 	attempt.parameters = visit->parameters;
 	attempt.merged_levels = visit->merged_levels;
 	foreach(cell, metrics)
 	{
 		Attempt *own = memcpy(palloc(sizeof(Attempt)), &attempt, sizeof(Attempt));
 
-		visit->tried = true;
 		own->metric = lfirst(cell);
 		if (may_attempt(own, visit) && shape(own, query))
 			return true;
@@ -116,14 +124,6 @@ try_shape(Visit *visit, ShapeFunction shape, Query *query, const Query *reader, 
 		refusal_report(own->metric->definition.name, own->refusal);
 	}
 	return false;
-}
-
-/* The shape of a query that only looks as if it might be served */
-static bool
-shape_none(Attempt *attempt, Query *query)
-{
-	return refuse(attempt, "It is not a count, a page with an OFFSET, or one player's window rank.",
-				  NULL);
 }
 
 /* Rewrite a SELECT, or the windows in its FROM.  Return true if anything was. */
@@ -179,7 +179,8 @@ visit_sublinks(Node *node, Visit *visit)
 static void
 visit_query(Visit *outer, Query *query, bool feeds_cursor, bool merges)
 {
-	Visit visit = {.parameters = outer->parameters,
+	Visit visit = {.coverage = outer->coverage,
+				   .parameters = outer->parameters,
 				   .merged_levels = merges ? outer->merged_levels + 1 : 0,
 				   .in_recursion = outer->in_recursion,
 				   .may_recur = outer->may_recur || (outer->in_recursion && query->cteList != NIL)};
@@ -193,6 +194,9 @@ visit_query(Visit *outer, Query *query, bool feeds_cursor, bool merges)
 
 		if (item->rtekind == RTE_SUBQUERY)
 			visit_query(&visit, item->subquery, feeds_cursor, may_merge(item->subquery));
+		else if (visit.coverage != NULL && item->rtekind == RTE_RELATION && item->inFromCl &&
+				 query->commandType == CMD_SELECT)
+			visit.coverage->read = list_append_unique_oid(visit.coverage->read, item->relid);
 	}
 	foreach(cell, query->cteList)
 	{
@@ -209,19 +213,47 @@ visit_query(Visit *outer, Query *query, bool feeds_cursor, bool merges)
 	if (query->commandType == CMD_SELECT && try_shapes(&visit, query, feeds_cursor))
 		visit.rewrites++;
 	outer->rewrites = Max(outer->rewrites, visit.rewrites);
-	outer->tried |= visit.tried;
 }
 
-/* Rewrite a statement.  Under "check", also speak of a ranking that has none of the shapes. */
+/* Speak of the metrics of each table that a statement reads in none of the shapes. */
+static void
+report_untried(const Coverage *coverage, Oid first_table)
+{
+	List *untried = list_difference_oid(coverage->read, coverage->tried);
+	ListCell *table;
+	ListCell *cell;
+
+	foreach(table, untried)
+	{
+		List *metrics = table_metrics(lfirst_oid(table));
+		Refusal refusal = {
+			.why =
+				lfirst_oid(table) == first_table
+					? "It is not a count, a page with an OFFSET, or one player's window rank."
+					: "No count, page with an OFFSET or window rank in it has the table first in FROM."};
+
+		foreach(cell, metrics)
+			refusal_report(((const Metric *) lfirst(cell))->definition.name, refusal);
+	}
+}
+
+/* Rewrite a statement.  Under "check", also speak of what has none of the shapes. */
 static pg_noinline void
 visit_statement(Query *query, int cursor_options, ParamListInfo parameters)
 {
+	Coverage coverage = {0};
 	Visit visit = {.parameters = parameters};
+	Oid first_table = InvalidOid;
 
+	/* What runs in that security context, such as a foreign key's look-up, is not the user's. */
+	if (setting_accelerate == ACCELERATE_CHECK && !InNoForceRLSOperation())
+	{
+		visit.coverage = &coverage;
+		if (query->commandType == CMD_SELECT)
+			first_table = source_first_table(query);
+	}
 	visit_query(&visit, query, (cursor_options & CURSOR_OPT_FAST_PLAN) != 0, false);
-	if (setting_accelerate == ACCELERATE_CHECK && !visit.tried &&
-		query->commandType == CMD_SELECT && (query->hasWindowFuncs || query->sortClause != NIL))
-		(void) try_shape(&visit, shape_none, query, query, (Attempt){0});
+	report_untried(&coverage, first_table);
 }
 
 static PlannedStmt *
