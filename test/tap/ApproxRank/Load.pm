@@ -58,7 +58,7 @@ sub start_reading
 }
 
 # Waits for the connections to end, and gives the errors that they met.  A
-# deadlock is not among them: pgbench goes on to the next transaction.
+# deadlock is not among them: pgbench goes on, and ApproxRank::Deadlocks judges it.
 sub finish
 {
 	my ($self) = @_;

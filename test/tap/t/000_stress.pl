@@ -8,6 +8,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use ApproxRank::Crash qw(crash_process);
+use ApproxRank::Deadlocks qw(our_deadlocks);
 use ApproxRank::Follow qw(replayed);
 use ApproxRank::Load;
 use ApproxRank::Servers qw(start_standby);
@@ -250,6 +251,9 @@ add_counters();
 stop_clean($node);
 
 my $log = slurp_file($node->logfile);
+is(join("\n", our_deadlocks($log . slurp_file($standby->logfile))),
+	'', 'no deadlock had one of our locks or processes in it');
+
 my %reached;
 $reached{$_}++ for $log =~ /LOG:  reached: (.*)/g;
 cmp_ok($total{$_}, '>', 0, "there were $_") for qw(evictions loads);
