@@ -107,8 +107,7 @@ ranking_better(const Ranking *ranking, BoardKey key)
 	return better;
 }
 
-/* Return the estimated rank of a score.  If further columns decide ranks, the best it could have.
- */
+/* Return the estimated rank of a score: its best, if further columns decide ranks. */
 static inline int64
 ranking_rank(const Ranking *ranking, SearchKey search)
 {
