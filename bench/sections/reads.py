@@ -52,7 +52,8 @@ def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[F
     rows = context.scale.rows
     player = tables.fresh_id(rows)
     many = "SELECT approx_rank_of('scores', id) FROM unnest($1::bigint[]) AS id"
-    one, row, joined, sorted_set, friends, pipeline = race(
+    bare = f"SELECT score FROM unnest($1::bigint[]) AS friend JOIN {table} ON id = friend"
+    one, row, joined, sorted_set, friends, pipeline, scores = race(
         context,
         statement(server, "SELECT approx_rank_of('scores', $1::bigint)", player),
         statement(server, f"SELECT * FROM {table} WHERE id = $1", player),
@@ -62,6 +63,7 @@ def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[F
         zrevrank(peer, table, rows),
         Contender(server.address, (many, player), FRIENDS),
         zrevrank(peer, table, rows, FRIENDS),
+        Contender(server.address, (bare, player), FRIENDS),
     )
     against = f"against {context.peer}'s ZREVRANK"
     return [
@@ -75,6 +77,11 @@ def by_id(context: Context, server: Postgres, peer: Redis, table: str) -> list[F
             friends,
             pipeline,
             at_least(1.3),
+        ),
+        rate_ratio(
+            f"Ranks of {FRIENDS} ids, against a join that only fetches their scores",
+            friends,
+            scores,
         ),
     ]
 
@@ -121,9 +128,11 @@ def top_lists(context: Context, server: Postgres, peer: Redis, table: str) -> li
     )
     server.sql.run("CREATE TABLE hundred AS SELECT * FROM approx_rank_page('scores')")
     server.sql.run("VACUUM ANALYZE hundred")
-    as_json, top, stored, indexed, sorted_set = race(
+    text = server.sql.text("SELECT approx_rank_page_json('scores')")
+    as_json, constant, top, stored, indexed, sorted_set = race(
         context,
         statement(server, "SELECT approx_rank_page_json('scores')"),
+        statement(server, f"SELECT '{text}'::json"),
         statement(server, "SELECT * FROM approx_rank_page('scores')"),
         statement(server, "SELECT * FROM hundred"),
         statement(server, query),
@@ -132,31 +141,36 @@ def top_lists(context: Context, server: Postgres, peer: Redis, table: str) -> li
     against = f"against {context.peer}'s ZREVRANGE"
     return [
         rate_ratio(f"Top 100 as JSON, {against}", as_json, sorted_set, at_least(1.1)),
+        rate_ratio("Top 100 as JSON, against selecting that text as a constant", as_json, constant),
         rate_ratio(f"Top 100 as rows, {against}", top, sorted_set),
         rate_ratio("Top 100 as rows, against a table of just those", top, stored, at_least(1)),
         rate_ratio("Top 100 as rows, against `rank()` over an index", top, indexed, at_least(1)),
     ]
 
 
-def top_with_names(context: Context, server: Postgres, peer: Redis, table: str) -> Figure:
+def top_with_names(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
     """The top does not change, so the peer's second command can name its ids in advance."""
     sql = server.sql
     tables.create(sql, "players", context.scale.rows, "'player-' || id AS name")
     peer.copy(sql, "players", context.scale.rows, "HSET", "id || ' ' || name")
     ids = sql.text("SELECT string_agg(id, ' ' ORDER BY place) FROM approx_rank_page('scores')")
-    ours, theirs = race(
+    ours, names, theirs = race(
         context,
         statement(
             server,
             "SELECT p.rank, u.name, p.score FROM approx_rank_page('scores') p"
             " JOIN players u ON u.id = p.id::bigint",
         ),
+        statement(server, f"SELECT name FROM players WHERE id IN ({ids.replace(' ', ', ')})"),
         Contender(
             peer.address, f"ZREVRANGE {table} 0 99 WITHSCORES {THEN} HMGET players {ids}".split()
         ),
     )
-    label = f"Top 100 with names, against {context.peer}'s ZREVRANGE and then HMGET"
-    return rate_ratio(label, ours, theirs, at_least(1))
+    against = f"against {context.peer}'s ZREVRANGE and then HMGET"
+    return [
+        rate_ratio(f"Top 100 with names, {against}", ours, theirs, at_least(1)),
+        rate_ratio(f"Selecting just those names by id, {against}", names, theirs),
+    ]
 
 
 def memory(context: Context, server: Postgres, peer: Redis, table: str) -> list[Figure]:
@@ -180,7 +194,7 @@ def run(context: Context) -> Result:
             + by_id(context, server, peer, table)
             + whole_table(context, server, table)
             + top_lists(context, server, peer, table)
-            + [top_with_names(context, server, peer, table)]
+            + top_with_names(context, server, peer, table)
             + memory(context, server, peer, table)
             + under_writes(context, server, table)
         )
