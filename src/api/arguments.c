@@ -150,7 +150,7 @@ argument_report_unknown_metric(const char *name)
 		ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("metric \"%s\" does not exist", name),
 		nearest != NULL
 			? errhint("Perhaps you meant \"%s\".", nearest)
-			: errhint("Define it with approx_rank_track(), or see the view approx_rank_metrics."));
+			: errhint("Define it with approx_rank_define(), or see the view approx_rank_metrics."));
 }
 
 /* Resolve a metric or a clone, or raise an error. */

@@ -20,7 +20,7 @@ trigger_event(FunctionCallInfo fcinfo)
 	if (!CALLED_AS_TRIGGER(fcinfo))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("this function can only be called as a trigger"),
-				errhint("Define metrics with approx_rank_track(), which creates the triggers."));
+				errhint("Define metrics with approx_rank_define(), which creates the triggers."));
 	return (const TriggerData *) fcinfo->context;
 }
 

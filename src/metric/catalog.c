@@ -592,7 +592,7 @@ catalog_report_malformed(const char *name)
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
 		errmsg("trigger \"%s\" calls %s() in a way that is not supported", name, TRIGGER_FUNCTION),
-		errhint("Define metrics with approx_rank_track(), which creates the triggers."));
+		errhint("Define metrics with approx_rank_define(), which creates the triggers."));
 }
 
 /* Return the version of the extension's SQL objects here, or NULL if it is not installed. */

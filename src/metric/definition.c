@@ -441,7 +441,7 @@ definition_parse(const TriggerRow *trigger, Definition *definition)
 		return (Problem){ERRCODE_INVALID_OBJECT_DEFINITION,
 						 psprintf("trigger \"%s\" has options that approx_rank cannot read: %s",
 								  NameStr(trigger->name), why),
-						 "Define metrics with approx_rank_track().  If a newer version of "
+						 "Define metrics with approx_rank_define().  If a newer version of "
 						 "approx_rank made this one, install that version."};
 	for (int kind = 0; kind < COLUMN_CONDITION; kind++)
 		if (values[kind] > 0)

@@ -20,7 +20,7 @@
 
 #include "metric/metric.h"
 
-#define TRACK_AGAIN "Call approx_rank_track() again, or approx_rank_untrack() to remove the metric."
+#define TRACK_AGAIN "Define the metric again, or remove it with approx_rank_untrack()."
 
 Problem (*metric_locate_hook)(const Metric *metric, bool *elsewhere) = NULL;
 
@@ -96,10 +96,10 @@ metric_check_table(const Metric *metric, Oid relid, Oid parent_trigger, AttrNumb
 		return problem;
 	if ((*trigger)->enabled != TRIGGER_FIRES_ON_ORIGIN)
 		return broken_trigger(metric, relid, "is disabled",
-							  "Enable the trigger, or call approx_rank_track() again.");
+							  "Enable the trigger, or define the metric again in the same way.");
 	if (is_subscribed(relid))
 		return broken_trigger(metric, relid, "does not fire for logical replication",
-							  "Call approx_rank_track() again to enable it ALWAYS.");
+							  "Define the metric again in the same way, to enable it ALWAYS.");
 	return problem;
 }
 

@@ -94,7 +94,7 @@ check_new_trigger(const TriggerRow *trigger)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be owner of table %s to define a metric on it",
 					   catalog_table_name(trigger->relid)),
-				errhint("Ask the table's owner to call approx_rank_track()."));
+				errhint("Ask the table's owner to define it."));
 	if (trigger->kind == KIND_MALFORMED)
 		catalog_report_malformed(NameStr(trigger->name));
 
