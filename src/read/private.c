@@ -92,10 +92,10 @@ leads_to(const PrivateBuild *build, const Metric *metric, const Pending *pending
 		 Viewpoint *viewpoint)
 {
 	CommandId command = viewpoint->snapshot->curcid;
+	CommandId logged_from = Max(pending->complete_from, pending->table_from);
 
 	if (build->fingerprint != metric->fingerprint || build->table_resets != pending->table_resets ||
-		build->command > command ||
-		(build->command < command && build->command < pending->complete_from))
+		build->command > command || (build->command < command && build->command < logged_from))
 		return false;
 	return build->viewpoint == viewpoint->identity ||
 		   (build->commits != 0 && build->commits == commits_seen(metric, viewpoint));

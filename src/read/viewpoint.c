@@ -33,6 +33,20 @@ viewpoint_is_queued(Viewpoint *viewpoint)
 }
 
 /*
+ * Must a viewpoint be given up for this transaction's later DDL, whatever the catalogs say?
+ * One that has answered may be unable to move, so it stays for a board that the DDL left alone.
+ */
+static bool
+precedes_own_ddl(const Viewpoint *viewpoint, const Metric *metric, const Label *label)
+{
+	const Pending *pending = pending_find(metric->key);
+
+	if (pending == NULL || pending->table_from <= viewpoint->snapshot->curcid)
+		return false;
+	return viewpoint->may_move || label == NULL || pending_invalidates_label(pending, *label);
+}
+
+/*
  * Lock the tables of one board, or of all, for rows with one id if that is given.
  * If DDL has removed or rewritten rows that the viewpoint sees, unlock them again.
  */
@@ -40,9 +54,8 @@ ReadResult
 viewpoint_lock_tables(const Viewpoint *viewpoint, Metric *metric, const Label *label,
 					  const BoardId *id, TableSet **tables)
 {
-	const Pending *pending = pending_find(metric->key);
 	Snapshot snapshot = viewpoint->snapshot;
-	bool own_ddl = pending != NULL && pending->table_from > snapshot->curcid;
+	bool own_ddl = precedes_own_ddl(viewpoint, metric, label);
 	TableSet *now = *tables = tables_lock(metric, label, id, true);
 
 	if (now->redefined)

@@ -176,6 +176,23 @@ pending_invalidate(MetricKey key)
 	pending_invalidate_some(key, &(Change){.kind = CHANGE_INVALIDATE_ALL});
 }
 
+/* Will the commit invalidate the board with this label? */
+bool
+pending_invalidates_label(const Pending *pending, Label label)
+{
+	const PendingInvalidations *invalid = &pending->invalid;
+	bool found = invalid->all;
+
+	for (Size offset = 0; !found && offset < (Size) invalid->records.len;)
+	{
+		const Change *record = (const Change *) (invalid->records.data + offset);
+
+		found = change_concerns(record, label);
+		offset += change_size(record);
+	}
+	return found;
+}
+
 /* Free a log, and have the commit invalidate the boards that it names. */
 void
 pending_discard_log(Pending *pending)

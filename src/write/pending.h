@@ -85,6 +85,7 @@ extern void pending_discard_log(Pending *pending);
 extern void pending_invalidate(MetricKey key);
 extern void pending_invalidate_some(MetricKey key, const Change *invalidation);
 extern void pending_invalidate_board(Pending *pending, Label label, BuildReason reason);
+extern bool pending_invalidates_label(const Pending *pending, Label label);
 
 extern void pending_abort_subtransaction(SubTransactionId aborted);
 extern void pending_end_transaction(void);

@@ -190,6 +190,36 @@ $reader->query("BEGIN; $refill; DECLARE c CURSOR FOR SELECT $count, $page; TRUNC
 is($reader->query('INSERT INTO one VALUES (1, 1, 1); FETCH c; ROLLBACK'), '1|1',
 	'one that has not begun takes the later state');
 
+# A loop that clears each board after reading it.  DDL on one board leaves the others in reach.
+sql($node, q{
+CREATE TABLE weeks (week integer, id integer, score integer) PARTITION BY RANGE (week);
+CREATE TABLE week_1 PARTITION OF weeks FOR VALUES FROM (1) TO (2);
+CREATE TABLE week_2 PARTITION OF weeks FOR VALUES FROM (2) TO (3);
+CREATE TABLE week_3 PARTITION OF weeks FOR VALUES FROM (3) TO (4);
+INSERT INTO weeks SELECT week, id, id FROM generate_series(1, 3) AS week, generate_series(1, 1000) AS id;
+SELECT approx_rank_track('w', 'weeks', 'id', 'score', board_column => 'week', top_size => 20)});
+my $each_week = q{SELECT approx_rank_count('w', week), approx_rank_place('w', 1, week)
+FROM generate_series(1, 3) AS week};
+for my $clear ('TRUNCATE', 'DROP TABLE', 'ALTER TABLE weeks DETACH PARTITION')
+{
+	$reader->query("BEGIN; DECLARE c CURSOR FOR $each_week; FETCH c; $clear week_1");
+	is($reader->query("FETCH c; $clear week_2; DELETE FROM week_3 WHERE id = 2; FETCH c"),
+		"1000|1000\n1000|1000", "a cursor goes on to other boards after its own $clear");
+	is($reader->query("$each_week; ROLLBACK"), "0|\n0|\n999|999", 'and the next statement sees all of that');
+}
+
+# The cursor's scan for board (2, 1) also finds (2, 2) empty, which holds for that cursor only.
+sql($node, q{
+CREATE TABLE pairs (a integer, b integer, id integer, score integer) PARTITION BY LIST (a);
+CREATE TABLE pairs_1 PARTITION OF pairs FOR VALUES IN (1);
+CREATE TABLE pairs_2 (LIKE pairs) PARTITION BY LIST (b);
+CREATE TABLE pairs_2_2 PARTITION OF pairs_2 FOR VALUES IN (2);
+INSERT INTO pairs_2 VALUES (2, 2, 1, 1);
+SELECT approx_rank_define('p', 'SELECT id, rank() OVER (PARTITION BY a, b ORDER BY score DESC) FROM pairs')});
+$reader->query(q{BEGIN; DECLARE c CURSOR FOR SELECT approx_rank_count('p', (a, 1)) FROM generate_series(1, 2) AS a;
+FETCH c; ALTER TABLE pairs ATTACH PARTITION pairs_2 FOR VALUES IN (2); FETCH c});
+is($reader->query("SELECT approx_rank_count('p', (2, 2)); ROLLBACK"), 1, 'a scan from before own DDL is not used after it');
+
 $_->quit for $reader, $admin, $holder, $other, $first;
 stop_clean($node);
 done_testing();
