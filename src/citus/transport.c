@@ -6,6 +6,7 @@
  * One task goes to each node, and answers for all of that node's shards.  Each shard
  * needs a task of its own if the transaction has written, so that Citus picks the
  * connection that sees those writes; or if shards have replicas, among which it chooses.
+ * So it does in a later try, when our list of shards has proved out of date.
  *
  *-------------------------------------------------------------------------
  */
@@ -48,6 +49,7 @@ typedef struct Trip
 	Route route;
 	Datum values;	   /* the query's second parameter */
 	bool sees_writes;  /* it must use the transaction's connections */
+	bool shares;	   /* a shard's task may answer for its node's other shards */
 	bool allow_nested; /* it may start inside a shard's task */
 } Trip;
 
@@ -105,7 +107,6 @@ plan_trip(Trip *trip, Target target)
 {
 	Errand *errands = trip->errands;
 	const Distribution *distribution = target.distribution;
-	bool shares = !trip->sees_writes && !distribution->replicated && !target.has_value;
 	bool all_have_samples = true;
 	Bitmapset *carriers = NULL;
 	int position = 0;
@@ -114,7 +115,7 @@ plan_trip(Trip *trip, Target target)
 	for (int i = 0; i < trip->count; i++)
 	{
 		const Shard *shard = shard_of_errand(target, &errands[i], &position);
-		const Shard *carrier = shares && shard->carrier != NULL ? shard->carrier : shard;
+		const Shard *carrier = trip->shares && shard->carrier != NULL ? shard->carrier : shard;
 
 		errands[i].carrier = carrier->id;
 		all_have_samples &= carrier->has_sample;
@@ -268,7 +269,7 @@ has_altered(Oid relid)
  * would see no deadlock.
  */
 static void
-send_through_citus(Target target, Errand *errands, int count)
+send_through_citus(Target target, Errand *errands, int count, int try)
 {
 	QuestionKind kind = errands[0].question->kind;
 	bool estimates =
@@ -281,6 +282,8 @@ send_through_citus(Target target, Errand *errands, int count)
 				 .sees_writes = writes_may_exist() && !(estimates && is_internal_backend()),
 				 .allow_nested = estimates || (target.nshards == 1 && target.shards->is_local)};
 
+	trip.shares =
+		try == 0 && !trip.sees_writes && !target.distribution->replicated && !target.has_value;
 	plan_trip(&trip, target);
 	PG_TRY();
 	{
@@ -296,6 +299,13 @@ send_through_citus(Target target, Errand *errands, int count)
 		explain_error(error, target.distribution->metric->definition.name);
 	}
 	PG_END_TRY();
+
+	/*
+	 * If Citus has gone by newer catalogs than our list, a carrier may have moved to a
+	 * node that still has an old copy of a shard that it was to answer for.
+	 */
+	for (int i = 0; !target.distribution->metric->current && i < count; i++)
+		errands[i].answered &= errands[i].carrier == errands[i].shard;
 }
 
 /* Answer errands in this backend, if they are reads of one shard that it can make itself. */
@@ -331,7 +341,7 @@ bool
 transport_send(Target target, Errand *errands, int count, int try)
 {
 	if (count > 0 && !answer_here(target, errands, count))
-		send_through_citus(target, errands, count);
+		send_through_citus(target, errands, count, try);
 	for (int i = 0; i < count; i++)
 	{
 		if (errands[i].answered)
