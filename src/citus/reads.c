@@ -11,8 +11,6 @@
  */
 #include "postgres.h"
 
-#include "storage/lmgr.h"
-
 #include "citus/images.h"
 #include "citus/inquiry.h"
 #include "citus/reads.h"
@@ -46,7 +44,7 @@ shards_ranking(StatementMetric *metric, Label label, ReadPurpose purpose)
 	if (ranking != NULL)
 		return ranking;
 	if (purpose != READ_RANKS)
-		LockRelationOid(parent->definition.relid, AccessShareLock);
+		transport_lock_table(parent->definition.relid);
 	if (!metric->answered && metric_is_redefined(parent))
 	{
 		statement_forget(metric);

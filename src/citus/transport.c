@@ -14,9 +14,14 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_authid.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/latch.h"
+#include "storage/lmgr.h"
 #include "storage/lock.h"
+#include "storage/proc.h"
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -32,6 +37,9 @@
 
 /* After so many tries, a shard that has no part of the metric is an error. */
 #define MAX_TRIES 6
+
+/* How often a shard's task tries again for a table's lock */
+#define LOCK_NAP_MS 10
 
 /* How the application_name of Citus's own connections begins */
 #define INTERNAL_NAME "citus_internal"
@@ -66,6 +74,45 @@ bool
 transport_reads_directly(const Shard *shard)
 {
 	return shard->is_local && (!writes_may_exist() || is_internal_backend());
+}
+
+/*
+ * Lock a distributed table for a read.  A shard's task waits only for deadlock_timeout.
+ * DDL that has the table here may be waiting, on another node, for the query that sent
+ * the task, and Citus sees no cycle through a read outside a transaction block.
+ */
+void
+transport_lock_table(Oid relid)
+{
+	if (!is_internal_backend())
+	{
+		LockRelationOid(relid, AccessShareLock);
+		return;
+	}
+	for (int64 waited = 0; !ConditionalLockRelationOid(relid, AccessShareLock);
+		 waited += LOCK_NAP_MS)
+	{
+		if (waited >= DeadlockTimeout)
+			ereport(
+				ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("could not lock %s to read its metric", catalog_table_name(relid)),
+				errdetail(
+					"Citus has sent the calling query to a shard, where waiting for DDL could deadlock."),
+				errhint("Run the statement again."));
+		(void) WaitLatch(MyLatch, WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, LOCK_NAP_MS, PG_WAIT_EXTENSION);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+/* Take in that way the locks that Citus would wait for: a table's and its partitions'. */
+static void
+lock_with_partitions(Oid relid)
+{
+	List *tables = find_all_inheritors(relid, NoLock, NULL);
+	ListCell *cell;
+
+	foreach(cell, tables)
+		transport_lock_table(lfirst_oid(cell));
 }
 
 /* Return an errand with the question for each of a target's shards. */
@@ -282,6 +329,8 @@ send_through_citus(Target target, Errand *errands, int count, int try)
 				 .sees_writes = writes_may_exist() && !(estimates && is_internal_backend()),
 				 .allow_nested = estimates || (target.nshards == 1 && target.shards->is_local)};
 
+	if (is_internal_backend())
+		lock_with_partitions(target.distribution->metric->definition.relid);
 	trip.shares =
 		try == 0 && !trip.sees_writes && !target.distribution->replicated && !target.has_value;
 	plan_trip(&trip, target);

@@ -13,6 +13,7 @@
 #include "util/sql.h"
 
 extern bool transport_reads_directly(const Shard *shard);
+extern void transport_lock_table(Oid relid);
 extern Errand *transport_errands(Target target, const Question *question);
 extern bool transport_send(Target target, Errand *errands, int count, int try);
 extern SqlSession transport_begin_session(const Distribution *distribution);
