@@ -238,8 +238,8 @@ UPDATE copied c SET team = (SELECT count(*) + 1 FROM players p WHERE p.points > 
 RESET approx_rank.accelerate;
 SELECT count(*), bool_and(team = place) AS right_ranks FROM copied JOIN ranked USING (id);
 
--- "check" says why a query is not served.  It is silent on writes, on a foreign key's look-ups, and on
--- a look-up beside a served sub-select.
+-- "check" says why a query is not served.  It is silent on writes, on a foreign key's look-ups, on
+-- our own queries, and on a look-up beside a served sub-select.
 SET approx_rank.accelerate = 'check';
 SELECT count(*) > 0 FROM players WHERE points > 777;
 SELECT name FROM players WHERE id = 5;
@@ -249,6 +249,7 @@ SELECT (SELECT count(*) > 0 FROM players p WHERE p.points > me.points) FROM play
 BEGIN;
 CREATE TABLE fans (player int REFERENCES players);
 INSERT INTO fans VALUES (5);
+SELECT approx_rank_finalize('points', 'final_points') > 0;
 UPDATE players SET name = 'five' WHERE id = 5;
 ROLLBACK;
 SELECT count(*) > 0 FROM players WHERE team = 1;

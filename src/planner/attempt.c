@@ -16,12 +16,13 @@
 
 #include "planner/accelerate.h"
 #include "planner/attempt.h"
+#include "util/sql.h"
 
-/* Under "check", tell the user why a query is not served. */
+/* Under "check", tell the user why a query of theirs is not served. */
 void
 refusal_report(const char *metric, Refusal refusal)
 {
-	if (setting_accelerate == ACCELERATE_CHECK)
+	if (setting_accelerate == ACCELERATE_CHECK && !sql_is_ours())
 		ereport(NOTICE, errmsg("metric \"%s\" does not serve this query", metric),
 				errdetail("%s", refusal.why),
 				refusal.hint != NULL ? errhint("%s", refusal.hint) : 0);

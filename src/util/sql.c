@@ -19,16 +19,37 @@
 /* Code that runs under these can neither change the role nor leave anything in the session. */
 #define AS_OWNER (SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION)
 
+static int open_sessions;
+
+/* Called when a session's SPI memory goes, which an abort also sees to. */
+static void
+count_session_out(void *unused)
+{
+	open_sessions--;
+}
+
+/* Is the SQL that runs now ours, or called by ours? */
+bool
+sql_is_ours(void)
+{
+	return open_sessions > 0;
+}
+
 /* Connect to SPI, as the caller and under the caller's search_path. */
 SqlSession
 sql_begin(void)
 {
 	SqlSession session;
+	MemoryContextCallback *callback;
 
 	GetUserIdAndSecContext(&session.user, &session.security);
 	session.guc_level = NewGUCNestLevel();
 	if (SPI_connect() != SPI_OK_CONNECT)
 		elog(ERROR, "could not connect to SPI");
+	callback = palloc(sizeof(MemoryContextCallback));
+	*callback = (MemoryContextCallback){.func = count_session_out};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+	open_sessions++;
 	return session;
 }
 

@@ -27,6 +27,7 @@ typedef struct SqlSession
 	int guc_level;
 } SqlSession;
 
+extern bool sql_is_ours(void);
 extern SqlSession sql_begin(void);
 extern SqlSession sql_begin_as_owner(Oid relid);
 extern SqlSession sql_begin_for_owner(Oid relid);
