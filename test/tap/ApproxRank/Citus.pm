@@ -117,6 +117,10 @@ citus.max_adaptive_executor_pool_size = 3
 citus.recover_2pc_interval = 1s});
 	$node->start;
 	sql($node, 'CREATE EXTENSION citus');
+
+	# A split that lets writes go on decodes with Citus's plugin, which newer servers must list.
+	sql($node, 'ALTER SYSTEM SET output_plugin_libraries = pgoutput, citus; SELECT pg_reload_conf()')
+	  if sql($node, "SELECT count(*) FROM pg_settings WHERE name = 'output_plugin_libraries'");
 	return $node;
 }
 
