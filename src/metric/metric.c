@@ -315,23 +315,35 @@ metric_redefined_problem(const Metric *metric)
 }
 
 /*
- * Return the same metric as it is now, or raise an error if it cannot be served.
- * Callers have checked rights and taken the shape, so a new definition is an
- * error too.
+ * Replace *metric by the same metric as it is now, or say why that cannot be served.
+ * Callers have checked rights and taken the shape, so a new definition is a
+ * problem too.
  */
+Problem
+metric_try_refresh(Metric **metric)
+{
+	const Metric *old = *metric;
+	Metric *now = old->current ? *metric : metric_find(old->definition.name);
+
+	if (now == NULL)
+		return (Problem){.sqlstate = ERRCODE_UNDEFINED_OBJECT,
+						 .message = psprintf("metric \"%s\" does not exist", old->definition.name),
+						 .hint = "It was removed while this statement ran."};
+	if (now->problem.sqlstate != 0)
+		return now->problem;
+	if (now != old && !definition_equal(&now->definition, &old->definition))
+		return metric_redefined_problem(old);
+	*metric = now;
+	return (Problem){0};
+}
+
+/* Return the same metric as it is now, or raise that problem. */
 Metric *
 metric_refresh(Metric *metric)
 {
-	Metric *now = metric->current ? metric : metric_find(metric->definition.name);
-
-	if (now == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("metric \"%s\" does not exist", metric->definition.name),
-				errhint("It was removed while this statement ran."));
-	problem_raise(now->problem);
-	if (now != metric && !definition_equal(&now->definition, &metric->definition))
-		problem_raise(metric_redefined_problem(metric));
-	return now;
+	if (unlikely(!metric->current || metric->problem.sqlstate != 0))
+		problem_raise(metric_try_refresh(&metric));
+	return metric;
 }
 
 /* Has this transaction created or changed one of the metric's two triggers? */

@@ -60,6 +60,7 @@ extern Metric *metric_find_by_key(MetricKey key, bool *exists);
 extern List *metric_names(void);
 extern int metric_count(void);
 
+extern Problem metric_try_refresh(Metric **metric);
 extern Metric *metric_refresh(Metric *metric);
 extern bool metric_is_redefined(const Metric *metric);
 extern Problem metric_redefined_problem(const Metric *metric);

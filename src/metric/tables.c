@@ -342,12 +342,10 @@ tables_lock(Metric *metric, const Label *label, const BoardId *id, bool wait)
 	if (!lock_table(set, definition->relid, wait))
 		return set;
 	set->redefined = metric_is_redefined(metric);
-	if (set->redefined)
-	{
-		set->problem = metric_redefined_problem(metric);
+	set->problem =
+		set->redefined ? metric_redefined_problem(metric) : metric_try_refresh(&set->metric);
+	if (set->problem.sqlstate != 0)
 		return set;
-	}
-	set->metric = metric_refresh(metric);
 	if (possible)
 		add_table(set, definition->relid, InvalidOid, 0, wait);
 	else

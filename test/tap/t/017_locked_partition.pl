@@ -53,5 +53,21 @@ $reindexer->query('COMMIT');
 is($reader->end_query, 2, 'and so can the waiting reader afterwards');
 unlike(slurp_file($node->logfile), qr/deadlock/, 'with no deadlock');
 
+# The view finds a metric with a board to build, and then waits to learn the reader's groups.
+sql($node, 'CREATE ROLE staff; CREATE ROLE clerk; GRANT SELECT ON flat TO staff');
+for my $ddl ('ALTER TABLE flat DISABLE TRIGGER USER', "SELECT approx_rank_untrack('flat')")
+{
+	sql($node, q{
+SET client_min_messages = warning;
+SELECT approx_rank_track('flat', 'flat', 'id', 'score', board_column => 'event');
+REVOKE staff FROM clerk; GRANT staff TO clerk});
+	$reader->query('SET ROLE clerk');
+	$reindexer->query('BEGIN; LOCK pg_auth_members');
+	$reader->block_on('Lock', "SELECT count(*) FROM approx_rank_boards WHERE metric = 'flat'");
+	sql($reindexer, $ddl);
+	$reindexer->query('COMMIT');
+	is($reader->end_query, 0, "the view leaves out a metric that meanwhile had: $ddl");
+}
+
 stop_clean($node);
 done_testing();
