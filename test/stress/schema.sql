@@ -14,6 +14,14 @@ BEGIN
 	RAISE LOG 'reached: %', path;
 END $$;
 
+-- A rebuild may give up while bulk changes or DDL keep overtaking it.
+CREATE FUNCTION try_rebuild(metric text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM approx_rank_rebuild(metric);
+EXCEPTION WHEN serialization_failure THEN
+	NULL;
+END $$;
+
 -- Small top lists run short often, so refills race with everything else.
 -- Only writes that are rolled back give a score of a billion or more.
 CREATE TABLE players (

@@ -1,4 +1,4 @@
 -- A rebuild that disagrees with the board it replaces counts as a fault.
 \set metric random(1, 12)
-SELECT approx_rank_rebuild((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies', 'teams',
+SELECT try_rebuild((ARRAY['global', 'regions', 'laps', 'swaps', 'tallies', 'teams',
 	'event', 'ladder', 'exact ladder', 'leagues', 'exact leagues', 'days'])[:metric]);

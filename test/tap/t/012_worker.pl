@@ -62,6 +62,11 @@ WHERE worst - best > greatest(0.02 * rank, 50)}
 
 # Nothing signals that the worker has chosen to do nothing, so watch a while.
 wait_until($node, $workers, 0);
+
+# On 14, counts of scans arrive late but in order.  So wait for the last scan of all.
+wait_until($node, "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'", 1);
+sql($node, 'CREATE TABLE scanned_last (); TABLE scanned_last');
+wait_until($node, "SELECT pg_stat_get_numscans('scanned_last'::regclass)", 1);
 my $traces = q{
 SELECT builds, pg_snapshot_xmax(pg_current_snapshot()), pg_stat_get_numscans(score_table)
 FROM approx_rank_metrics};
